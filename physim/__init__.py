@@ -1,0 +1,1 @@
+"""Lattice worlds with hidden laws."""

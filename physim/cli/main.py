@@ -1,0 +1,22 @@
+"""The `physim` command. Each subcommand imports its heavy parts only when it runs."""
+
+import sys
+
+import typer
+
+from physim.errors import PhysimError
+
+app = typer.Typer(
+    help="Lattice worlds with hidden laws, for asking whether an agent can do science.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except PhysimError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

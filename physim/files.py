@@ -1,0 +1,61 @@
+"""Reading files as people save them, and writing files that are whole or absent."""
+
+import codecs
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from physim.errors import PhysimError
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """The file's text, from UTF-8 or marked UTF-16, with any kind of line ending."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(max_bytes + 1)
+    except OSError as error:
+        raise PhysimError(f"{path}: cannot be read: {error.strerror}") from None
+    if len(raw) > max_bytes:
+        raise PhysimError(f"{path}: is over the limit of {max_bytes:,} bytes")
+    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = raw.decode("utf-16" if is_wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise PhysimError(f"{path}: is not UTF-8 text, at byte {error.start}") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch file beside `path`, which takes its place only if the block succeeds."""
+    scratch = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
+    try:
+        if path.is_dir():
+            raise PhysimError(f"{path}: is a folder, not a file")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch.touch()
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise PhysimError(f"{path}: cannot be written: {error.strerror or error}") from None
+
+
+def cache_folder(name: str) -> Path:
+    """A folder of the user's cache that nobody else can read. PHYSIM_CACHE moves the cache."""
+    root = Path(os.environ.get("PHYSIM_CACHE") or platformdirs.user_cache_dir("physim"))
+    folder = root.absolute() / name
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise PhysimError(
+            f"{folder}: cannot hold the cache: {error.strerror}. "
+            "Set PHYSIM_CACHE to a writable folder."
+        ) from None
+    return folder

@@ -1,0 +1,1 @@
+"""Runs the engine on curated seeds and writes the static site."""
