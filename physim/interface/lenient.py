@@ -1,0 +1,161 @@
+"""Reading values as agents really send them: generous about form, strict about meaning."""
+
+import json
+import math
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from physim.errors import PhysimError, quoted, suggestion
+
+MAX_ENCODINGS = 3
+MAX_CODE_BYTES = 200_000
+_FENCED = re.compile(r"\A\s*(`{3,}|~{3,})[^\n`]*\n(.*?)\n?[ \t]*\1\s*\Z", re.DOTALL)
+
+
+class Refusal(PhysimError):
+    """A request that changed nothing and cost nothing. `code` names the kind of fault."""
+
+    def __init__(self, message: str, code: str = "bad_input") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def parse_json(text: str, place: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=lambda pairs: _without_twins(pairs, place))
+    except Refusal:
+        raise
+    except json.JSONDecodeError as error:
+        raise Refusal(
+            f"{place}: is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}"
+        ) from None
+    except (RecursionError, ValueError):
+        raise Refusal(
+            f"{place}: is nested too deeply, or holds a number that is too long", "over_limit"
+        ) from None
+
+
+def _without_twins(pairs: list[tuple[str, Any]], place: str) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise Refusal(f"{place}: has the key {quoted(key)} twice in one object. Give it once.")
+        found[key] = value
+    return found
+
+
+def decoded(value: Any, place: str) -> Any:
+    """The array or object that `value` holds, even if it came as JSON text, encoded again."""
+    for _ in range(MAX_ENCODINGS):
+        if not isinstance(value, str):
+            break
+        text = unfenced(value).strip()
+        if not text.startswith(("[", "{", '"')):
+            break
+        value = parse_json(text, place)
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    return list(value) if isinstance(value, tuple | range) else value
+
+
+def unfenced(text: str) -> str:
+    fenced = _FENCED.match(text) if len(text) <= MAX_CODE_BYTES else None
+    return fenced[2] if fenced else text
+
+
+def described(value: Any) -> str:
+    """A value in the words of JSON, which is what the agent wrote."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, int) and abs(value) > 10**30:
+        return "a huge number"
+    if isinstance(value, Mapping):
+        return "an object"
+    return "a list" if isinstance(value, list) else quoted(value)
+
+
+def number(value: Any, place: str) -> float:
+    if isinstance(value, int | float | str | np.integer | np.floating) and type(value) is not bool:
+        try:
+            result = float(value)
+        except (ValueError, OverflowError):
+            result = math.nan
+        if math.isfinite(result):
+            return result
+    raise Refusal(f"{place}: must be a finite number, not {described(value)}")
+
+
+def integer(value: Any, place: str, least: int = 0) -> int:
+    result = number(value, place)
+    if not result.is_integer() or result < least:
+        raise Refusal(f"{place}: must be a whole number, {least} or more, not {described(value)}")
+    return int(result)
+
+
+def boolean(value: Any, place: str) -> bool:
+    spelling = value.strip().lower() if isinstance(value, str) else value
+    if isinstance(spelling, int | float | str | np.bool_):
+        if spelling in (True, "true", "1"):
+            return True
+        if spelling in (False, "false", "0"):
+            return False
+    raise Refusal(f"{place}: must be true or false, not {described(value)}")
+
+
+def array(value: Any, place: str, limit: int) -> list[Any]:
+    items = decoded(value, place)
+    if not isinstance(items, list):
+        raise Refusal(f"{place}: must be a list, not {described(items)}")
+    if len(items) > limit:
+        raise Refusal(f"{place}: has {len(items):,} items; the limit is {limit:,}", "over_limit")
+    return items
+
+
+def one_or_more(value: Any, place: str, limit: int) -> list[Any]:
+    """A non-empty list, of which a lone item may be sent bare."""
+    items = decoded(value, place)
+    items = array(items, place, limit) if isinstance(items, list) else [items]
+    if not items:
+        raise Refusal(f"{place}: is empty. Give at least one item.")
+    return items
+
+
+def numbers(value: Any, place: str, limit: int) -> list[float]:
+    items = array(value, place, limit)
+    return [number(item, f"{place}[{index}]") for index, item in enumerate(items)]
+
+
+def record(
+    value: Any, place: str, known: Collection[str], required: Collection[str] = ()
+) -> dict[str, Any]:
+    """An object that has every required key, and no unknown one."""
+    entries = decoded(value, place)
+    if not isinstance(entries, Mapping):
+        raise Refusal(f"{place}: must be an object, not {described(entries)}")
+    for key in entries:
+        if key not in known:
+            raise Refusal(
+                f"{place}: has the unknown key {quoted(key)}.{suggestion(str(key), known)} "
+                f"It takes: {', '.join(known) or 'no keys'}."
+            )
+    for key in required:
+        if key not in entries:
+            raise Refusal(f"{place}: needs the key '{key}'")
+    return dict(entries)
+
+
+def source_code(value: Any, place: str) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise Refusal(f"{place}: must be Python source code as text, not {described(value)}")
+    try:
+        size = len(value.encode())
+    except UnicodeEncodeError as error:
+        raise Refusal(f"{place}: has a broken character at position {error.start}") from None
+    if size > MAX_CODE_BYTES:
+        raise Refusal(f"{place}: is {size:,} bytes; the limit is {MAX_CODE_BYTES:,}", "over_limit")
+    return unfenced(value.removeprefix("\ufeff").replace("\r\n", "\n"))

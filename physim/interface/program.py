@@ -1,0 +1,177 @@
+"""Programs: what the dials do over time, as holds, ramps and repeats."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from physim import files
+from physim.interface import lenient
+from physim.interface.lenient import Refusal
+
+MAX_SEGMENTS = 50_000
+MAX_NESTING = 8
+MAX_FILE_BYTES = 16_000_000
+
+Segment = dict[str, Any]
+DialRows = NDArray[np.float32]
+
+
+def hold(ticks: int, dials: Iterable[float]) -> Segment:
+    """Keep the dials at one setting."""
+    return {"t": int(ticks), "u": [float(dial) for dial in dials]}
+
+
+def ramp(ticks: int, start: Iterable[float], end: Iterable[float]) -> Segment:
+    """Move the dials evenly, from `start` on the first tick to `end` on the last."""
+    return {
+        "t": int(ticks),
+        "u_start": [float(dial) for dial in start],
+        "u_end": [float(dial) for dial in end],
+    }
+
+
+def repeat(times: int, segments: Iterable[Segment]) -> Segment:
+    """Play the segments several times over."""
+    return {"repeat": int(times), "program": list(segments)}
+
+
+@dataclass(frozen=True)
+class _Line:
+    ticks: int
+    start: tuple[float, ...]
+    end: tuple[float, ...]
+
+    def fill(self, rows: DialRows) -> None:
+        rows[:] = self.end
+        for dial, (start, end) in enumerate(zip(self.start, self.end, strict=True)):
+            if start != end and self.ticks > 1:
+                rows[:, dial] = np.linspace(start, end, self.ticks)
+
+    def to_json(self) -> Segment:
+        if self.start == self.end:
+            return hold(self.ticks, self.start)
+        return ramp(self.ticks, self.start, self.end)
+
+
+@dataclass(frozen=True)
+class _Loop:
+    times: int
+    body: "tuple[_Line | _Loop, ...]"
+
+    @cached_property
+    def ticks(self) -> int:
+        return self.times * sum(part.ticks for part in self.body)
+
+    def fill(self, rows: DialRows) -> None:
+        length = 0
+        for part in self.body:
+            part.fill(rows[length : length + part.ticks])
+            length += part.ticks
+        rows[length:].reshape(self.times - 1, length, rows.shape[1])[:] = rows[:length]
+
+    def to_json(self) -> Segment:
+        return repeat(self.times, [part.to_json() for part in self.body])
+
+
+@dataclass(frozen=True)
+class Program:
+    """A checked program. `clipped` says that some dial was asked to leave [-1, 1]."""
+
+    dials: int
+    clipped: bool
+    _root: _Loop
+
+    @property
+    def ticks(self) -> int:
+        return self._root.ticks
+
+    def expand(self) -> DialRows:
+        """The setting of every dial at every tick."""
+        rows = np.empty((self.ticks, self.dials), np.float32)
+        self._root.fill(rows)
+        return rows
+
+    def to_json(self) -> list[Segment]:
+        return [part.to_json() for part in self._root.body]
+
+
+class _Parser:
+    def __init__(self, dials: int) -> None:
+        self.dials = dials
+        self.segments = 0
+        self.clipped = False
+
+    def body(self, data: Any, place: str, depth: int) -> tuple[_Line | _Loop, ...]:
+        if depth > MAX_NESTING:
+            raise Refusal(f"{place}: repeats nest at most {MAX_NESTING} deep", "over_limit")
+        items = lenient.one_or_more(data, place, MAX_SEGMENTS)
+        self.segments += len(items)
+        if self.segments > MAX_SEGMENTS:
+            raise Refusal(f"{place}: a program has at most {MAX_SEGMENTS:,} segments", "over_limit")
+        return tuple(self.part(item, f"{place}[{at}]", depth) for at, item in enumerate(items))
+
+    def part(self, data: Any, place: str, depth: int) -> _Line | _Loop:
+        data = lenient.decoded(data, place)
+        if not isinstance(data, Mapping):
+            raise Refusal(
+                f'{place}: must be a segment such as {{"t": 100, "u": [...]}}, '
+                f"not {lenient.described(data)}"
+            )
+        keys = self._keys_of(data)
+        entries = lenient.record(data, place, keys, required=keys)
+        if "repeat" in keys:
+            times = lenient.integer(entries["repeat"], f"{place}.repeat", least=1)
+            return _Loop(times, self.body(entries[keys[1]], f"{place}.{keys[1]}", depth + 1))
+        ticks = lenient.integer(entries["t"], f"{place}.t", least=1)
+        settings = [self.setting(entries[key], f"{place}.{key}") for key in keys[1:]]
+        return _Line(ticks, settings[0], settings[-1])
+
+    @staticmethod
+    def _keys_of(data: Mapping[str, Any]) -> tuple[str, ...]:
+        if data.keys() & {"repeat", "program", "segments"}:
+            return ("repeat", "segments" if "segments" in data else "program")
+        return ("t", "u_start", "u_end") if data.keys() & {"u_start", "u_end"} else ("t", "u")
+
+    def setting(self, data: Any, place: str) -> tuple[float, ...]:
+        items = lenient.decoded(data, place)
+        if not isinstance(items, list) or len(items) != self.dials:
+            got = len(items) if isinstance(items, list) else lenient.described(items)
+            raise Refusal(f"{place}: must be a list of {self.dials} numbers, one a dial, not {got}")
+        asked = lenient.numbers(items, place, self.dials)
+        setting = [min(1.0, max(-1.0, dial)) for dial in asked]
+        self.clipped |= setting != asked
+        return tuple(setting)
+
+
+def parse_program(data: Any, dials: int, max_ticks: int) -> Program:
+    """Check a program's plain form. Its length is found without expanding it."""
+    data = lenient.decoded(data, "program")
+    if isinstance(data, Mapping) and set(data) in ({"program"}, {"segments"}):
+        (data,) = data.values()
+    parser = _Parser(dials)
+    root = _Loop(1, parser.body(data, "program", depth=0))
+    check_length(root.ticks, max_ticks, "program")
+    return Program(dials, parser.clipped, root)
+
+
+def check_length(ticks: int, max_ticks: int, place: str) -> None:
+    if ticks > max_ticks:
+        length = f"{ticks:,}" if ticks < 10**15 else "over 10^15"
+        raise Refusal(
+            f"{place}: takes {length} ticks, but only {max_ticks:,} are available. Shorten it.",
+            "over_budget",
+        )
+
+
+def read_program(path: Path, dials: int, max_ticks: int) -> Program:
+    """The program in a JSON file."""
+    data = lenient.parse_json(files.read_text(Path(path), MAX_FILE_BYTES), str(path))
+    try:
+        return parse_program(data, dials, max_ticks)
+    except Refusal as refusal:
+        raise Refusal(f"{path}: {refusal}", refusal.code) from None
