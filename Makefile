@@ -9,14 +9,15 @@ site: .venv/site.stamp
 serve: site
 	$(BIN)/physim site serve
 
-test: .venv/dev.stamp
+test: .venv/dev.stamp node_modules/stamp
 	$(BIN)/pytest -n 2
 
-lint: .venv/dev.stamp
+lint: .venv/dev.stamp node_modules/stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome check --error-on-warnings
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -28,3 +29,7 @@ $(BIN)/python:
 .venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@ .venv/site.stamp
+
+# The JavaScript linter and axe-core. Without npm, the accessibility tests say that they skipped.
+node_modules/stamp: package.json
+	if command -v npm >/dev/null; then npm install --no-package-lock --no-audit --no-fund && touch $@; fi

@@ -1,0 +1,82 @@
+# `physim site build` adds the generated pages to a copy of docs/, derives the menu, and
+# builds that tree with these settings and the templates in site_builder/theme/.
+site_name: physim
+site_description: >-
+  Can an agent do science? Lattice worlds with hidden laws, seen through anonymous dials and
+  noisy gauges.
+strict: true
+
+theme:
+  name: material
+  font: false
+  logo: assets/mark.svg
+  favicon: assets/mark.svg
+  features:
+    - content.code.copy
+    - navigation.footer
+    - navigation.indexes
+    - navigation.sections
+    - navigation.tabs
+    - navigation.tabs.sticky
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+      toggle: {icon: material/weather-night, name: Switch to dark mode}
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+      toggle: {icon: material/white-balance-sunny, name: Switch to light mode}
+
+extra_css:
+  - assets/css/palette.css
+  - assets/css/frame.css
+  - assets/css/parts.css
+
+extra_javascript:
+  - {path: assets/js/main.js, type: module}
+
+markdown_extensions:
+  - admonition
+  - attr_list
+  - def_list
+  - md_in_html
+  - tables
+  - toc: {permalink: true, toc_depth: 3}
+  - pymdownx.details
+  - pymdownx.highlight
+  - pymdownx.superfences
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+# Source maps and other languages' stemmers come with the theme, and no page uses them.
+exclude_docs: |
+  *.map
+  /assets/javascripts/lunr/
+
+extra:
+  generator: false
+  # The menu's order. A folder stands for those of its pages that are not listed.
+  reading_order:
+    - index.md
+    - how-it-works.md
+    - tracks/
+    - worlds/
+    - scoring.md
+    - challenge.md
+    - challenges/
+    - results.md
+    - results/
+    - ca-gas.md
+    - guides/play.md
+    - guides/evaluate.md
+    - guides/
+    - reference/commands.md
+    - reference/api.md
+    - reference/

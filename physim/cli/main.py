@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from physim.cli import site
 from physim.errors import PhysimError
 
 app = typer.Typer(
@@ -12,6 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(site.app, name="site")
 
 
 def main() -> None:

@@ -1,0 +1,21 @@
+// Fetching what a widget needs.
+
+export async function loadJson(address) {
+  const response = await fetch(address);
+  if (!response.ok) throw new Error(`${address} answered ${response.status}`);
+  return response.json();
+}
+
+let plotly;
+
+/** plotly.js is nearly 5 MB, so it loads once, when the first figure asks for it. */
+export function loadPlotly() {
+  plotly ??= new Promise((resolve, reject) => {
+    const script = document.createElement("script");
+    script.src = new URL("../plotly.min.js", import.meta.url);
+    script.onload = () => resolve(globalThis.Plotly);
+    script.onerror = () => reject(new Error("plotly.js did not arrive"));
+    document.head.append(script);
+  });
+  return plotly;
+}

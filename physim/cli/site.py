@@ -1,0 +1,55 @@
+"""`physim site`: build the static site, and serve it on this machine."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from physim.errors import PhysimError
+
+app = typer.Typer(help="Build the site that shows every world, or serve it.", no_args_is_help=True)
+
+Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The site's folder.")]
+
+
+@app.command()
+def build(
+    out: Folder = Path("site"),
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WORLD",
+            help="Build a small site of just this world: an id or a preset file. May be repeated.",
+        ),
+    ] = None,
+) -> None:
+    """Run the worlds and write the site. What has not changed comes from the cache."""
+    from site_builder.build import build_site
+
+    started = time.perf_counter()
+    built = build_site(out, only or ())
+    if not built.pages:
+        print(f"{built.out} is up to date.")
+        return
+    print(
+        f"Wrote {built.pages} pages to {built.out} in {time.perf_counter() - started:.0f} s "
+        f"(scenes: {len(built.made)} made, {len(built.reused)} from the cache)."
+    )
+    print("See it with: physim site serve" + (f" --out {out}" if out != Path("site") else ""))
+
+
+@app.command()
+def serve(
+    out: Folder = Path("site"),
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8000,
+) -> None:
+    """Serve a built site on this machine until Ctrl-C."""
+    from site_builder.serve import site_server
+
+    if not (out / "index.html").is_file():
+        raise PhysimError(f"{out}: holds no site. Run `physim site build` first.")
+    with site_server(out, port) as server, suppress(KeyboardInterrupt):
+        print(f"Serving {out} at http://127.0.0.1:{server.server_port}/ until Ctrl-C.", flush=True)
+        server.serve_forever()

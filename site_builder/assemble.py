@@ -1,0 +1,105 @@
+"""From page modules to HTML: plan, make the scenes, write a Markdown tree, run mkdocs."""
+
+import importlib
+import pkgutil
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+import site_builder.pages
+from site_builder.manual import add_stand_ins, navigation, read_settings, run_mkdocs
+from site_builder.plan import Page, Site, scenes_of, with_scenes
+from site_builder.render import render_page
+from site_builder.sources import CONTENT, files_under
+from site_builder.studio import Take, keep_recent, make_takes, takes_of
+
+# The modules that show whichever worlds a build holds.
+WORLD_MODULES = ("home", "how", "worlds")
+
+
+def assemble(stage: Path, only: Sequence[str]) -> tuple[int, tuple[str, ...], tuple[str, ...]]:
+    """Writes the site into `stage`. Returns the page count, and the scenes made and reused."""
+    settings = read_settings()
+    pages = plan_pages(only, settings["extra"])
+    takes = takes_of(scenes_of(pages))
+    missing = [take for take in takes if not take.is_made]
+    console = Console(stderr=True, highlight=False)
+    _make_with_progress(missing, console)
+    with tempfile.TemporaryDirectory(prefix="physim-site-") as scratch:
+        tree = Path(scratch)
+        with console.status("Writing pages"):
+            _write_tree(tree, pages, takes)
+            menu = navigation(tree, pages, settings["extra"])
+            if only:
+                add_stand_ins(tree)
+            run_mkdocs(tree, stage, menu, is_partial=bool(only))
+        count = len(list(tree.rglob("*.md")))
+    made = tuple(take.scene.name for take in missing)
+    return count, made, tuple(take.scene.name for take in takes if take.scene.name not in made)
+
+
+def plan_pages(only: Sequence[str], settings: Mapping[str, Any]) -> list[Page]:
+    known = [module.name for module in pkgutil.iter_modules(site_builder.pages.__path__)]
+    modules = [name for name in known if name in only or not only]
+    worlds = [name for name in only if name not in (*known, "docs")]
+    if worlds and not modules:
+        modules = [name for name in known if name in WORLD_MODULES]
+    site = Site(_presets(worlds) if modules else (), settings)
+    return [
+        page
+        for name in modules
+        for page in importlib.import_module(f"site_builder.pages.{name}").pages(site)
+    ]
+
+
+def _presets(names: list[str]) -> tuple[Any, ...]:
+    try:
+        from physim.presets import builtin_presets, load_preset
+    except ImportError:
+        return ()
+    chosen = [load_preset(name) for name in names] or builtin_presets()
+    return tuple({preset.id.lower(): preset for preset in chosen}.values())
+
+
+def _make_with_progress(takes: list[Take], console: Console) -> None:
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=console, transient=True, disable=not takes) as progress:
+        task = progress.add_task("Running the worlds", total=len(takes))
+
+        def report(take: Take) -> None:
+            progress.advance(task)
+            done = int(progress.tasks[0].completed)
+            console.print(escape(f"[{done}/{len(takes)}] {take.scene.name}"))
+
+        make_takes(takes, report)
+
+
+def _write_tree(tree: Path, pages: list[Page], takes: list[Take]) -> None:
+    _copy(CONTENT / "docs", tree)
+    _copy(CONTENT / "assets", tree / "assets")
+    plotly = resources.files("plotly") / "package_data" / "plotly.min.js"
+    (tree / "assets" / "plotly.min.js").write_bytes(plotly.read_bytes())
+    data = {}
+    for take in takes:
+        keep_recent(take)
+        _copy(take.media, tree / "media" / take.scene.name)
+        data[take.scene.name] = take.data()
+    for page in pages:
+        context = with_scenes(page.context, lambda scene: data[scene.name])
+        (tree / page.path).parent.mkdir(parents=True, exist_ok=True)
+        (tree / page.path).write_text(render_page(page, context), encoding="utf-8")
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Copies contents only: the modes of a read-only install must not come along."""
+    for file in files_under(source):
+        copy = target / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)

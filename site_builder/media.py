@@ -1,0 +1,81 @@
+"""The folder in which a scene leaves its pictures, films, figures and data."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import imageio.v2 as imageio
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+Pixels = NDArray[np.uint8]
+
+# H.264 smears single cells, so lattices are enlarged to about this many pixels first.
+FILM_PIXELS = 384
+
+
+@dataclass(frozen=True)
+class Media:
+    """Each method writes one file, and returns its path in the site for `url()` in a template."""
+
+    folder: Path
+    scene: str
+
+    def text(self, name: str, content: str) -> str:
+        (self.folder / name).write_text(content, encoding="utf-8")
+        return self.address(name)
+
+    def data(self, name: str, content: Any) -> str:
+        return self.text(name, to_json(content))
+
+    def figure(self, name: str, figure: Any) -> str:
+        """A plotly figure. The page themes it, and resolves colours such as "var(--god)"."""
+        content = json.loads(figure.to_json())
+        content["layout"].pop("template", None)
+        return self.data(name, content)
+
+    def picture(self, name: str, pixels: Pixels) -> str:
+        Image.fromarray(pixels).save(self.folder / name)
+        return self.address(name)
+
+    def film(self, name: str, frames: Iterable[Pixels], fps: int = 24, crf: int = 25) -> str:
+        """An MP4 of RGB frames, with a key frame every two seconds so that it scrubs well."""
+        options = f"-preset veryfast -crf {crf} -g {2 * fps} -threads 1 -movflags +faststart"
+        with imageio.get_writer(
+            self.folder / name,
+            fps=fps,
+            codec="libx264",
+            quality=None,
+            pixelformat="yuv420p",
+            macro_block_size=2,
+            output_params=options.split(),
+        ) as writer:
+            for frame in frames:
+                writer.append_data(enlarged(frame))  # type: ignore[attr-defined]
+        return self.address(name)
+
+    def address(self, name: str) -> str:
+        """The site path of a file that the scene wrote into `folder` by other means."""
+        return f"media/{self.scene}/{name}"
+
+
+def enlarged(pixels: Pixels, target: int = FILM_PIXELS) -> Pixels:
+    """Each cell as a square. An even side keeps colour, stored at half size, inside its cell."""
+    longest = max(pixels.shape[:2])
+    if longest >= target:
+        return pixels
+    factor = 2 * max(1, round(target / longest / 2))
+    return pixels.repeat(factor, axis=0).repeat(factor, axis=1)
+
+
+def to_json(content: Any) -> str:
+    return json.dumps(content, separators=(",", ":"), allow_nan=False, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise TypeError(f"a scene's data cannot hold a {type(value).__name__}")

@@ -1,0 +1,129 @@
+"""Makes scenes on all cores, and keeps each under a digest of what it depends on."""
+
+import json
+import multiprocessing
+import os
+import shutil
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from pydantic import BaseModel
+
+from physim.errors import PhysimError
+from physim.files import cache_folder
+from site_builder.media import Media, to_json
+from site_builder.plan import Scene
+from site_builder.sources import PRESETS, code_behind, digest, files_under
+
+# Enough to go back and forth between a few edits or branches without making a scene again.
+TAKES_KEPT = 4
+
+
+@dataclass(frozen=True)
+class Take:
+    """A scene, and the place in the cache for this version of it."""
+
+    scene: Scene
+    folder: Path
+
+    @property
+    def media(self) -> Path:
+        return self.folder / "media"
+
+    @property
+    def is_made(self) -> bool:
+        """False too if a cache cleaner has removed any of its files."""
+        try:
+            return all((self.media / name).exists() for name in self._record()["files"])
+        except (OSError, ValueError):
+            return False
+
+    def data(self) -> Any:
+        return self._record()["data"]
+
+    def _record(self) -> Any:
+        return json.loads((self.folder / "scene.json").read_text(encoding="utf-8"))
+
+
+def takes_of(scenes: list[Scene]) -> list[Take]:
+    code = {module: code_behind(module) for module in {s.make.__module__ for s in scenes}}
+    shelf = cache_folder("site")
+    return [Take(s, shelf / s.name / _key(s, code[s.make.__module__])) for s in scenes]
+
+
+def make_takes(takes: list[Take], on_made: Callable[[Take], None]) -> None:
+    for take in _made(takes):
+        on_made(take)
+
+
+def keep_recent(take: Take) -> None:
+    """Marks this take as just used, and drops the scene's least recently used ones."""
+    take.folder.touch()
+    siblings = [path for path in take.folder.parent.iterdir() if path.is_dir()]
+    for old in sorted(siblings, key=lambda path: path.stat().st_mtime)[:-TAKES_KEPT]:
+        shutil.rmtree(old, ignore_errors=True)
+
+
+def _key(scene: Scene, code: set[Path]) -> str:
+    files = [*code, *(file for path in scene.reads for file in files_under(path))]
+    if not any(isinstance(arg, BaseModel) for arg in scene.args):
+        files += PRESETS.glob("*.toml")
+    args = [
+        arg.model_dump_json() if isinstance(arg, BaseModel) else repr(arg) for arg in scene.args
+    ]
+    return digest(files, scene.name, scene.make.__qualname__, *args)
+
+
+def _made(takes: list[Take]) -> Iterator[Take]:
+    workers = min(len(takes), _cores())
+    if workers < 2:
+        yield from map(_make, takes)
+        return
+    context = multiprocessing.get_context("spawn")
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(workers, context, initializer=_follow_parent) as pool:
+        try:
+            for future in as_completed([pool.submit(_make, take) for take in takes]):
+                yield future.result()
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
+            raise
+
+
+def _make(take: Take) -> Take:
+    take.folder.parent.mkdir(parents=True, exist_ok=True)
+    # Two builds may want the same scene: the second waits, then finds it made.
+    with FileLock(take.folder.parent / "lock"):
+        if not take.is_made:
+            shutil.rmtree(take.folder, ignore_errors=True)
+            take.media.mkdir(parents=True)
+            try:
+                data = take.scene.make(Media(take.media, take.scene.name), *take.scene.args)
+            except PhysimError as error:
+                raise PhysimError(f"{take.scene.name}: {error}") from None
+            record = {"files": sorted(path.name for path in take.media.iterdir()), "data": data}
+            (take.folder / "scene.json").write_text(to_json(record), encoding="utf-8")
+    return take
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _follow_parent() -> None:
+    """A worker leaves Ctrl-C to the build, and ends with it however it dies."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
