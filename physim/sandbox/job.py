@@ -1,0 +1,162 @@
+"""One worker, seen from outside: whatever it sends or fails to send, the owner carries on."""
+
+import json
+import os
+import select
+import signal
+from typing import Any, NoReturn
+
+from physim.errors import PhysimError
+from physim.sandbox.clock import Clock
+from physim.sandbox.errors import KINDS, CodeError, SandboxUnavailable
+from physim.sandbox.inside import wire
+from physim.sandbox.launcher import Launcher
+from physim.sandbox.limits import Limits
+
+_CUT = "\n[further output was cut]"
+_MAX_TEXT_BYTES = 65_536
+_FIRST_WAIT_MS, _LONGEST_WAIT_MS = 2, 50
+_SECONDS_FOR_LAST_WORDS = 0.25
+
+
+class Job:
+    """A conversation with a fresh worker. The first failure ends it, with a CodeError."""
+
+    def __init__(self, launcher: Launcher, limits: Limits) -> None:
+        self.tick: int | None = None
+        """The tick to blame for a failure that the worker cannot report itself."""
+        self._launcher = launcher
+        self._limits = limits
+        self._pid, self._socket = launcher.start()
+        self._socket.setblocking(False)
+        self._descriptor = self._socket.fileno()
+        self._readable, self._writable = select.poll(), select.poll()
+        self._readable.register(self._descriptor, select.POLLIN)
+        self._writable.register(self._descriptor, select.POLLOUT)
+        self._clock = Clock(self._pid, limits)
+        self._inbox = bytearray()
+        self._printed = ""
+        self._interrupted = self._closed = False
+
+    @property
+    def output(self) -> str:
+        kept = self._limits.output_characters
+        return self._printed if len(self._printed) <= kept else self._printed[:kept] + _CUT
+
+    def load(self, task: dict[str, Any]) -> None:
+        """Sends the code, but only once the worker has confirmed that it is confined."""
+        self._send(wire.frame(wire.DATA, json.dumps(vars(self._limits)).encode()))
+        kind, payload = self._receive(0)
+        if kind != wire.DATA:
+            self.close()
+            raise SandboxUnavailable(f"Code cannot be confined here: {payload.decode()}")
+        self.ask(json.dumps(task).encode(), 0)
+
+    def ask(self, request: bytes, reply_bytes: int, ticks: int = 0) -> bytearray:
+        """The worker's reply, which is exactly `reply_bytes` long."""
+        if self._closed:
+            raise PhysimError("This run of the code is over.")
+        self._send(wire.frame(wire.DATA, request))
+        while True:
+            kind, payload = self._receive(reply_bytes)
+            if kind == wire.DATA and len(payload) == reply_bytes:
+                self._clock.credit(ticks)
+                return payload
+            if kind == wire.PRINTED and len(self._printed) <= self._limits.output_characters:
+                self._printed += payload.decode(errors="replace")
+            elif kind == wire.FAILED:
+                self._fail_as_reported(payload)
+            else:
+                self.fail_as_garbled()
+
+    def close(self) -> int | None:
+        if self._closed:
+            return None
+        self._closed = True
+        exit_code = self._launcher.stop(self._pid)
+        self._socket.close()
+        return exit_code
+
+    def fail_as_garbled(self) -> NoReturn:
+        self._fail("crash", "the code wrote to a file descriptor that is not its own")
+
+    def _send(self, data: bytes) -> None:
+        while True:
+            try:
+                sent = self._socket.send(data, wire.NO_SIGPIPE)
+            except BlockingIOError:
+                sent = 0
+            except OSError:
+                return  # it has gone: the next read finds out why
+            if sent == len(data):
+                return
+            data = data[sent:]
+            self._wait(self._writable)
+
+    def _receive(self, reply_bytes: int) -> tuple[bytes, bytearray]:
+        inbox, start = self._inbox, wire.HEADER.size
+        while len(inbox) < start:
+            self._read()
+        kind, size = wire.HEADER.unpack_from(inbox)
+        if size > reply_bytes + _MAX_TEXT_BYTES:
+            self.fail_as_garbled()
+        while len(inbox) < start + size:
+            self._read()
+        payload = inbox[start : start + size]
+        del inbox[: start + size]
+        return kind, payload
+
+    def _read(self) -> None:
+        self._wait(self._readable)
+        try:
+            data = os.read(self._descriptor, 65_536)
+        except ConnectionError:
+            data = b""
+        if not data:
+            self._fail_as_dead()
+        self._inbox += data
+
+    def _wait(self, event: "select.poll") -> None:
+        milliseconds, waited = _FIRST_WAIT_MS, 0.0
+        while True:
+            if not self._clock.has_time(waited):
+                self._interrupt()
+            if event.poll(milliseconds):
+                return
+            waited, milliseconds = milliseconds / 1000, min(2 * milliseconds, _LONGEST_WAIT_MS)
+
+    def _interrupt(self) -> None:
+        """Out of time: the worker gets a moment to name its line, and no more."""
+        if self._interrupted:
+            self._fail("time", "")
+        self._interrupted = True
+        self._launcher.interrupt(self._pid)
+        self._clock.allow_only(_SECONDS_FOR_LAST_WORDS)
+
+    def _fail_as_reported(self, payload: bytearray) -> NoReturn:
+        try:
+            report = json.loads(payload)
+        except (ValueError, RecursionError):
+            report = None
+        match report:
+            case [str(kind), str(reason), int() | None as line, int() | None as tick] if (
+                kind in KINDS and all(0 <= (number or 0) < 2**31 for number in (line, tick))
+            ):
+                self.tick = tick
+                self._fail(kind, reason, line)
+        self.fail_as_garbled()
+
+    def _fail_as_dead(self) -> NoReturn:
+        exit_code = self.close() or 0
+        cause = f" ({signal.strsignal(-exit_code)})" if exit_code < 0 else ""
+        self._fail("crash", f"the code's process ended{cause}")
+
+    def _fail(self, kind: str, reason: str, line: int | None = None) -> NoReturn:
+        self.close()
+        if self._interrupted:
+            kind = "time"
+            reason = (
+                f"the code ran out of time: it may use {self._limits.seconds:g} s at a stretch, "
+                f"and {1000 * self._limits.seconds_per_tick:g} ms a tick on average"
+            )
+        raise CodeError(kind, reason, line, self.tick, self.output)

@@ -1,0 +1,145 @@
+"""Policies and theories, each run in a fresh confined process."""
+
+import hashlib
+import math
+import os
+import struct
+import threading
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from physim.sandbox.errors import CodeError, SandboxUnavailable
+from physim.sandbox.inside.confinement import obstacle
+from physim.sandbox.job import Job
+from physim.sandbox.launcher import Launcher
+from physim.sandbox.limits import Limits
+
+OPT_OUT = "PHYSIM_ALLOW_UNCONFINED"
+_TICKS_PER_BLOCK = 256
+
+
+@dataclass(frozen=True)
+class Replay:
+    """What a theory predicted (ticks x gauges), and what it printed."""
+
+    gauges: NDArray[np.float64]
+    output: str
+
+
+class Policy:
+    """A running `policy(t, y, mem)`. Close it, or use it in a `with` block."""
+
+    def __init__(self, job: Job, dials: int) -> None:
+        self.clipped = False
+        """Whether the code has asked for a dial outside [-1, 1]."""
+        self._job = job
+        self._row = struct.Struct(f"{dials}d")
+
+    @property
+    def output(self) -> str:
+        return self._job.output
+
+    def act(self, tick: int, gauges: ArrayLike) -> NDArray[np.float32]:
+        """The dials for this tick: finite, and within [-1, 1]."""
+        self._job.tick = tick
+        request = struct.pack("d", tick) + np.asarray(gauges, np.float64).tobytes()
+        dials = self._row.unpack(self._job.ask(request, self._row.size, ticks=1))
+        if not all(map(math.isfinite, dials)):
+            self._job.fail_as_garbled()
+        if min(dials) < -1 or max(dials) > 1:
+            self.clipped = True
+            return np.array([max(-1.0, min(1.0, dial)) for dial in dials], np.float32)
+        return np.array(dials, np.float32)
+
+    def close(self) -> None:
+        self._job.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Sandbox:
+    """Runs agent code, from any number of threads. It starts no process until it is used.
+
+    Where the system cannot confine code, it refuses to run any, unless `allow_unconfined` is
+    true or, by default, PHYSIM_ALLOW_UNCONFINED is 1. Where it can, it always does.
+    """
+
+    def __init__(self, limits: Limits | None = None, allow_unconfined: bool | None = None) -> None:
+        self.limits = limits or Limits()
+        self._allow_unconfined = (
+            os.environ.get(OPT_OUT) == "1" if allow_unconfined is None else allow_unconfined
+        )
+        self._launcher: Launcher | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def confined(self) -> bool:
+        return obstacle() is None
+
+    def policy(self, code: str, dials: int, seed: int = 0) -> Policy:
+        """Loads a policy, which shares no memory with any other."""
+        return Policy(self._load("policy", code, seed, dials=dials), dials)
+
+    def replay(self, code: str, history: ArrayLike, dials: ArrayLike, seed: int = 0) -> Replay:
+        """Calls a theory's `init(history)`, then `step(state, row)` for each row of dials."""
+        past, rows = np.asarray(history, np.float64), np.asarray(dials, np.float64)
+        gauges = np.empty((len(rows), past.shape[1]))
+        job = self._load("theory", code, seed, dials=rows.shape[1], gauges=past.shape[1])
+        try:
+            job.ask(past.tobytes(), 0)
+            for start in range(0, len(rows), _TICKS_PER_BLOCK):
+                ticks = slice(start, start + _TICKS_PER_BLOCK)
+                block = gauges[ticks]
+                reply = job.ask(rows[ticks].tobytes(), block.nbytes, len(block))
+                block[:] = np.frombuffer(reply).reshape(block.shape)
+            if not np.isfinite(gauges).all():
+                job.fail_as_garbled()
+        finally:
+            job.close()
+        return Replay(gauges, job.output)
+
+    def close(self) -> None:
+        """Ends every process that this sandbox started."""
+        with self._lock:
+            if self._launcher is not None:
+                self._launcher.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _load(self, role: str, code: str, seed: int, **sizes: Any) -> Job:
+        if len(code) > self.limits.code_characters:
+            limit = self.limits.code_characters
+            raise CodeError("syntax", f"the code is over the limit of {limit:,} characters")
+        # The code can read its seed, so it gets one that says nothing about the caller's.
+        own_seed = int.from_bytes(hashlib.sha256(str(seed).encode()).digest()[:4])
+        job = Job(self._running_launcher(), self.limits)
+        try:
+            job.load({"role": role, "code": code, "seed": own_seed, **sizes})
+        except BaseException:
+            job.close()
+            raise
+        return job
+
+    def _running_launcher(self) -> Launcher:
+        if not hasattr(os, "fork"):
+            raise SandboxUnavailable("Code cannot be run on this system. On Windows, use WSL 2.")
+        if not (self.confined or self._allow_unconfined):
+            raise SandboxUnavailable(
+                f"Code cannot be confined here, so it was not run: {obstacle()}. To run code "
+                f"that you trust with all of your own rights, set {OPT_OUT}=1."
+            )
+        with self._lock:
+            if self._launcher is None or not self._launcher.alive:
+                self._launcher = Launcher(self.confined)
+            return self._launcher
