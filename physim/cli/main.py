@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from physim.cli import site
+from physim.cli import life, site
 from physim.errors import PhysimError
 
 app = typer.Typer(
@@ -13,6 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(life.app, name="life")
 app.add_typer(site.app, name="site")
 
 

@@ -1,0 +1,182 @@
+"""A pattern held as a quadtree that is centred on the origin, within a fixed amount of memory."""
+
+import numpy as np
+
+from physim.life import nodes as layout
+from physim.life.leap import BASE_LEVEL, FULL, HEADROOM, SCRATCH_SHAPE, leap
+from physim.life.nodes import CHANGES, EMPTY, LEAF_LEVEL, LEVEL, POPULATION, Table, from_digits
+from physim.life.plane import BITS, COLUMN, LEFT, NO_BOX, ROW, Box, Integers, group, merge, widen
+
+# A jump that fills the table this often is not being sped up by it, and might never end.
+MAX_REFILLS = 64
+_FIRST_CAPACITY = 4096
+
+
+class Hashlife:
+    def __init__(self, words: Integers, memory_mb: int) -> None:
+        self._most_nodes = min(memory_mb * 2**20 // layout.BYTES_PER_NODE, 2**30)
+        self._scratch = np.zeros(SCRATCH_SHAPE, dtype=np.int64)
+        self._table = Table(
+            nodes=np.zeros((1, layout.NODE_COLUMNS), dtype=np.int64),
+            tallies=np.zeros((1, 4, layout.TALLY_COLUMNS), dtype=np.int64),
+            slots=np.zeros(1, dtype=np.int32),
+            used=np.ones(1, dtype=np.int64),
+        )
+        self._root = self._build(words)
+        self.begin_jump()
+
+    @property
+    def population(self) -> int:
+        return from_digits(self._table.nodes[self._root, POPULATION:])
+
+    def words(self, within: Box | None = None) -> Integers:
+        """All the words, or at least those that reach into a box."""
+        nodes, level = np.array([self._root]), self._level(self._root)
+        x = y = np.array([-(1 << level - 1)])
+        while level > LEAF_LEVEL:
+            level -= 1
+            parts = self._table.nodes[nodes, :4]
+            parent, place = np.nonzero(parts)
+            nodes = parts[parent, place]
+            x, y = x[parent] + ((place & 1) << level), y[parent] + ((place >> 1) << level)
+            if within is not None:
+                near = Box(within.left - 2**level, within.top - 2**level, *within[2:])
+                seen = near.holds(np.column_stack((x, y)))
+                nodes, x, y = nodes[seen], x[seen], y[seen]
+        strips = self._table.nodes[nodes, :4].astype("<i8").view("<u2")
+        leaf, line = np.nonzero(strips)
+        return merge(x[leaf], y[leaf] + line, strips[leaf, line].astype(np.int64))
+
+    def flip(self, x: int, y: int) -> bool:
+        before = self.population
+        if not self._make_room(128):
+            self._collect()
+        root = self._root
+        level = max(self._level(root), max(abs(x), abs(y)).bit_length() + 1)
+        root = self._padded(root, level)
+        self._root = self._flipped(root, level, x + (1 << level - 1), y + (1 << level - 1))
+        return self.population > before
+
+    def begin_jump(self) -> None:
+        self._refills, self._top_pace = 0, 62
+
+    def advance(self, generations: int, bounds: Integers) -> tuple[int, int]:
+        """Run some of the generations, widening `bounds`. Returns how many, and their changes."""
+        if self._root == EMPTY:
+            return generations, 0
+        pace = min((generations & -generations).bit_length() - 1, self._top_pace)
+        result = FULL
+        if self._make_room(256):
+            # Nothing outruns one cell a generation, so all that happens stays within the result.
+            core = self._trimmed(self._root)
+            level = max(self._level(core) + 2, pace + 3)
+            whole = self._padded(core, level)
+            while (result := leap(self._table, self._scratch, whole, pace)) == FULL:
+                if not self._make_room(HEADROOM):
+                    break
+        if result == FULL:
+            self._start_afresh(pace)
+            return 0, 0
+        self._root, self._top_pace = result, self._top_pace + 1
+        tallies, half = self._table.tallies[whole], 1 << level - 1
+        for tally in tallies:
+            if tally[LEFT] != NO_BOX[LEFT]:
+                widen(bounds, Box(*(tally[:4] - half).tolist()))
+        return 1 << pace, sum(from_digits(tally[CHANGES:]) for tally in tallies)
+
+    def _start_afresh(self, failed_pace: int) -> None:
+        """Forget everything but the pattern, and go on in shorter leaps."""
+        self._collect()
+        self._refills += 1
+        if self._refills > MAX_REFILLS:
+            raise MemoryError
+        self._top_pace = max(0, min(failed_pace - 1, 3 * failed_pace // 4))
+
+    def _collect(self) -> None:
+        self._table.slots[:] = 0
+        self._root = layout.keep_only(self._table, self._root)
+        self._table.slots[:] = 0
+        layout.fill_slots(self._table)
+        if 2 * self._table.used[0] > self._most_nodes - HEADROOM:
+            raise MemoryError
+
+    def _make_room(self, count: int) -> bool:
+        """Grow the table, if need be, to take `count` more nodes. False if the limit forbids it."""
+        nodes, tallies, _, used = self._table
+        needed = int(used[0]) + count
+        if needed <= len(nodes) or needed > self._most_nodes:
+            return needed <= len(nodes)
+        capacity = min(max(needed, 2 * len(nodes), _FIRST_CAPACITY), self._most_nodes)
+        # Resizing in place never holds the old table and the new one at once.
+        tallies.resize((capacity, *tallies.shape[1:]), refcheck=False)
+        slots = np.zeros(2 ** (2 * capacity - 1).bit_length(), dtype=np.int32)
+        nodes.resize((capacity, nodes.shape[1]), refcheck=False)
+        self._table = Table(nodes, tallies, slots, used)
+        layout.fill_slots(self._table)
+        return True
+
+    def _build(self, words: Integers) -> int:
+        strips = words[:, BITS].astype("<i8").view("<u2").reshape(-1, 4)
+        word, place = np.nonzero(strips)
+        rows = words[word, ROW]
+        x, y, leaf = group(4 * words[word, COLUMN] + place, rows >> 4)
+        leaves = np.zeros((len(x), 16), dtype="<u2")
+        leaves[leaf, rows & 15] = strips[word, place]
+        level = LEAF_LEVEL
+        nodes = self._join_all(level, leaves.view("<i8").astype(np.int64))
+        while level < BASE_LEVEL - 1 or not Box(-1, -1, 0, 0).holds(np.column_stack((x, y))).all():
+            place, level = 2 * (y & 1) + (x & 1), level + 1
+            x, y, parent = group(x >> 1, y >> 1)
+            parts = np.zeros((len(x), 4), dtype=np.int64)
+            parts[parent, place] = nodes
+            nodes = self._join_all(level, parts)
+        around_origin = np.zeros((1, 4), dtype=np.int64)
+        around_origin[0, 2 * (y + 1) + (x + 1)] = nodes
+        return int(self._join_all(level + 1, around_origin)[0])
+
+    def _join_all(self, level: int, parts: Integers) -> Integers:
+        nodes = np.empty(len(parts), dtype=np.int64)
+        # In batches, because a regular pattern needs far fewer nodes than it has squares.
+        for first in range(0, len(parts), 1024):
+            batch = slice(first, first + 1024)
+            if not self._make_room(len(nodes[batch])):
+                raise MemoryError
+            layout.join_rows(self._table, level, parts[batch], nodes[batch])
+        return nodes
+
+    def _join(self, level: int, parts: list[int]) -> int:
+        return int(self._join_all(level, np.array([parts], dtype=np.int64))[0])
+
+    def _parts(self, node: int) -> list[int]:
+        return list(self._table.nodes[node, :4].tolist())
+
+    def _level(self, root: int) -> int:
+        return int(self._table.nodes[root, LEVEL]) or BASE_LEVEL
+
+    def _padded(self, root: int, level: int) -> int:
+        """The same pattern in the middle of a square of a higher level."""
+        corners = self._table.nodes[root, :4].copy()
+        for higher in range(self._level(root), level):
+            corners = self._join_all(higher, np.diag(corners)[:, ::-1].copy())
+        return self._join(level, corners.tolist())
+
+    def _trimmed(self, root: int) -> int:
+        """The same pattern without its empty margins."""
+        level, corners = self._level(root), self._parts(root)
+        while level > BASE_LEVEL:
+            parts = [self._parts(corner) for corner in corners]
+            inner = [parts[place].pop(3 - place) for place in range(4)]
+            if any(map(any, parts)):
+                break
+            level, corners = level - 1, inner
+        return self._join(level, corners)
+
+    def _flipped(self, node: int, level: int, x: int, y: int) -> int:
+        """A node with one cell flipped, at (x, y) from its top left."""
+        parts, half = self._parts(node), 1 << level - 1
+        if level == LEAF_LEVEL:
+            parts[y >> 2] ^= int(np.int64(1) << 16 * (y & 3) + x)
+        else:
+            place = 2 * (y // half) + x // half
+            parts[place] = self._flipped(parts[place], level - 1, x % half, y % half)
+        return self._join(level, parts)

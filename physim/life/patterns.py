@@ -1,0 +1,161 @@
+"""Pattern files: RLE, plaintext and Life 1.05 and 1.06, told apart by what they hold."""
+
+import os
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from physim.errors import PhysimError, quoted
+from physim.files import read_text, replacing
+from physim.life import rle
+from physim.life.plane import MAX_CELLS, MAX_COORDINATE, Integers, group
+
+MAX_FILE_BYTES = 16 * 2**20
+MAX_LINES = 1_000_000
+
+Lines = list[tuple[int, str]]  # Each with its number in the file.
+
+_PAIR = r"([-+]?[0-9]{1,18})[\s,]+([-+]?[0-9]{1,18})"
+_CONWAY = re.compile(r"b3[/_]?s(23|32)|s(23|32)[/_]?b3|(23|32)/3|life|conway(['’]?s)?(life)?")
+_HEADER = re.compile(
+    r"x\s*=\s*([0-9]{1,18})[\s,]+y\s*=\s*([0-9]{1,18})[\s,]*(?:rule\s*=(.*))?", re.IGNORECASE
+)
+_RULE_COMMENT = re.compile(r"(?:[#!]\s*rule\s*[=:]|#r\s)(.*)", re.IGNORECASE)
+_POSITION = re.compile(rf"#(?:CXRLE\b.*?\bPos\s*=|[PR])\s*{_PAIR}(?:\s|$)", re.IGNORECASE)
+
+
+def read_pattern(path: str | os.PathLike[str]) -> Integers:
+    """The live cells of a pattern file, as rows of (x, y)."""
+    text = read_text(Path(path), MAX_FILE_BYTES)
+    with _naming(str(path)):
+        return parse_pattern(text)
+
+
+def write_pattern(path: str | os.PathLike[str], cells: Integers) -> None:
+    """Save rows of (x, y) as RLE."""
+    text = rle.encode(np.asarray(cells, dtype=np.int64))
+    with replacing(Path(path)) as scratch:
+        scratch.write_text(text, encoding="ascii", newline="\n")
+
+
+def parse_pattern(text: str) -> Integers:
+    """The live cells in the text of a pattern file, as rows of (x, y) in reading order."""
+    text = text.lstrip("\ufeff").rstrip().rstrip("\x1a")
+    if text.count("\n") > MAX_LINES:
+        raise PhysimError(f"has over {MAX_LINES:,} lines")
+    lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), start=1)]
+    opening = next((line for _, line in lines if line), "")
+    first = next((line for _, line in lines if line and line[0] not in "#!"), "")
+    declared = re.match(r"#\s*life\s*1\.0([56])", opening, re.IGNORECASE)
+    version = declared and declared[1]
+    if opening.startswith("[M2]"):
+        raise PhysimError("is a macrocell file. Save it as RLE.")
+    if not first and not version:
+        raise PhysimError("holds no pattern")
+    _check_rule_comments(lines)
+    if version == "6" or (not version and re.fullmatch(_PAIR, first)):
+        cells = _read_coordinates(lines)
+    elif not version and re.search(r"^[xX]\s*=|[0-9b$!]", first):
+        cells = _read_rle(lines)
+    else:
+        cells = _read_picture(text)
+    if np.abs(cells).max(initial=0) > MAX_COORDINATE:
+        raise PhysimError(
+            f"a run count or position puts cells over {MAX_COORDINATE:,} from the origin"
+        )
+    return np.column_stack(group(cells[:, 0], cells[:, 1])[:2])
+
+
+@contextmanager
+def _naming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except PhysimError as error:
+        raise PhysimError(f"{place}: {error}") from None
+
+
+def _check_rule(rule: str) -> None:
+    if not _CONWAY.fullmatch("".join(rule.lower().split()).strip("\"',")):
+        raise PhysimError(
+            f"the rule is {quoted(rule.strip())}, but only B3/S23 on an unbounded plane is supported"
+        )
+
+
+def _check_rule_comments(lines: Lines) -> None:
+    for number, line in lines:
+        # In RLE, `#R` with two numbers is a position.
+        if (rule := _RULE_COMMENT.match(line)) and not _POSITION.match(line):
+            with _naming(f"line {number}"):
+                _check_rule(rule[1])
+
+
+def _read_coordinates(lines: Lines) -> Integers:
+    cells, pair = [], re.compile(_PAIR)
+    for number, line in lines:
+        if found := pair.fullmatch(line):
+            cells.append((int(found[1]), int(found[2])))
+        elif line and line[0] != "#":
+            raise PhysimError(f"line {number}: {quoted(line)} is not the x and y of a cell")
+    return np.array(cells, dtype=np.int64).reshape(-1, 2)
+
+
+def _read_picture(text: str) -> Integers:
+    """Rows of dots and stars: plaintext, or Life 1.05, in which `#P x y` begins a block."""
+    if sum(map(text.count, "Oo*")) > MAX_CELLS:
+        raise PhysimError(f"has over {MAX_CELLS:,} live cells")
+    rows, origins = [], []
+    left = top = 0
+    for number, line in enumerate(textwrap.dedent(text).splitlines(), start=1):
+        if position := _POSITION.match(line.strip()):
+            left, top = int(position[1]), int(position[2])
+        elif re.match(r"#P\b", line):
+            raise PhysimError(f"line {number}: {quoted(line)} is not a position, as in #P -1 -1")
+        elif not line.lstrip().startswith(("#", "!")) and (line or rows):
+            if stray := re.search(r"[^.Oo*]", line.rstrip()):
+                raise PhysimError(
+                    f"line {number}: {quoted(stray[0])} is not a cell, which is . (dead), O or * (alive)"
+                )
+            rows.append(line.rstrip())
+            origins.append((left, top))
+            top += 1
+    alive = np.flatnonzero(np.frombuffer("".join(rows).encode(), dtype=np.uint8) != ord("."))
+    starts = np.cumsum([0, *map(len, rows)])
+    row = np.searchsorted(starts, alive, side="right") - 1
+    cells = np.array(origins, dtype=np.int64).reshape(-1, 2)[row]
+    cells[:, 0] += alive - starts[row]
+    return cells
+
+
+def _read_rle(lines: Lines) -> Integers:
+    body: list[str] = []
+    origin, size, closed = (0, 0), None, ""
+    for number, line in lines:
+        if position := _POSITION.match(line):
+            origin = (int(position[1]), int(position[2]))
+        elif line and line[0] != "#" and (line[0] != "!" or body or size):
+            with _naming(f"line {number}"):
+                if line[0] in "xX" and not body and not size:
+                    size = _read_header(line)
+                    continue
+                runs, closed, _ = line.partition("!")
+                rle.check_symbols(runs)
+            body.append(runs)
+            if closed:
+                break
+    cells = rle.decode("".join(body))
+    # People drop the last mark by hand, but a file that falls short of its header was cut off.
+    if not closed and not (len(cells) and size == tuple(cells.max(axis=0) + 1)):
+        raise PhysimError("the pattern has no closing '!', so the file may be cut short")
+    return cells + np.array(origin)
+
+
+def _read_header(line: str) -> tuple[int, int]:
+    if not (header := _HEADER.fullmatch(line)):
+        raise PhysimError(f"{quoted(line)} is not an RLE header, as in x = 3, y = 3, rule = B3/S23")
+    if header[3]:
+        _check_rule(header[3])
+    return int(header[1]), int(header[2])

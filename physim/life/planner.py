@@ -1,0 +1,101 @@
+"""A player that tries flips on copies of the pattern, and makes those with the best near future."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from physim.life import plane
+from physim.life.compiling import kernel
+from physim.life.direct import FULL, step, toggle
+from physim.life.game import CAGas
+from physim.life.plane import BOTTOM, LEFT, RIGHT, TOP, Integers
+
+HORIZON = 8  # Generations that each trial runs.
+DISCOUNT = 0.6  # Later trouble matters less, since later flips can still mend it.
+PATIENCE = 0.5  # The share of the episode's length for which new area is charged.
+FEWEST_CELLS = 12  # Two flips can seldom revive a gas that is thinner than this.
+STARVE = 0.1  # The share of the changes to come that a dead gas is charged.
+BEAM = 2  # How many of the best plans are extended by another flip.
+MOST_CANDIDATES = 400
+MOST_FLIPS = 8
+
+Cell = tuple[int, int]
+Scores = NDArray[np.float64]
+
+
+@kernel
+def _run_trials(
+    words: Integers, bounds: Integers, plans: Integers, room: Integers, futures: Scores
+) -> None:
+    """Fill `futures[plan, generation]` with the changes, the area and the population."""
+    trial, spare, box = room[0], room[1], room[2, :2].reshape(6)
+    for plan in range(len(plans)):
+        count = len(words)
+        for index in range(count):
+            for field in range(3):
+                trial[index, field] = words[index, field]
+        for edge in range(4):
+            box[edge] = bounds[edge]
+        for flip in range(plans.shape[1]):
+            x, y = plans[plan, flip, 0], plans[plan, flip, 1]
+            count, _ = toggle(trial, count, x, y)
+            box[LEFT], box[RIGHT] = min(box[LEFT], x), max(box[RIGHT], x)
+            box[TOP], box[BOTTOM] = min(box[TOP], y), max(box[BOTTOM], y)
+        for ahead in range(futures.shape[1]):
+            count, population, changes = step(trial, count, spare, box)
+            if count == FULL:
+                break
+            futures[plan, ahead, 0] = changes
+            futures[plan, ahead, 1] = (box[RIGHT] - box[LEFT] + 1.0) * (
+                box[BOTTOM] - box[TOP] + 1.0
+            )
+            futures[plan, ahead, 2] = population
+
+
+def plan(game: CAGas) -> list[Cell]:
+    """The flips for this generation, by a beam search for changes without new area."""
+    candidates = _candidates(game)
+    if not len(candidates):
+        return []
+    words = plane.pack(game.universe.cells())
+    beam = np.empty((1, 0, 2), dtype=np.int64)
+    best, best_score = beam[0], _scores(game, words, beam)[0]
+    for _ in range(min(game.flips_left, MOST_FLIPS)):
+        stems = np.repeat(beam, len(candidates), axis=0)
+        plans = np.concatenate((stems, np.tile(candidates, (len(beam), 1))[:, None]), axis=1)
+        scores = _scores(game, words, plans)
+        ranking = np.argsort(-scores, kind="stable")[:BEAM]
+        beam = plans[ranking]
+        if scores[ranking[0]] > best_score:
+            best, best_score = beam[0], scores[ranking[0]]
+    return [(x, y) for x, y in best.tolist()]
+
+
+def _candidates(game: CAGas) -> Integers:
+    """The cells of the viewport that live or touch a live cell."""
+    alive = np.pad(game.viewport(), 1)
+    near = alive[:-2] | alive[1:-1] | alive[2:]
+    cells = np.argwhere(near[:, :-2] | near[:, 1:-1] | near[:, 2:])[:, ::-1]
+    stride = 1 + len(cells) // MOST_CANDIDATES
+    return cells[game.universe.generation % stride :: stride]
+
+
+def _scores(game: CAGas, words: Integers, plans: Integers) -> Scores:
+    """Roughly what each plan adds to the logarithm of the final changes / area."""
+    universe, length = game.universe, game.settings.num_generations
+    horizon = min(HORIZON, length - universe.generation)
+    futures = np.zeros((len(plans), horizon, 3))
+    room = np.empty((3, 4 * len(words) + 256, 3), dtype=np.int64)
+    _run_trials(words, np.array(universe.bounds), plans, room, futures)
+    changes, area, population = futures.transpose(2, 0, 1)
+    changes[:, 0] += plans.shape[1]
+    # In units of changes: area dilutes all of the episode's, and is filled by those still to come.
+    usual_changes = max(
+        universe.changes / (universe.generation + 1), universe.population, FEWEST_CELLS
+    )
+    growth = (area - universe.area) / universe.area
+    thinness = np.maximum(FEWEST_CELLS - population, 0) / FEWEST_CELLS
+    left = length - universe.generation
+    gains = changes - usual_changes * (PATIENCE * length * growth + STARVE * left * thinness)
+    weights = np.cumprod(np.full(horizon, DISCOUNT))
+    # Rounded, so that ties fall the same way on every processor.
+    return np.asarray((gains * weights).sum(axis=1).round(6))
