@@ -1,0 +1,73 @@
+"""The browser's scoring module gives Python's numbers."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from physim.evaluator import scoring
+from physim.interface.answers import parse_answers
+from physim.interface.contracts import public_range
+from tests.site.fixtures import SUB_PATH, served
+
+SCRIPTS = Path(__file__).parents[2] / "assets" / "js" / "scoring"
+SCORE_ALL = """async (cases) => {
+  const { fromAnswer, publicRange, score } = await import("./score.js");
+  return cases.map(({ question, answer, draws, scale }) =>
+    score(fromAnswer(answer, publicRange(question)), draws, scale));
+}"""
+
+
+@pytest.fixture
+def page(open_page, tmp_path):
+    folder = shutil.copytree(SCRIPTS, tmp_path / SUB_PATH)
+    (folder / "index.html").write_text('<!doctype html><link rel="icon" href="data:,">')
+    with served(folder) as address:
+        yield open_page(address)
+
+
+def random_answer(rng):
+    """Often beyond the public range, and with ties."""
+    values = np.sort(rng.normal(1, rng.choice([0.1, 8]), rng.integers(1, 9))).round(1).tolist()
+    levels = np.sort(rng.choice(11, len(values), replace=False)) / 10
+    quantiles = list(zip((f"{level:g}" for level in levels), values, strict=True))
+    forms = [{"mean": values[0]}, {"samples": values[::-1]}, {"quantiles": dict(quantiles[::-1])}]
+    return [*forms, None][rng.integers(4)]
+
+
+def random_case(rng):
+    stat = str(rng.choice(["mean", "sd", "count", "first_crossing"]))
+    question = {"stat": stat, "window": int(rng.integers(2, 30))}
+    draws = np.clip(rng.normal(1, 2, rng.integers(2, 40)), *public_range(**question)).tolist()
+    scale = rng.uniform(0.05, 2)
+    return {"question": question, "answer": random_answer(rng), "draws": draws, "scale": scale}
+
+
+def python_score(question, answer, draws, scale):
+    parsed = answer and parse_answers({"id": 0, **answer}, [0])[0]
+    forecast = scoring.Forecast.from_answer(parsed, public_range(**question))
+    return {
+        "crps": forecast.crps(draws).mean(),
+        "floor": float(scoring.floor(draws)),
+        "excess": scoring.excess(forecast, draws),
+        "skill": scoring.skill(forecast, draws, scale),
+    }
+
+
+def test_every_form_of_answer_scores_as_in_python(page):
+    rng = np.random.default_rng(0)
+    cases = [random_case(rng) for _ in range(400)]
+    for case, found in zip(cases, page.evaluate(SCORE_ALL, cases), strict=True):
+        assert found == pytest.approx(python_score(**case), abs=1e-9), case
+
+
+def test_bumps_hold_their_share_and_spread(page):
+    bumps = [
+        {"centre": -2, "spread": 0.1, "share": 0.85},
+        {"centre": 3, "spread": 0.5, "share": 0.15},
+    ]
+    script = "async (bumps) => (await import('./bumps.js')).samplesOf(bumps)"
+    samples = np.array(page.evaluate(script, bumps))
+    assert np.mean(samples < 0) == 0.85
+    assert np.quantile(samples[samples < 0], [0.1, 0.9]) == pytest.approx([-2.1, -1.9], abs=0.003)
