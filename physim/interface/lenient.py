@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import reprlib
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -11,8 +12,10 @@ import numpy as np
 from physim.errors import PhysimError, quoted, suggestion
 
 MAX_ENCODINGS = 3
-MAX_CODE_BYTES = 200_000
-_FENCED = re.compile(r"\A\s*(`{3,}|~{3,})[^\n`]*\n(.*?)\n?[ \t]*\1\s*\Z", re.DOTALL)
+MAX_CODE_CHARACTERS = 100_000
+_FENCE = re.compile(r"`{3,9}|~{3,9}")
+_BRIEF = reprlib.Repr()
+_BRIEF.maxlevel, _BRIEF.maxstring = 4, 100
 
 
 class Refusal(PhysimError):
@@ -38,11 +41,27 @@ def parse_json(text: str, place: str) -> Any:
         ) from None
 
 
+def as_json(message: Any) -> str:
+    """A message as JSON text, with any numpy values in it made plain."""
+    try:
+        return json.dumps(message, default=_plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise Refusal(f"message: is not plain data: {error}") from None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, range):
+        return list(value)
+    raise TypeError(f"it holds a {type(value).__name__}")
+
+
 def _without_twins(pairs: list[tuple[str, Any]], place: str) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:
-            raise Refusal(f"{place}: has the key {quoted(key)} twice in one object. Give it once.")
+            raise Refusal(f"{place}: has the key {quoted(key)} twice in one mapping. Give it once.")
         found[key] = value
     return found
 
@@ -62,8 +81,18 @@ def decoded(value: Any, place: str) -> Any:
 
 
 def unfenced(text: str) -> str:
-    fenced = _FENCED.match(text) if len(text) <= MAX_CODE_BYTES else None
-    return fenced[2] if fenced else text
+    """The text inside a Markdown code fence, or all of it if it has none."""
+    opening, _, rest = text.strip().partition("\n")
+    fence = _FENCE.match(opening)
+    return rest.removesuffix(fence[0]).rstrip() if fence and rest.endswith(fence[0]) else text
+
+
+def glimpse(value: Any) -> str:
+    """The beginning of a value of any size or depth."""
+    try:
+        return _BRIEF.repr(value)[:500]
+    except ValueError:
+        return "a huge number"
 
 
 def described(value: Any) -> str:
@@ -75,7 +104,7 @@ def described(value: Any) -> str:
     if isinstance(value, int) and abs(value) > 10**30:
         return "a huge number"
     if isinstance(value, Mapping):
-        return "an object"
+        return "a mapping"
     return "a list" if isinstance(value, list) else quoted(value)
 
 
@@ -136,7 +165,7 @@ def record(
     """An object that has every required key, and no unknown one."""
     entries = decoded(value, place)
     if not isinstance(entries, Mapping):
-        raise Refusal(f"{place}: must be an object, not {described(entries)}")
+        raise Refusal(f"{place}: must be a mapping of keys to values, not {described(entries)}")
     for key in entries:
         if key not in known:
             raise Refusal(
@@ -152,10 +181,10 @@ def record(
 def source_code(value: Any, place: str) -> str:
     if not isinstance(value, str) or not value.strip():
         raise Refusal(f"{place}: must be Python source code as text, not {described(value)}")
+    if len(value) > MAX_CODE_CHARACTERS:
+        raise Refusal(f"{place}: is over {MAX_CODE_CHARACTERS:,} characters long", "over_limit")
     try:
-        size = len(value.encode())
+        value.encode()
     except UnicodeEncodeError as error:
         raise Refusal(f"{place}: has a broken character at position {error.start}") from None
-    if size > MAX_CODE_BYTES:
-        raise Refusal(f"{place}: is {size:,} bytes; the limit is {MAX_CODE_BYTES:,}", "over_limit")
     return unfenced(value.removeprefix("\ufeff").replace("\r\n", "\n"))

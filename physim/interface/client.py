@@ -1,0 +1,185 @@
+"""The Python client. It holds nothing of a world but the replies that it was sent."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from physim.errors import PhysimError
+from physim.interface.contracts import Contracts
+from physim.interface.lenient import Refusal
+from physim.interface.observe import DEFAULT_WINDOW
+from physim.interface.process import EvaluatorProcess
+from physim.interface.program import Program, Segment
+from physim.interface.tools import Message, Phase, is_refusal
+
+Transport = Callable[[Message], Message]
+Channels = Iterable[int] | int | str
+
+
+@dataclass(frozen=True)
+class Status:
+    phase: Phase
+    dials: int
+    gauges: int
+    budget_left: int
+    reset_cost: int
+    limits: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Readings:
+    """What an experiment showed. The last axis of each array follows `channels`."""
+
+    ticks_run: int
+    budget_left: int
+    channels: list[int]
+    tail_mean: NDArray[np.float64]
+    tail_sd: NDArray[np.float64]
+    series: NDArray[np.float64] | None
+    clipped: bool
+    printed: str
+
+    @classmethod
+    def from_json(cls, reply: Message) -> Self:
+        return cls(
+            reply["ticks_run"],
+            reply["budget_left"],
+            [int(gauge) for gauge in reply["tail_mean"]],
+            np.array(list(reply["tail_mean"].values())),
+            np.array(list(reply["tail_sd"].values())),
+            np.array(list(reply["series"].values())).T if "series" in reply else None,
+            "clipped" in reply,
+            reply.get("printed", ""),
+        )
+
+
+@dataclass(frozen=True)
+class Score:
+    prediction: float
+    preparation: float | None
+    theory: float | None
+    answered: int
+
+
+class PolicyFailed(PhysimError):
+    """A policy stopped early. The ticks in `readings` were run and charged."""
+
+    def __init__(self, message: str, line: int | None, readings: Readings) -> None:
+        super().__init__(message)
+        self.line = line
+        self.readings = readings
+
+
+class Client:
+    """The tools as methods, over any function from message to reply.
+
+    A refused call raises `Refusal`, having changed nothing and cost nothing.
+    """
+
+    def __init__(self, transport: Transport) -> None:
+        self.transport = transport
+
+    def call(self, message: Message) -> Message:
+        """Send a message as it stands, and return the reply even if it is a refusal."""
+        return self.transport(message)
+
+    def status(self) -> Status:
+        reply = self._ask("status")
+        return Status(*(reply[entry.name] for entry in fields(Status)))
+
+    def run(
+        self,
+        program: Program | list[Segment] | Segment,
+        *,
+        channels: Channels = "all",
+        window: int = DEFAULT_WINDOW,
+        series: bool = False,
+        stride: int = 1,
+    ) -> Readings:
+        """Play a program from the present state."""
+        segments = program.to_json() if isinstance(program, Program) else program
+        observe = _observe(channels, window, series, stride)
+        return Readings.from_json(self._ask("run", program=segments, observe=observe))
+
+    def run_policy(
+        self,
+        code: str,
+        ticks: int,
+        *,
+        channels: Channels = "all",
+        window: int = DEFAULT_WINDOW,
+        series: bool = False,
+        stride: int = 1,
+    ) -> Readings:
+        """Let `policy(t, y, mem)` set the dials. Raises `PolicyFailed` if it stops early."""
+        observe = _observe(channels, window, series, stride)
+        reply = self._ask("run_policy", code=code, t=ticks, observe=observe)
+        readings = Readings.from_json(reply)
+        if "error" in reply:
+            raise PolicyFailed(reply["error"]["message"], reply["error"]["line"], readings)
+        return readings
+
+    def reset(self) -> int:
+        """Move to a fresh start, and return the budget left."""
+        return int(self._ask("reset")["budget_left"])
+
+    def ready(self, confirm: bool = False) -> Contracts:
+        """End the experiments for good."""
+        return Contracts.from_json(self._ask("ready", confirm=confirm))
+
+    def answer(self, answers: list[Message] | Message) -> list[int]:
+        """Answer prediction contracts, and return the ids that are still open."""
+        return list(self._ask("answer", answers=answers)["open"])
+
+    def answer_prep(self, id: int, code: str) -> None:
+        self._ask("answer_prep", id=id, code=code)
+
+    def submit_theory(self, code: str) -> None:
+        self._ask("submit_theory", code=code)
+
+    def finish(self) -> Score:
+        return Score(**self._ask("finish")["score"])
+
+    def close(self) -> None:
+        """End the evaluator's process, if this client started one."""
+        if isinstance(self.transport, EvaluatorProcess):
+            self.transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _ask(self, op: str, **arguments: Any) -> Message:
+        reply = self.call({"op": op, **arguments})
+        if is_refusal(reply):
+            raise Refusal(reply["error"]["message"], reply["error"]["code"])
+        return reply
+
+
+def _observe(channels: Channels, window: int, series: bool, stride: int) -> Message:
+    is_list = isinstance(channels, Iterable) and not isinstance(channels, str)
+    chosen = list(channels) if is_list else channels  # type: ignore[arg-type]
+    return {"channels": chosen, "window": window, "series": series, "stride": stride}
+
+
+def connect(
+    world: str | Path,
+    seed: int = 0,
+    *,
+    salt: str | None = None,
+    transcript: str | Path | None = None,
+    resume: bool = False,
+) -> Client:
+    """Start an episode in a process of its own. The salt defaults to PHYSIM_SALT."""
+    options = [f"--seed={seed}"]
+    options += [] if transcript is None else [f"--transcript={transcript}"]
+    options += ["--resume"] if resume else []
+    client = Client(EvaluatorProcess([*options, "--", str(world)], salt))
+    client.status()
+    return client

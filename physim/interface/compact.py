@@ -1,0 +1,85 @@
+"""Replies as text for language models, short enough that no harness cuts them."""
+
+import json
+from typing import Any
+
+from physim.interface.tools import Message
+
+MAX_REPLY_BYTES = 15_000
+_SERIES_DECIMALS = 3
+_MAX_TEXT_BYTES = 3_000
+
+
+def for_model(reply: Message) -> str:
+    """The reply as JSON text, with contracts grouped by program and long series thinned."""
+    reply = dict(reply)
+    if "contracts" in reply:
+        reply["contracts"] = grouped(reply["contracts"])
+    if "printed" in reply:
+        reply["printed"] = _shortened(reply["printed"])
+    if "error" in reply:
+        reply["error"] = {**reply["error"], "message": _shortened(reply["error"]["message"])}
+    return _thinned(reply) if reply.get("series") else _text(reply)
+
+
+def grouped(contracts: list[Message]) -> Message:
+    """Each program once, each question once, and the id of every pairing of the two."""
+    questions: list[Message] = []
+    for contract in contracts:
+        question = {key: value for key, value in contract.items() if key not in ("id", "program")}
+        if question in questions:
+            break
+        questions.append(question)
+    groups = [
+        contracts[at : at + len(questions)] for at in range(0, len(contracts), len(questions))
+    ]
+    programs = [
+        {"ids": [contract["id"] for contract in group], "program": group[0]["program"]}
+        for group in groups
+    ]
+    return {
+        "note": "Every program is asked the same questions. Its ids follow their order.",
+        "questions": questions,
+        "programs": programs,
+    }
+
+
+def _thinned(reply: Message) -> str:
+    series, stride = reply["series"], reply["stride"]
+    length = max(map(len, series.values()))
+    # No reading takes under two bytes, so no smaller step can fit.
+    step = max(1, 2 * length * len(series) // MAX_REPLY_BYTES)
+    while True:
+        reply["stride"] = stride * step
+        reply["series"] = {
+            gauge: [round(value, _SERIES_DECIMALS) for value in values[::step]]
+            for gauge, values in series.items()
+        }
+        if step > 1:
+            reply["thinned"] = "The stride was raised to fit. Fewer channels give a finer series."
+        text = _text(reply)
+        if len(text) < MAX_REPLY_BYTES or step >= length:
+            return text
+        step += 1 + step // 8
+
+
+def _shortened(text: str) -> str:
+    if len(json.dumps(text)) <= _MAX_TEXT_BYTES:
+        return text
+    keep = _MAX_TEXT_BYTES // 2
+    while len(json.dumps(text[:keep] + text[-keep:])) > _MAX_TEXT_BYTES:
+        keep = keep * 3 // 4
+    return f"{text[:keep]}\n[...]\n{text[-keep:]}"
+
+
+def _text(reply: Message) -> str:
+    return json.dumps(_plain(reply), separators=(",", ":"))
+
+
+def _plain(value: Any) -> Any:
+    """Whole numbers without their '.0': most dials in a program are at rest."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value

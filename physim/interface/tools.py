@@ -1,0 +1,239 @@
+"""The one table of tools. Every front end and adapter is derived from it.
+
+Nothing here may hint at what a world is made of: agents read these words.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from physim.errors import quoted, suggestion
+from physim.interface import lenient
+from physim.interface.contracts import HISTORY_TICKS, READING_LIMIT
+from physim.interface.lenient import Refusal
+from physim.interface.observe import DEFAULT_WINDOW
+
+RESET_COST = 200
+PREPARATION_STARTS = 5
+CONFIRM_BELOW_SHARE = 0.05
+
+Phase = Literal["exploring", "answering", "finished"]
+Message = dict[str, Any]
+
+SYSTEM_PROMPT = f"""\
+You are studying an unknown system. You act on it through numbered dials, each set between -1 \
+and 1, and you watch it through numbered gauges. Gauges are noisy and uncalibrated, and some may \
+tell you nothing. Time passes in ticks, only while you run an experiment, and your budget of \
+ticks is limited. The system carries on from where the last experiment left it, unless you reset \
+it. Its laws never change, but no two fresh starts are quite alike.
+
+Call status first. Then experiment, and work out the laws. When you call ready, experiments end \
+for good and you get contracts, which are graded on fresh starts:
+- Predictions: what a gauge will do at the end of a dial program that you have not seen. The \
+programs may hold, pulse, ramp or alternate any of the dials, and may end well after the dials \
+are released. Give your honest distribution: 1 is the score of the true one, 0 is the score of \
+knowing the gauge but nothing about the dials, and confident errors and blanks score below 0.
+- Preparations: write a policy that leaves a gauge inside a band after it lets go of the dials.
+- A theory, if you can: code that simulates the gauges, which is graded on further programs.
+
+Call finish when you have answered. Forecasts of a mean are clamped to \
+[-{READING_LIMIT:g}, {READING_LIMIT:g}]."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    phases: tuple[Phase, ...]
+    description: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+    required: tuple[str, ...] = ()
+    aliases: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """The JSON Schema of the clean form of the arguments. The episode accepts more."""
+        return _mapping(self.parameters, *self.required)
+
+    def arguments(self, given: Message) -> Message:
+        """The arguments under their own names, with none missing and none unknown."""
+        given = dict(given)
+        for alias, name in self.aliases.items():
+            if alias in given:
+                if name in given:
+                    raise Refusal(f"{self.name}: give '{name}' or its alias '{alias}', not both")
+                given[name] = given.pop(alias)
+        return lenient.record(given, self.name, self.parameters, self.required)
+
+
+def _mapping(properties: dict[str, Any], *required: str) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(required)}
+
+
+def _typed(kind: str, description: str) -> dict[str, Any]:
+    return {"type": kind, "description": description}
+
+
+def _list_of(items: dict[str, Any], description: str) -> dict[str, Any]:
+    return {**_typed("array", description), "items": items}
+
+
+_NUMBER = {"type": "number"}
+_PLAIN_SEGMENT = {
+    "t": _typed("integer", "Length in ticks, of a hold or a ramp."),
+    "u": _list_of(_NUMBER, "A hold: one value for each dial."),
+    "u_start": _list_of(_NUMBER, "A ramp: the dials on its first tick."),
+    "u_end": _list_of(_NUMBER, "A ramp: the dials on its last tick."),
+}
+_SEGMENT = _mapping(
+    {
+        **_PLAIN_SEGMENT,
+        "repeat": _typed("integer", "A repeat: how many times to play its program."),
+        "program": _list_of(_mapping(_PLAIN_SEGMENT), "A repeat: the segments to play."),
+    }
+)
+_OBSERVE = _mapping(
+    {
+        "channels": {
+            "description": 'The gauges to report, by number from 0. The default is "all".',
+            "anyOf": [{"type": "array", "items": {"type": "integer"}}, {"type": "string"}],
+        },
+        "window": _typed(
+            "integer", f"The last ticks that tail_mean and tail_sd cover. Default {DEFAULT_WINDOW}."
+        ),
+        "series": _typed("boolean", "Also return the readings over time. Default false."),
+        "stride": _typed("integer", "The series holds ticks 0, stride, 2*stride... Default 1."),
+    }
+) | {"description": "Which readings to return."}
+_ANSWER = _mapping(
+    {
+        "id": _typed("integer", "The contract."),
+        "mean": _typed("number", "A single value, which claims certainty."),
+        "quantiles": _typed("object", 'Level to value, as in {"0.1": -0.2, "0.5": 0, "0.9": 0.4}.')
+        | {"additionalProperties": _NUMBER},
+        "samples": _list_of(_NUMBER, "Equally likely values."),
+    },
+    "id",
+)
+_POLICY = _typed(
+    "string",
+    "Python that defines policy(t, y, mem) and returns one value for each dial. t counts ticks "
+    "from 0, y lists the latest reading of every gauge, and mem is a dict kept between ticks. "
+    "math and numpy (np) are available; files and the network are not.",
+)
+
+_TABLE = (
+    Tool(
+        "status",
+        ("exploring", "answering", "finished"),
+        "The phase, the numbers of dials and gauges, the ticks left and the limits on input. "
+        "After ready it also repeats the contracts. Free.",
+    ),
+    Tool(
+        "run",
+        ("exploring",),
+        "Play a dial program from the present state, at the cost of its ticks. Returns each "
+        "gauge's mean and standard deviation over the last ticks, and its series if asked.",
+        {
+            "program": _list_of(
+                _SEGMENT,
+                'Segments in order: a hold {"t": 100, "u": [...]}, a ramp {"t": 80, "u_start": '
+                '[...], "u_end": [...]} or a repeat {"repeat": 6, "program": [...]}. '
+                "Dials are clipped to [-1, 1].",
+            ),
+            "observe": _OBSERVE,
+        },
+        required=("program",),
+        aliases={"segments": "program"},
+    ),
+    Tool(
+        "run_policy",
+        ("exploring",),
+        "Let your code set the dials from the gauges at every tick, from the present state. "
+        "Returns what run does, and what the code printed. If the code fails, only the ticks "
+        "before the failure are charged.",
+        {"code": _POLICY, "t": _typed("integer", "Ticks to run."), "observe": _OBSERVE},
+        required=("code", "t"),
+    ),
+    Tool(
+        "reset",
+        ("exploring",),
+        f"Begin again from a fresh start under the same laws. Costs {RESET_COST} ticks.",
+    ),
+    Tool(
+        "ready",
+        ("exploring",),
+        "End the experiments for good, and get the contracts. Each asks for a statistic of one "
+        "gauge (channel) over the last `window` ticks of a program played from a fresh start: "
+        "mean, sd, count (of upward crossings of the threshold), or first_crossing (the tick of "
+        "the first upward crossing, counted from the window's start, or the window's length if "
+        "there is none).",
+        {
+            "confirm": _typed(
+                "boolean", f"Needed while under {CONFIRM_BELOW_SHARE:.0%} of the budget is spent."
+            )
+        },
+    ),
+    Tool(
+        "answer",
+        ("answering",),
+        "Answer prediction contracts, each with quantiles, samples or a mean. An honest spread "
+        "scores best. May be called again: the last answer to an id counts.",
+        {"answers": _list_of(_ANSWER, "One entry for each contract that you answer now.")},
+        required=("answers",),
+    ),
+    Tool(
+        "answer_prep",
+        ("answering",),
+        f"Answer a preparation contract. Your policy steers each of {PREPARATION_STARTS} fresh "
+        "starts for `ticks` ticks, then all dials rest at 0 for `hold` ticks. The score is the "
+        "share of starts whose statistic, over the last `window` ticks, is inside `band`. "
+        "The code is tried at once on made-up readings.",
+        {"id": _typed("integer", "The preparation contract."), "code": _POLICY},
+        required=("id", "code"),
+    ),
+    Tool(
+        "submit_theory",
+        ("answering",),
+        "Submit a simulator of the gauges. It is run several times on each of some programs that "
+        "you have not seen, and its results are scored as samples, on the same gauges and "
+        "statistics as the contracts. The code is tried at once on made-up readings.",
+        {
+            "code": _typed(
+                "string",
+                "Python that defines init(history), which returns a state, and step(state, "
+                "dials), which returns (state, gauges) for one tick, with one value for each "
+                f"gauge. history lists the {HISTORY_TICKS} ticks of readings (a list for each) "
+                "that led up to a fresh start, with all dials at 0. Include noise if it matters.",
+            )
+        },
+        required=("code",),
+    ),
+    Tool("finish", ("answering",), "End the episode and get the score."),
+)
+TOOLS: dict[str, Tool] = {tool.name: tool for tool in _TABLE}
+
+
+def find_tool(name: Any, phase: Phase) -> Tool:
+    """The tool of that name, if it may be used in this phase."""
+    allowed = ", ".join(tool.name for tool in _TABLE if phase in tool.phases)
+    if not isinstance(name, str):
+        raise Refusal(f"message: needs the key 'op', naming a tool. Allowed now: {allowed}.")
+    if name not in TOOLS:
+        raise Refusal(
+            f"op: there is no tool {quoted(name)}.{suggestion(name, TOOLS)} "
+            f"Allowed now: {allowed}.",
+            "unknown_tool",
+        )
+    if phase not in TOOLS[name].phases:
+        raise Refusal(
+            f"{name}: cannot be used in the phase '{phase}'. Allowed now: {allowed}.", "wrong_phase"
+        )
+    return TOOLS[name]
+
+
+def refusal_reply(refusal: Refusal) -> Message:
+    return {"error": {"code": refusal.code, "message": str(refusal)}}
+
+
+def is_refusal(reply: Message) -> bool:
+    """A failed policy also has an `error`, but beside the ticks that it was charged."""
+    return reply.keys() == {"error"}

@@ -1,0 +1,42 @@
+import subprocess
+import sys
+
+import jsonschema
+import pytest
+
+from physim.interface.program import hold, ramp, repeat
+from physim.interface.tools import TOOLS
+
+CLEAN = {
+    "status": {},
+    "run": {
+        "program": [hold(5, [0]), repeat(2, [ramp(3, [0], [1])])],
+        "observe": {"channels": [1], "window": 5, "series": True, "stride": 2},
+    },
+    "run_policy": {"code": "...", "t": 5, "observe": {"channels": "all"}},
+    "reset": {},
+    "ready": {"confirm": True},
+    "answer": {"answers": [{"id": 0, "quantiles": {"0.5": 1}}, {"id": 1, "samples": [1]}]},
+    "answer_prep": {"id": 3, "code": "..."},
+    "submit_theory": {"code": "..."},
+    "finish": {},
+}
+
+
+@pytest.mark.parametrize("tool", TOOLS.values(), ids=TOOLS)
+def test_each_schema_takes_the_clean_form_and_needs_what_is_required(tool):
+    validator = jsonschema.Draft202012Validator(tool.schema)
+    validator.check_schema(tool.schema)
+    assert validator.is_valid(CLEAN[tool.name])
+    assert validator.is_valid({}) == (not tool.required)
+    assert len(tool.description) <= 1024  # The most that some model providers take.
+
+
+def test_the_agent_side_loads_no_engine():
+    code = (
+        "import sys, physim.interface.client, physim.interface.recipes\n"
+        "print(sorted({m.split('.')[1] for m in sys.modules if m.startswith('physim.')}),"
+        " 'numba' in sys.modules)"
+    )
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert printed.strip() == "['errors', 'files', 'interface'] False"
