@@ -62,6 +62,8 @@ exclude_docs: |
 
 extra:
   generator: false
+  # The worlds that illustrate the home page and "How the worlds work".
+  featured: {home: C4, ports: C4, law: D0, gauges: D1, forecast: D4}
   # The menu's order. A folder stands for those of its pages that are not listed.
   reading_order:
     - index.md

@@ -14,6 +14,7 @@ from rich.markup import escape
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 import site_builder.pages
+from physim.presets import Preset, builtin_presets, load_preset
 from site_builder.manual import add_stand_ins, navigation, read_settings, run_mkdocs
 from site_builder.plan import Page, Site, scenes_of, with_scenes
 from site_builder.render import render_page
@@ -24,7 +25,9 @@ from site_builder.studio import Take, keep_recent, make_takes, takes_of
 WORLD_MODULES = ("home", "how", "worlds")
 
 
-def assemble(stage: Path, only: Sequence[str]) -> tuple[int, tuple[str, ...], tuple[str, ...]]:
+def assemble(
+    stage: Path, only: Sequence[str], url: str
+) -> tuple[int, tuple[str, ...], tuple[str, ...]]:
     """Writes the site into `stage`. Returns the page count, and the scenes made and reused."""
     settings = read_settings()
     pages = plan_pages(only, settings["extra"])
@@ -39,7 +42,7 @@ def assemble(stage: Path, only: Sequence[str]) -> tuple[int, tuple[str, ...], tu
             menu = navigation(tree, pages, settings["extra"])
             if only:
                 add_stand_ins(tree)
-            run_mkdocs(tree, stage, menu, is_partial=bool(only))
+            run_mkdocs(tree, stage, menu, url, is_partial=bool(only))
         count = len(list(tree.rglob("*.md")))
     made = tuple(take.scene.name for take in missing)
     return count, made, tuple(take.scene.name for take in takes if take.scene.name not in made)
@@ -59,11 +62,7 @@ def plan_pages(only: Sequence[str], settings: Mapping[str, Any]) -> list[Page]:
     ]
 
 
-def _presets(names: list[str]) -> tuple[Any, ...]:
-    try:
-        from physim.presets import builtin_presets, load_preset
-    except ImportError:
-        return ()
+def _presets(names: list[str]) -> tuple[Preset, ...]:
     chosen = [load_preset(name) for name in names] or builtin_presets()
     return tuple({preset.id.lower(): preset for preset in chosen}.values())
 

@@ -69,10 +69,11 @@ def add_stand_ins(tree: Path) -> None:
             (tree / name).write_text(STAND_IN, encoding="utf-8")
 
 
-def run_mkdocs(tree: Path, out: Path, menu: Menu, is_partial: bool) -> None:
+def run_mkdocs(tree: Path, out: Path, menu: Menu, url: str, is_partial: bool) -> None:
     """Builds strictly: a broken link or anchor, or any other warning, fails the build."""
     settings = read_settings()
-    overrides = {"theme": {**settings["theme"], "custom_dir": str(PACKAGE / "theme")}}
+    theme = {**settings["theme"], "custom_dir": str(PACKAGE / "theme")}
+    overrides: dict[str, Any] = {"theme": theme, "site_url": url or None}
     if is_partial:
         overrides["validation"] = {"anchors": "ignore", "omitted_files": "ignore"}
     warnings = BufferingHandler(capacity=10_000)

@@ -41,34 +41,32 @@ class Media:
         Image.fromarray(pixels).save(self.folder / name)
         return self.address(name)
 
+    def lattice(self, name: str, pixels: Pixels) -> str:
+        """A PNG of one pixel per cell, in few enough colours to be a few kilobytes."""
+        Image.fromarray(pixels).quantize(96).save(self.folder / name)
+        return self.address(name)
+
     def film(self, name: str, frames: Iterable[Pixels], fps: int = 24, crf: int = 25) -> str:
         """An MP4 of RGB frames, with a key frame every two seconds so that it scrubs well."""
-        options = f"-preset veryfast -crf {crf} -g {2 * fps} -threads 1 -movflags +faststart"
+        # Each cell becomes a square with an even side, since colour is stored at half size.
+        factor = rf"if(gte(iw\,{FILM_PIXELS})\,1+mod(iw\,2)\,2*round({FILM_PIXELS}/iw/2))"
+        options = f"-vf scale=iw*{factor}:ih*{factor}:flags=neighbor -preset veryfast -crf {crf}"
+        options += f" -g {2 * fps} -threads 1 -movflags +faststart"
         with imageio.get_writer(
             self.folder / name,
             fps=fps,
-            codec="libx264",
             quality=None,
             pixelformat="yuv420p",
-            macro_block_size=2,
+            macro_block_size=1,
             output_params=options.split(),
         ) as writer:
             for frame in frames:
-                writer.append_data(enlarged(frame))  # type: ignore[attr-defined]
+                writer.append_data(frame)  # type: ignore[attr-defined]
         return self.address(name)
 
     def address(self, name: str) -> str:
         """The site path of a file that the scene wrote into `folder` by other means."""
         return f"media/{self.scene}/{name}"
-
-
-def enlarged(pixels: Pixels, target: int = FILM_PIXELS) -> Pixels:
-    """Each cell as a square. An even side keeps colour, stored at half size, inside its cell."""
-    longest = max(pixels.shape[:2])
-    if longest >= target:
-        return pixels
-    factor = 2 * max(1, round(target / longest / 2))
-    return pixels.repeat(factor, axis=0).repeat(factor, axis=1)
 
 
 def to_json(content: Any) -> str:

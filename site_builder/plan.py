@@ -3,10 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from physim.presets import Preset
+from physim.presets import Preset
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,15 @@ class Page:
     menu: tuple[str, ...] = ()
     description: str = ""
     hide: tuple[str, ...] = ()
+    image: str = ""
+    """The picture in a preview of a link to the page."""
 
 
 @dataclass(frozen=True)
 class Site:
     """The worlds in this build, in ladder order, and the `extra` table of mkdocs.yml."""
 
-    presets: tuple["Preset", ...]
+    presets: tuple[Preset, ...]
     settings: Mapping[str, Any]
 
 

@@ -29,8 +29,9 @@ def render_page(page: Page, context: Mapping[str, Any]) -> str:
 
     # The theme prints these unescaped.
     meta = {"title": html.escape(page.title), "description": html.escape(page.description)}
+    front = json.dumps({**meta, "hide": page.hide, "image": page.image}, ensure_ascii=False)
     body = _environment().get_template(page.template).render(context, url=url, page=page)
-    return f"---\n{json.dumps({**meta, 'hide': page.hide}, ensure_ascii=False)}\n---\n{body}"
+    return f"---\n{front}\n---\n{body}"
 
 
 def inert(value: Any) -> Markup:

@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from pydantic import BaseModel
 
+from physim.engine.world import available_cores
 from physim.errors import PhysimError
 from physim.files import cache_folder
+from physim.presets import Preset
 from site_builder.media import Media, to_json
 from site_builder.plan import Scene
 from site_builder.sources import PRESETS, code_behind, digest, files_under
@@ -72,16 +73,13 @@ def keep_recent(take: Take) -> None:
 
 def _key(scene: Scene, code: set[Path]) -> str:
     files = [*code, *(file for path in scene.reads for file in files_under(path))]
-    if not any(isinstance(arg, BaseModel) for arg in scene.args):
+    if not any(isinstance(arg, Preset) for arg in scene.args):
         files += PRESETS.glob("*.toml")
-    args = [
-        arg.model_dump_json() if isinstance(arg, BaseModel) else repr(arg) for arg in scene.args
-    ]
-    return digest(files, scene.name, scene.make.__qualname__, *args)
+    return digest(files, scene.name, scene.make.__qualname__, repr(scene.args))
 
 
 def _made(takes: list[Take]) -> Iterator[Take]:
-    workers = min(len(takes), _cores())
+    workers = min(len(takes), available_cores())
     if workers < 2:
         yield from map(_make, takes)
         return
@@ -111,10 +109,6 @@ def _make(take: Take) -> Take:
             record = {"files": sorted(path.name for path in take.media.iterdir()), "data": data}
             (take.folder / "scene.json").write_text(to_json(record), encoding="utf-8")
     return take
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _follow_parent() -> None:

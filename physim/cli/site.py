@@ -24,12 +24,15 @@ def build(
             help="Build a small site of just this world: an id or a preset file. May be repeated.",
         ),
     ] = None,
+    url: Annotated[
+        str, typer.Option(help="Where the site will be published, for previews of links to it.")
+    ] = "",
 ) -> None:
     """Run the worlds and write the site. What has not changed comes from the cache."""
     from site_builder.build import build_site
 
     started = time.perf_counter()
-    built = build_site(out, only or ())
+    built = build_site(out, only or (), url)
     if not built.pages:
         print(f"{built.out} is up to date.")
         return

@@ -1,0 +1,94 @@
+// One clock for the film, the heat maps and the figures. Cursors follow the variable --progress.
+
+import { Film } from "../clock/film.js";
+import { onPoint, point, watchPointer } from "../clock/pointing.js";
+import { stageMover } from "../clock/stages.js";
+import { Trace } from "../clock/trace.js";
+
+class Clock {
+  #hasMoved = false;
+
+  constructor(root) {
+    this.root = root;
+    this.find = (selector) => root.querySelector(selector);
+    this.ticks = Number(root.dataset.ticks);
+    this.slider = this.find(".timeline input");
+    this.phases = [...root.querySelectorAll(".phase")];
+    this.trace = new Trace(root);
+    this.moveStages = stageMover(root);
+    const timing = { stride: Number(root.dataset.stride), fps: Number(root.dataset.fps) };
+    this.film = new Film(this.find("video"), timing, (tick) => this.show(tick));
+  }
+
+  show(tick) {
+    const progress = tick / this.ticks;
+    const index = this.phases.findIndex((phase) => tick < Number(phase.dataset.end));
+    const phase = this.phases.at(index);
+    const caption = `${phase.textContent}. ${phase.dataset.caption}`;
+    this.root.dataset.tick = tick;
+    this.slider.value = tick;
+    this.slider.setAttribute("aria-valuetext", `tick ${tick}, phase ${caption}`);
+    for (const cursor of this.root.querySelectorAll(".cursor")) {
+      cursor.style.setProperty("--progress", progress);
+    }
+    for (const each of this.phases) each.classList.toggle("now", each === phase);
+    this.find(".play").textContent = this.film.isPlaying ? "Pause" : "Play";
+    this.find(".tick").textContent = `tick ${tick.toLocaleString("en")}`;
+    this.find(".caption").textContent = caption;
+    this.trace.moveTo(progress);
+    this.moveStages(tick / this.film.stride);
+  }
+
+  seek(wanted) {
+    const { stride } = this.film;
+    const tick = Math.min(Math.max(Math.ceil(wanted / stride) * stride, 0), this.slider.max);
+    this.#hasMoved = true;
+    this.film.seek(tick).catch((error) => this.complain(error));
+    this.film.pause();
+    this.show(tick);
+  }
+
+  toggle() {
+    if (this.film.isPlaying) return this.film.pause();
+    // The poster is a frame from mid-story, but a first play should tell it from the start.
+    if (!this.#hasMoved || this.slider.value === this.slider.max) this.seek(0);
+    this.film.play().catch((error) => this.complain(error));
+  }
+
+  complain(error) {
+    this.find(".caption").textContent = `The film could not load: ${error.message}.`;
+  }
+}
+
+function scrubOnDrag(strip, clock) {
+  const scrub = (event) => {
+    const { left, width } = strip.getBoundingClientRect();
+    clock.seek(((event.clientX - left) / width) * clock.ticks);
+  };
+  strip.addEventListener("click", scrub);
+  strip.addEventListener("pointermove", (event) => {
+    if (event.buttons && event.pointerType === "mouse") scrub(event);
+  });
+}
+
+export function mount(root) {
+  const clock = new Clock(root);
+  const pointer = clock.find(".pointer");
+  clock.find(".play").addEventListener("click", () => clock.toggle());
+  clock.slider.addEventListener("input", () => clock.seek(Number(clock.slider.value)));
+  root.addEventListener("seek", ({ detail }) => clock.seek(detail));
+  for (const button of root.querySelectorAll("[data-seek]")) {
+    button.addEventListener("click", () => clock.seek(Number(button.dataset.seek)));
+  }
+  for (const strip of root.querySelectorAll(".strip")) scrubOnDrag(strip, clock);
+  new IntersectionObserver((entries) => {
+    if (!entries.at(-1).isIntersecting) clock.film.pause();
+  }).observe(root);
+
+  watchPointer(root);
+  pointer.addEventListener("change", () => point(pointer.value));
+  onPoint((option) => clock.trace.show(option));
+  point(pointer.value);
+  clock.show(Number(root.dataset.tick));
+  return clock.trace.show(pointer.selectedOptions[0]);
+}

@@ -1,0 +1,8 @@
+// The wiring diagram, whose ports light up with those of the film.
+
+import { point, watchPointer } from "../clock/pointing.js";
+
+export function mount(root) {
+  watchPointer(root);
+  point(document.querySelector(".pointer").value);
+}

@@ -1,0 +1,71 @@
+"""The worlds of a build as pages see them: grouped into tracks, each with its scenes."""
+
+import inspect
+import tomllib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from physim.presets import Preset
+from site_builder.plan import Scene, Site
+from site_builder.scenes.law import examine_law
+from site_builder.scenes.story import tell_story
+from site_builder.sources import PACKAGE
+
+
+def tracks_of(site: Site) -> list[dict[str, Any]]:
+    """The tracks that have a world in this build, with their words from tracks.toml."""
+    words = tomllib.loads((PACKAGE / "templates" / "tracks.toml").read_text(encoding="utf-8"))
+    return [
+        {**track, "id": name, "path": f"tracks/{name}.md", "worlds": worlds}
+        for name, track in words.items()
+        if (worlds := [entry(preset) for preset in site.presets if preset.track == name])
+    ]
+
+
+def entry(preset: Preset) -> dict[str, Any]:
+    slug = preset.id.lower()
+    return {
+        "id": preset.id,
+        "preset": preset,
+        "path": f"worlds/{slug}.md",
+        "story": scene_of(preset, f"world-{slug}", tell_story),
+        "law": scene_of(preset, f"law-{slug}", examine_law),
+    }
+
+
+def scene_of(preset: Preset, name: str, make: Any) -> Scene:
+    """A scene of one world. The family's module counts too, as it may lie outside the package."""
+    return Scene(name, make, (preset,), (Path(inspect.getfile(type(preset.physics))),))
+
+
+def featured(site: Site, role: str) -> Preset:
+    """The world that mkdocs.yml casts in this role or, in a build without it, the first one."""
+    wanted = site.settings["featured"][role]
+    return next((preset for preset in site.presets if preset.id == wanted), site.presets[0])
+
+
+def rule_of(preset: Preset) -> dict[str, Any]:
+    family = preset.physics
+    return {
+        "title": family.title,
+        "description": family.description,
+        "equations": list(family.equations),
+        "substeps": family.substeps,
+        "source": "\n\n".join(map(inspect.getsource, _with_helpers(family.rules))),
+    }
+
+
+def _with_helpers(functions: Iterable[Callable[..., Any]]) -> list[Callable[..., Any]]:
+    """Each function after those that it calls, less the engine's own, such as `laplacian`."""
+    found = []
+    for function in functions:
+        known = inspect.getclosurevars(function)
+        called = filter(inspect.isfunction, [*known.globals.values(), *known.nonlocals.values()])
+        helpers = [each for each in called if _is_physics(each) and each is not function]
+        found += [*_with_helpers(helpers), function]
+    return list(dict.fromkeys(found))
+
+
+def _is_physics(function: Callable[..., Any]) -> bool:
+    return function.__module__.startswith(("physim.families", "physim_family"))

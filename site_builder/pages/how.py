@@ -1,0 +1,25 @@
+"""The page "How the worlds work", in which real worlds illustrate each principle."""
+
+from site_builder.catalogue import entry, featured, scene_of
+from site_builder.plan import Page, Site
+from site_builder.scenes.principles import follow_a_push, forecast_target, sample_gauges
+
+
+def pages(site: Site) -> list[Page]:
+    cast = {role: featured(site, role) for role in ("ports", "law", "gauges", "forecast")}
+    context = {
+        "cast": {role: entry(preset) for role, preset in cast.items()},
+        "push": scene_of(cast["ports"], "how-push", follow_a_push),
+        "gauges": scene_of(cast["gauges"], "how-gauges", sample_gauges),
+        "forecast": scene_of(cast["forecast"], "how-forecast", forecast_target),
+    }
+    return [
+        Page(
+            "how-it-works.md",
+            "How it works",
+            "how.md.j2",
+            context,
+            description="From a dial to a gauge, and why these worlds call for science.",
+            hide=("navigation", "toc"),
+        )
+    ]

@@ -1,0 +1,1 @@
+"""The engine runs behind the pages about worlds, and the pictures drawn from them."""

@@ -1,0 +1,99 @@
+"""Plotly figures in the site's manner."""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+from physim.engine.run import Run
+from physim.engine.world import World
+from site_builder.media import Media
+
+Band = tuple[float, float, str]
+
+# More lines than the palette has colours are drawn as a heat map.
+MOST_LINES = 8
+
+
+def line(name: str, x: ArrayLike, y: ArrayLike, style: str = "line", width: float = 2) -> Any:
+    trace = go.Scatter(name=html.escape(name), x=_short(x), y=_short(y))
+    if style == "points":
+        return trace.update(mode="markers", marker={"size": 8})
+    dash = "dash" if style == "dashed" else "solid"
+    return trace.update(mode="lines", line={"width": width, "dash": dash})
+
+
+def figure(traces: Sequence[Any], x_label: str, y_label: str, bands: Sequence[Band] = ()) -> Any:
+    layout = {
+        "template": "none",
+        "xaxis": {"title": {"text": html.escape(x_label)}, "showgrid": not bands},
+        "yaxis": {"title": {"text": html.escape(y_label)}},
+        "showlegend": True,
+        "shapes": _band_shapes(bands),
+    }
+    return go.Figure(traces, layout)
+
+
+def time_figure(traces: Sequence[Any], y_label: str, bands: Sequence[Band]) -> Any:
+    """A figure over the whole story, with the story's phases as numbered bands."""
+    drawn = figure(traces, "tick", y_label, bands)
+    return drawn.update_layout(xaxis_range=[0, bands[-1][1]], hovermode="x unified")
+
+
+def mode_figures(media: Media, world: World, run: Run, bands: list[Band]) -> list[dict[str, Any]]:
+    groups: dict[str, dict[str, Any]] = {}
+    for name, values in zip(world.mode_names, run.modes.T, strict=True):
+        group, _, label = name.partition(": ")
+        groups.setdefault(group, {})[label or group] = values
+    return [
+        {
+            "title": group,
+            "src": media.figure(f"modes{n}.json", _mode_figure(group, modes, run, bands)),
+            "alt": f"{group} against time. " + " ".join(map(_course, modes, modes.values())),
+        }
+        for n, (group, modes) in enumerate(groups.items())
+    ]
+
+
+def _mode_figure(group: str, modes: dict[str, Any], run: Run, bands: list[Band]) -> Any:
+    if len(modes) <= MOST_LINES:
+        lines = [line(label, run.mode_ticks, values) for label, values in modes.items()]
+        return time_figure(lines, group, bands).update_layout(showlegend=list(modes) != [group])
+    heat = go.Heatmap(
+        x=run.mode_ticks.tolist(),
+        y=[html.escape(label) for label in modes],
+        z=[_short(values) for values in modes.values()],
+        colorscale=[[0, "var(--card)"], [1, "var(--god)"]],
+        colorbar={"thickness": 8, "outlinewidth": 0},
+        name=html.escape(group),
+    )
+    return time_figure([heat], group, bands).update_layout(showlegend=False, hovermode="closest")
+
+
+def _course(label: str, values: Any) -> str:
+    known = values[np.isfinite(values)]
+    return f"{label} goes from {known[0]:.3g} to {known[-1]:.3g}." if len(known) else ""
+
+
+def _band_shapes(bands: Sequence[Band]) -> list[dict[str, Any]]:
+    """Bands that touch are shaded in turn, so that each can be told from its neighbours."""
+    shapes, shaded_until = [], None
+    for start, end, label in bands:
+        is_shaded = start != shaded_until
+        shaded_until = end if is_shaded else None
+        place = {"type": "rect", "x0": start, "x1": end, "yref": "paper", "y0": 0, "y1": 1}
+        text = {"text": html.escape(label), "textposition": "top center", "font": {"size": 10}}
+        fill = "var(--band)" if is_shaded else "rgba(0,0,0,0)"
+        shapes.append(
+            {**place, "fillcolor": fill, "line_width": 0, "layer": "below", "label": text}
+        )
+    return shapes
+
+
+def _short(values: ArrayLike) -> list[float | None]:
+    """Five figures are more than a screen shows. A value that is not finite leaves a gap."""
+    numbers = np.asarray(values, float).tolist()
+    return [float(f"{number:.5g}") if np.isfinite(number) else None for number in numbers]

@@ -1,0 +1,46 @@
+"""What goes with a picture of the lattice: its colour bars, and a card for link previews."""
+
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from physim.engine.family import View
+from physim.engine.run import Table
+from physim.film import paint
+from site_builder.media import Pixels
+from site_builder.scenes.traces import gauge_swings, heat_map
+
+CARD = (1200, 630)
+CARD_MARGIN = 36
+NIGHT, AMBER, TEAL = "#0f1218", "#f5a623", "#35c1d3"
+
+
+def describe_view(view: View) -> dict[str, Any]:
+    """The title, and one colour bar per layer, painted by the code that paints the film."""
+    names = [f"layer {n}" for n in range(len(view.layers))]
+    plain = View("", tuple({name: 1.0} for name in names), view.low, view.high, view.colours)
+    ramp = np.linspace(view.low, view.high, 12)[None]
+    bars = []
+    for lit, label in zip(names, view.labels or [""] * len(names), strict=True):
+        fields = {name: ramp if name == lit else np.full_like(ramp, view.low) for name in names}
+        stops = ",".join(bytes(rgb).hex() for rgb in paint(plain, fields)[0])
+        bars.append({"label": label, "stops": "#" + stops.replace(",", ",#")})
+    low, high = (f"{limit:.3g}".replace("-", "−") for limit in (view.low, view.high))
+    return {"title": view.title, "low": low, "high": high, "bars": bars}
+
+
+def share_card(frame: Pixels, gauges: Table) -> Pixels:
+    """The lattice beside its gauges, each under a rule of its view's colour."""
+    card = Image.new("RGB", CARD, NIGHT)
+    side = CARD[1] - 2 * CARD_MARGIN
+    swings, limit = gauge_swings(gauges)
+    panels = [
+        (Image.fromarray(frame), AMBER, CARD_MARGIN, side),
+        (heat_map(swings / limit), TEAL, side + 2 * CARD_MARGIN, CARD[0] - side - 3 * CARD_MARGIN),
+    ]
+    for picture, colour, left, width in panels:
+        scaled = picture.convert("RGBA").resize((width, side), Image.Resampling.NEAREST)
+        card.paste(scaled, (left, CARD_MARGIN), scaled)
+        card.paste(colour, (left, CARD_MARGIN - 12, left + width, CARD_MARGIN - 4))
+    return np.asarray(card)

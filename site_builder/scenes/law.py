@@ -1,0 +1,51 @@
+"""A world's law, examined as its test examines it, beside the control in which it must vanish."""
+
+from typing import Any
+
+import numpy as np
+
+from physim.laws import Chart, Finding, examine, law_of
+from physim.presets import Preset, draw_world
+from site_builder.media import Media
+from site_builder.scenes.charts import figure, line
+
+
+def examine_law(media: Media, preset: Preset) -> dict[str, Any]:
+    law = law_of(preset)
+    verdict = examine(law, draw_world(preset, seed=preset.showcase_seed))
+    charts = [*verdict.finding.charts, *verdict.control.charts]
+    return {
+        "statement": law.statement,
+        "control_description": law.control_description,
+        "holds": verdict.holds,
+        "finding": _finding(media, "finding", verdict.finding, charts),
+        "control": _finding(media, "control", verdict.control, charts),
+    }
+
+
+def _finding(media: Media, name: str, finding: Finding, charts: list[Chart]) -> dict[str, Any]:
+    figures = [
+        {
+            "title": chart.title,
+            "src": media.figure(f"{name}{n}.json", _figure(chart, charts)),
+            "alt": f"{chart.y_label} against {chart.x_label}. {finding.summary}",
+        }
+        for n, chart in enumerate(finding.charts)
+    ]
+    return {"holds": finding.holds, "summary": finding.summary, "figures": figures}
+
+
+def _figure(chart: Chart, charts: list[Chart]) -> Any:
+    """A chart and its twin in the control share a scale, so that they compare at a glance."""
+    lines = [line(series.name, series.x, series.y, series.style) for series in chart.series]
+    drawn = figure(lines, chart.x_label, chart.y_label, chart.bands)
+    twins = [other for other in charts if _axes(other) == _axes(chart)]
+    values = np.concatenate([[], *(series.y for twin in twins for series in twin.series)])
+    values = values[np.isfinite(values)]
+    if len(values) and (span := float(np.ptp(values))):
+        drawn.update_yaxes(range=[values.min() - 0.06 * span, values.max() + 0.14 * span])
+    return drawn
+
+
+def _axes(chart: Chart) -> tuple[str, str]:
+    return chart.x_label, chart.y_label

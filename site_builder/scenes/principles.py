@@ -1,0 +1,86 @@
+"""The runs behind "How the worlds work"."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from physim.film import paint
+from physim.laws import law_of
+from physim.presets import Preset, draw_world
+from site_builder.media import Media
+from site_builder.scenes.charts import figure, line
+from site_builder.scenes.story import story_program
+from site_builder.scenes.traces import liveliest_gauges, sampled
+from site_builder.scenes.wiring import describe_wiring
+
+PUSH_TICKS, PUSH = 160, slice(30, 45)
+STARTS = 12
+
+
+def follow_a_push(media: Media, preset: Preset) -> dict[str, Any]:
+    """One dial is pushed, and followed to the gauge that a twin left alone misses most."""
+    world = draw_world(preset, seed=preset.showcase_seed)
+    wiring, start = world.wiring, world.start(0)
+    dial = max(range(world.dials), key=lambda n: wiring.dials[n].sign)
+    dials = np.zeros((PUSH_TICKS, world.dials), np.float32)
+    twin = world.run(start, dials.copy())
+    dials[PUSH, dial] = 1
+    run = world.run(start, dials, frame_stride=1)
+    change = np.abs(run.gauges - twin.gauges)
+    change[:, [device.gauge for device in wiring.devices]] = 0
+    number = max(range(world.gauges), key=lambda n: (not wiring.gauges[n].dead, change[:, n].max()))
+    gauge = wiring.gauges[number]
+    patch = gauge.patch(world.side)
+    truth = [gauge.signal(world.named(fields), patch) / gauge.gain for fields in run.frames[1:]]
+    moment = max(int(change[:, number].argmax()) + 1, PUSH.stop)
+    frame = paint(world.family.views[0], world.named(run.frames[moment]))
+    ports = describe_wiring(media, world)
+    return {
+        "dial": {**ports["dials"][dial], "number": dial, "line": sparkline(dials[:, dial], 2)},
+        "gauge": {**ports["gauges"][number], "number": number},
+        "lattice": media.lattice("lattice.png", frame),
+        "moment": moment,
+        "pushed": PUSH.stop - PUSH.start,
+        "truth": sparkline(truth),
+        "reading": sparkline(run.gauges[:, number]),
+    }
+
+
+def sample_gauges(media: Media, preset: Preset) -> dict[str, Any]:
+    """The most and least faithful gauges of one run, and what each was really reading."""
+    world = draw_world(preset, seed=preset.showcase_seed)
+    run = world.run(world.start(0), story_program(law_of(preset).story(world)))
+    gauges = world.wiring.gauges
+    live = sorted((n for n, g in enumerate(gauges) if not g.dead), key=lambda n: gauges[n].gain)
+    weakest = min(live, key=lambda n: abs(gauges[n].gain) / (gauges[n].noise or 1))
+    dead = [n for n, gauge in enumerate(gauges) if gauge.dead][:1]
+    chosen = sorted({live[0], live[-1], weakest, *dead})
+    readings = sampled(run.gauges, 300)[1]
+    span = float(np.ptp(readings[:, chosen], axis=0).max())
+    described = describe_wiring(media, world)["gauges"]
+    samples = [
+        {**described[n], "number": n, "line": sparkline(readings[:, n], span)} for n in chosen
+    ]
+    return {"samples": samples}
+
+
+def forecast_target(media: Media, preset: Preset) -> dict[str, Any]:
+    """One gauge under one program, from many starts."""
+    world = draw_world(preset, seed=preset.showcase_seed)
+    program = story_program(law_of(preset).story(world))
+    runs = world.ensemble(world.starts(range(STARTS), threads=1), program, threads=1)
+    gauge = liveliest_gauges(runs[0].gauges)[0]
+    lines = [line(f"start {n}", *sampled(r.gauges[:, gauge], 500)) for n, r in enumerate(runs)]
+    drawn = figure(lines, "tick", f"reading of gauge {gauge}").update_layout(showlegend=False)
+    drawn.update_traces(line={"color": "var(--god)", "width": 1}, opacity=0.4)
+    return {"figure": media.figure("starts.json", drawn), "gauge": gauge, "starts": STARTS}
+
+
+def sparkline(values: ArrayLike, span: float = 0.0) -> str:
+    """An SVG path in a box of 100 by 100, centred, where `span` fills the height."""
+    levels = np.asarray(values, float)
+    middle = (levels.max() + levels.min()) / 2
+    heights = 50 - 84 * (levels - middle) / (span or float(np.ptp(levels)) or 1)
+    points = zip(np.linspace(0, 100, len(levels)), heights, strict=True)
+    return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)

@@ -1,0 +1,109 @@
+"""The agent view of a run. Nothing here sees the world: only what went in and what came out."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from physim.engine.run import Run, Table
+from site_builder.media import Media
+from site_builder.scenes.charts import Band, line, time_figure
+
+COLUMNS = 480
+LINE_POINTS = 1200
+GAUGE_LINES = 4
+
+# Strength is opacity, so that one picture serves the light page and the dark one.
+BELOW, ABOVE = (226, 72, 96), (22, 156, 208)
+SHADES = 15
+
+
+def describe_traces(media: Media, run: Run, bands: list[Band]) -> dict[str, Any]:
+    dials, gauges = run.dials, run.gauges
+    swings, limit = gauge_swings(gauges)
+    liveliest = liveliest_gauges(gauges)
+    readings = sampled(gauges, COLUMNS)[1]
+    heat_map(binned(dials)).save(media.folder / "dials.png")
+    heat_map(swings / limit).save(media.folder / "gauges.png")
+    samples = {"dial": sampled(dials, COLUMNS)[1].T, "gauge": readings.T}
+    first = readings[:, liveliest[0]]
+    return {
+        "dial_map": media.address("dials.png"),
+        "gauge_map": media.address("gauges.png"),
+        "limit": f"{limit:.2g}",
+        "samples": media.data("samples.json", samples),
+        "first": {"gauge": liveliest[0], "readings": first},
+        "liveliest": liveliest,
+        "dial_figure": media.figure("dial-lines.json", _dial_figure(dials, bands)),
+        "gauge_figure": media.figure("gauge-lines.json", _gauge_figure(gauges, liveliest, bands)),
+    }
+
+
+def binned(table: Table, columns: int = COLUMNS) -> NDArray[np.float64]:
+    """Means over equal stretches of time."""
+    edges = np.unique(np.linspace(0, len(table), columns + 1).astype(int))
+    return np.asarray(np.add.reduceat(table.astype(float), edges[:-1]) / np.diff(edges)[:, None])
+
+
+def sampled(table: Table, points: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """Single ticks' values, evenly spaced, with their noise left in."""
+    rows = np.unique(np.linspace(0, len(table) - 1, points).round().astype(int))
+    return rows + 1, table[rows].astype(float).round(2)
+
+
+def gauge_swings(gauges: Table) -> tuple[NDArray[np.float64], float]:
+    """Each gauge less its own mean, and a common scale at which few readings saturate."""
+    swings = binned(gauges - gauges.mean(axis=0))
+    return swings, float(f"{max(np.percentile(np.abs(swings), 97), 1e-6):.2g}")
+
+
+def liveliest_gauges(gauges: Table) -> list[int]:
+    """Gauges that move much, and unlike one another: each adds most to those before it."""
+    left = binned(gauges - gauges.mean(axis=0), COLUMNS // 2)
+    spread = left.std(axis=0)
+    chosen: list[int] = []
+    for _ in range(min(GAUGE_LINES, gauges.shape[1])):
+        merit = left.std(axis=0) * spread
+        merit[chosen] = -1
+        chosen.append(int(merit.argmax()))
+        direction = left[:, chosen[-1]] / max(float(np.linalg.norm(left[:, chosen[-1]])), 1e-12)
+        left = left - np.outer(direction, direction @ left)
+    return chosen
+
+
+def heat_map(values: NDArray[np.float64]) -> Image.Image:
+    """Time runs to the right, with one row of pixels per column of `values`, from -1 to 1."""
+    levels = np.rint(values.T.clip(-1, 1) * SHADES) + SHADES
+    image = Image.fromarray(levels.astype(np.uint8))
+    steps = range(-SHADES, SHADES + 1)
+    shades = [(*(BELOW if step < 0 else ABOVE), 255 * abs(step) // SHADES) for step in steps]
+    image.putpalette([part for shade in shades for part in shade], "RGBA")
+    return image
+
+
+def _dial_figure(dials: Table, bands: list[Band]) -> Any:
+    """Dials that move alike share a line."""
+    alike: dict[bytes, list[int]] = {}
+    for dial, settings in enumerate(dials.T):
+        alike.setdefault((settings + 0.0).tobytes(), []).append(dial)
+    # A line needs only the ticks at which the dials change course.
+    bends = np.abs(np.diff(dials, 2, axis=0)).max(axis=1, initial=0) > 1e-5
+    rows = np.unique([0, *np.flatnonzero(bends) + 1, len(dials) - 1])
+    lines = [
+        line(_dial_names(group, dials.shape[1]), rows + 1, dials[rows, group[0]])
+        for group in alike.values()
+    ]
+    return time_figure(lines, "setting", bands).update_yaxes(range=[-1.1, 1.1])
+
+
+def _dial_names(group: list[int], count: int) -> str:
+    if len(group) == count:
+        return "every dial"
+    return ("dial " if len(group) == 1 else "dials ") + ", ".join(map(str, group))
+
+
+def _gauge_figure(gauges: Table, chosen: list[int], bands: list[Band]) -> Any:
+    ticks, readings = sampled(gauges, LINE_POINTS)
+    lines = [line(f"gauge {n}", ticks, readings[:, n], width=1) for n in chosen]
+    return time_figure(lines, "reading", bands)

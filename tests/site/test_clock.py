@@ -1,0 +1,143 @@
+"""A world page as a visitor uses it: the shared clock, pointing, the theme, no JavaScript."""
+
+import pytest
+
+from physim.presets import builtin_presets, load_preset, load_world
+from tests.site.fixtures import scroll_through, settle
+
+CURSORS = """() => [...document.querySelectorAll(".clock .cursor")].map((cursor) => {
+  const [line, box] = [cursor, cursor.parentNode].map((each) => each.getBoundingClientRect());
+  return (line.left + line.width / 2 - box.left) / box.width;
+})"""
+FILM_IS_AT = """(share) => {
+  const { currentTime, duration, seeking } = document.querySelector(".clock video");
+  return !seeking && Math.abs(currentTime / duration - share) < 0.02;
+}"""
+PLAYS = """async (address) => {
+  const video = Object.assign(document.createElement("video"), {src: address, muted: true});
+  await video.play();
+  await new Promise((moved) => video.addEventListener("timeupdate", moved));
+  video.pause();
+  return video.videoWidth;
+}"""
+
+
+def tick_of(page):
+    return int(page.locator(".clock").get_attribute("data-tick"))
+
+
+def press(locator, across, touch=False):
+    box = locator.bounding_box()
+    position = {"x": box["width"] * across, "y": box["height"] / 2}
+    (locator.tap if touch else locator.click)(position=position)
+
+
+def test_scrubbing_moves_the_film_and_every_cursor(visit):
+    page = visit("worlds/d0/")
+    scroll_through(page)
+    press(page.locator(".clock .timeline input"), 0.75)
+    page.wait_for_function(FILM_IS_AT, arg=0.75)
+    cursors = page.evaluate(CURSORS)
+    assert len(cursors) >= 6 and cursors == pytest.approx([0.75] * len(cursors), abs=0.02)
+
+    figure = page.locator(".clock .plot .nsewdrag").first
+    figure.hover(force=True)
+    page.locator(".clock .plot .hoverlayer .legend").first.wait_for()
+    figure.click(force=True)
+    page.wait_for_function(FILM_IS_AT, arg=0.5)
+
+
+def test_the_keyboard_plays_pauses_and_steps(visit):
+    page = visit("worlds/d0/")
+    page.locator(".clock .play").press("Enter")
+    page.wait_for_function("document.querySelector('.clock video').currentTime > 0.3")
+    page.locator(".clock .play").press("Enter")
+    page.locator(".clock .play", has_text="Play").wait_for()
+    assert tick_of(page) > 0
+    slider = page.locator(".clock .timeline input")
+    slider.press("Home")
+    slider.press("ArrowRight")
+    assert tick_of(page) == int(slider.get_attribute("step"))
+    phase = page.locator(".phases button").last
+    phase.press("Enter")
+    assert phase.text_content() in page.locator(".clock .caption").text_content()
+
+
+def test_pointing_links_a_gauge_to_its_true_patch_and_back(visit):
+    world = load_world("D0", seed=load_preset("D0").showcase_seed)
+    last = max(n for n, gauge in enumerate(world.wiring.gauges) if not gauge.dead)
+    dead = next(n for n, gauge in enumerate(world.wiring.gauges) if gauge.dead)
+    row, column = ((place + 0.5) % world.side for place in world.wiring.gauges[last].centre)
+    page = visit("worlds/d0/")
+    lit = page.locator(".clock .screen .lit circle")
+
+    page.locator(f'.rows [data-port="gauge {last}"]').hover()
+    centres = [(float(c.get_attribute("cy")), float(c.get_attribute("cx"))) for c in lit.all()]
+    assert pytest.approx((row, column), abs=0.01) in centres
+
+    page.locator(".clock .pointer").select_option(f"gauge {dead}")
+    assert lit.count() == 0 and "dead" in page.locator(".clock .truth").text_content()
+
+    screen = page.locator(".clock .screen")
+    cell = screen.bounding_box()["width"] / world.side
+    screen.hover(position={"x": column * cell, "y": row * cell})
+    assert page.locator(".rows .lit").get_attribute("data-port") == f"gauge {last}"
+
+
+def test_touch_scrubs_and_points_on_a_phone(visit):
+    page = visit("worlds/d0/", phone=True)
+    scroll_through(page)
+    press(page.locator(".strip.gauges"), 0.3, touch=True)
+    page.wait_for_function(FILM_IS_AT, arg=0.3)
+    page.locator(".footprints li").nth(2).tap()
+    assert page.locator(".clock .pointer").input_value() == "dial 2"
+    page.locator(".clock .play").tap()
+    page.locator(".clock .play", has_text="Pause").wait_for()
+
+
+def test_figures_follow_the_theme_and_survive_leaving_and_coming_back(visit):
+    page = visit("worlds/d0/")
+    scroll_through(page)
+    label = page.locator(".plot .xtick text").first
+    light = label.get_attribute("style")
+    page.get_by_title("Switch to dark mode").click()
+    page.wait_for_function(
+        "(light) => document.querySelector('.plot .xtick text').getAttribute('style') !== light",
+        arg=light,
+    )
+    page.locator(".ladder .track-name").first.click()
+    settle(page)
+    page.go_back()
+    scroll_through(page)
+    assert page.locator(".plot .main-svg .cartesianlayer").count() == page.locator(".plot").count()
+    assert label.get_attribute("style") != light
+
+
+def test_without_javascript_a_page_has_its_text_poster_and_film(visit):
+    page = visit("worlds/d0/", java_script_enabled=False)
+    video = page.locator(".clock video")
+    assert video.is_visible() and video.get_attribute("controls") is not None
+    assert page.request.get(page.url + video.get_attribute("poster")).ok
+    assert page.locator(".strip.gauges img").is_visible()
+    assert (
+        page.locator(".statement").is_visible() and page.locator(".plot-words").first.is_visible()
+    )
+    assert not page.locator(".transport").is_visible()
+
+
+def test_the_gallery_has_a_film_of_every_world_and_each_plays(visit):
+    page = visit("")
+    films = page.locator(".gallery .still")
+    assert films.count() == len(builtin_presets())
+    for film in films.all():
+        assert page.evaluate(PLAYS, film.get_attribute("data-film")) >= 256
+    films.first.scroll_into_view_if_needed()
+    settle(page)
+    films.first.hover()
+    page.wait_for_function("document.querySelector('.gallery video')?.currentTime > 0")
+
+
+def test_search_finds_a_world(visit):
+    page = visit("worlds/d0/")
+    page.get_by_role("textbox", name="Search").press_sequentially("apparatus")
+    page.locator(".md-search-result__link").first.wait_for()
