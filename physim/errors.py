@@ -8,6 +8,10 @@ class PhysimError(ValueError):
     """Bad input, explained in one line. Commands print it without a traceback."""
 
 
+class ExplodedError(PhysimError):
+    """A world's fields overflowed."""
+
+
 def quoted(value: object, limit: int = 60) -> str:
     """A user's value, made short and inert enough to stand in a one-line message."""
     text = repr(value)

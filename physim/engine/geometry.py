@@ -1,0 +1,53 @@
+"""Shapes on the torus. Positions are (row, column), in cells."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+
+def offset(start: ArrayLike, end: ArrayLike, side: int) -> Floats:
+    """The shortest way from one coordinate to another."""
+    return (np.asarray(end, float) - np.asarray(start, float) + side / 2) % side - side / 2
+
+
+def distance(start: ArrayLike, end: ArrayLike, side: int) -> Floats:
+    return np.asarray(np.linalg.norm(offset(start, end, side), axis=-1))
+
+
+def distances(side: int, centre: ArrayLike) -> Floats:
+    """Every cell's distance from the centre."""
+    down, right = offset(np.asarray(centre)[:, None], np.arange(side), side)
+    return np.asarray(np.sqrt(down[:, None] ** 2 + right**2))
+
+
+def disc(side: int, centre: ArrayLike, radius: float) -> NDArray[np.bool_]:
+    return distances(side, centre) <= radius
+
+
+def bump(side: int, centre: ArrayLike, radius: float) -> Floats:
+    """1 on a broad top, falling smoothly to 0 at the radius."""
+    return np.asarray(np.maximum(1 - (distances(side, centre) / radius) ** 4, 0) ** 2)
+
+
+def nearest(side: int, centres: Floats) -> NDArray[np.intp]:
+    """For every cell, the number of the closest centre."""
+    return np.asarray(np.argmin([distances(side, centre) for centre in centres], axis=0))
+
+
+def scatter(side: int, count: int, rng: np.random.Generator, tries: int = 24) -> Floats:
+    """Random points that keep apart: each is the most remote of several candidates."""
+    points = rng.uniform(0, side, (1, 2))
+    while len(points) < count:
+        candidates = rng.uniform(0, side, (tries, 2))
+        room = distance(candidates[:, None], points, side).min(axis=1)
+        points = np.vstack([points, candidates[room.argmax()]])
+    return points[:count]
+
+
+def centroid(weights: NDArray[np.floating]) -> Floats:
+    """The circular mean position of weights shaped (..., side, side)."""
+    side = weights.shape[-1]
+    turns = np.exp(2j * np.pi * np.arange(side) / side)
+    sums = np.stack([weights.sum(axis=-1) @ turns, weights.sum(axis=-2) @ turns], axis=-1)
+    return np.asarray(np.angle(sums) * side / (2 * np.pi) % side)

@@ -1,0 +1,127 @@
+"""The same tick in plain NumPy and float64: slow, readable, and the kernel's yardstick."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from physim.engine import noise
+from physim.engine.geometry import Floats
+from physim.engine.state import State
+from physim.engine.tracing import Step, Sweep
+from physim.engine.world import World
+
+OPERATIONS: Mapping[str, Callable[..., Any]] = {
+    "add": np.add,
+    "subtract": np.subtract,
+    "multiply": np.multiply,
+    "divide": np.divide,
+    "minimum": np.minimum,
+    "maximum": np.maximum,
+    "less": lambda a, b: np.less(a, b).astype(float),
+    "where": np.where,
+    "tanh": np.tanh,
+}
+
+
+class ReferenceStepper:
+    """Stands in for `Stepper`."""
+
+    def __init__(self, world: World, state: State) -> None:
+        self._world, self._origin, self._tick = world, state, state.tick
+        self._fields = dict(world.named(state.fields.astype(float)))
+        self._settings = state.apparatus.copy()
+        self._patches = [gauge.patch(world.side) for gauge in world.wiring.gauges]
+
+    def advance(self, dials: ArrayLike) -> Floats:
+        return np.array([self._step(row) for row in self._world.dial_table(dials).astype(float)])
+
+    def state(self) -> State:
+        fields = np.array(list(self._fields.values()))
+        return replace(self._origin, fields=fields, apparatus=self._settings, tick=self._tick)
+
+    def _step(self, dials: Floats) -> Floats:
+        world, plan = self._world, self._world.family.plan
+        moves = [device.rate * dials[device.dial] for device in world.wiring.devices]
+        self._settings = np.clip(self._settings + moves, 0, 1)
+        given: dict[str, Any] = {**world.constants, **dict.fromkeys(plan.drives, 0.0)}
+        for dial, setting in zip(world.wiring.dials, dials, strict=True):
+            if dial.drive:
+                given[dial.drive] = given[dial.drive] + setting * dial.footprint
+        for name, clock, phase in zip(
+            plan.clocks, world.clocks, self._origin.clock_phases, strict=True
+        ):
+            given[name] = float((self._tick + phase) % clock.period < clock.width)
+        for number, sweep in enumerate(plan.sweeps):
+            self._sweep(sweep, given, self._key(number))
+        draws = noise.bell(self._key(len(plan.sweeps)), 0, world.gauges)
+        self._tick += 1
+        return np.array(
+            [
+                self._signal(number) + gauge.offset + gauge.noise * draws[number]
+                for number, gauge in enumerate(world.wiring.gauges)
+            ]
+        )
+
+    def _key(self, sweep: int) -> tuple[int, int]:
+        return noise.sweep_key(self._origin.noise_key, self._tick, sweep)
+
+    def _sweep(self, sweep: Sweep, given: Mapping[str, Any], key: tuple[int, int]) -> None:
+        last_use = {used: at for at, step in enumerate(sweep.steps) for used in step.operands}
+        values: dict[int, Any] = {}
+        for at, step in enumerate(sweep.steps):
+            if step.operands:
+                values[at] = OPERATIONS[step.op](*(values[used] for used in step.operands))
+            else:
+                values[at] = self._read(step, given, key)
+            # Freeing arrays early, as hand-written NumPy would, keeps the comparison fair.
+            for used in set(step.operands).difference(sweep.results):
+                if last_use[used] == at:
+                    del values[used]
+        shape = self._world.side, self._world.side
+        for name, result in zip(self._world.field_names, sweep.results, strict=True):
+            self._fields[name] = np.broadcast_to(values[result], shape)
+
+    def _read(self, step: Step, given: Mapping[str, Any], key: tuple[int, int]) -> Any:
+        side = self._world.side
+        match step.op:
+            case "number":
+                return step.detail
+            case "field" | "map":
+                name, down, right = step.detail
+                plane = (self._fields if step.op == "field" else self._world.layout.maps)[name]
+                return np.roll(plane, (-down, -right), (0, 1)) if down or right else plane
+            case "mean":
+                name, scope = step.detail
+                groups = self._world.partition(scope)
+                sums = np.bincount(groups.ravel(), self._fields[name].ravel())
+                return sums[groups] / np.bincount(groups.ravel())[groups]
+            case "bell" | "chance":
+                draw = noise.bell if step.op == "bell" else noise.chance
+                return draw(key, step.detail * side**2, side**2).reshape(side, side)
+            case _:
+                return given[step.detail]
+
+    def _signal(self, number: int) -> float:
+        wiring = self._world.wiring
+        gauge, patch, attached = (
+            wiring.gauges[number],
+            self._patches[number],
+            wiring.device_on(number),
+        )
+        if gauge.dead:
+            return 0.0
+        if attached is None:
+            return gauge.signal(self._fields, patch)
+        device, setting = wiring.devices[attached], float(self._settings[attached])
+        if device.kind == "stage":
+            position = setting * (len(device.stops) - 1)
+            shares = np.maximum(1 - np.abs(np.arange(len(device.stops)) - position), 0)
+            patch = sum(
+                shares[stop] * gauge.patch(self._world.side, device.stops[stop])
+                for stop in np.flatnonzero(shares)
+            )
+        factor = {"stage": 1.0, "gain": 2 * setting, "switch": float(setting > 0.5)}[device.kind]
+        return factor * gauge.signal(self._fields, patch)

@@ -1,0 +1,82 @@
+"""A whole run of a program, and what is kept of it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from physim.engine.state import State
+from physim.errors import PhysimError, quoted
+
+if TYPE_CHECKING:
+    from physim.engine.world import World
+
+Table = NDArray[np.float32]
+
+# Compiled code cannot be interrupted, and snapshots should stay in the processor's cache.
+CHUNK_TICKS = 4096
+CHUNK_BYTES = 2**20
+MAX_FRAME_BYTES = 4 * 2**30
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Row t of `dials` is applied in tick t; row t of `gauges` and `apparatus` is read after it.
+
+    Modes and frames are sampled before the first tick, and after every stride.
+    """
+
+    dials: Table
+    gauges: Table
+    apparatus: Table
+    state: State
+    modes: Table
+    mode_ticks: NDArray[np.int64]
+    frames: Table
+    frame_ticks: NDArray[np.int64]
+
+
+def record_run(
+    world: World, state: State, dials: Table, mode_stride: int | None, frame_stride: int | None
+) -> Run:
+    ticks = len(dials)
+    mode_ticks = _sample_ticks("mode_stride", mode_stride, ticks)
+    frame_ticks = _sample_ticks("frame_stride", frame_stride, ticks)
+    if len(frame_ticks) * state.fields.nbytes > MAX_FRAME_BYTES:
+        raise PhysimError(f"frame_stride: {len(frame_ticks):,} frames are over the limit of 4 GiB")
+    gauges = np.empty((ticks, world.gauges), np.float32)
+    apparatus = np.empty((ticks, len(state.apparatus)), np.float32)
+    modes = np.empty((len(mode_ticks), len(world.mode_names) if mode_stride else 0), np.float32)
+    frames = np.empty((len(frame_ticks), *state.fields.shape), np.float32)
+    stride = math.gcd(mode_stride or 0, frame_stride or 0)
+
+    def keep(snapshots: Table, first_tick: int) -> None:
+        taken_at = first_tick + stride * np.arange(len(snapshots))
+        if mode_stride and (due := taken_at % mode_stride == 0).any():
+            chosen = snapshots if due.all() else snapshots[due]
+            modes[taken_at[due] // mode_stride] = world.modes(chosen)
+        if frame_stride:
+            due = taken_at % frame_stride == 0
+            frames[taken_at[due] // frame_stride] = snapshots[due]
+
+    stepper = world.stepper(state)
+    keep(state.fields[None], 0)
+    chunk = CHUNK_TICKS
+    if stride:
+        chunk = stride * max(1, min(CHUNK_BYTES // state.fields.nbytes, CHUNK_TICKS // stride))
+    for first in range(0, ticks, chunk):
+        rows = slice(first, first + chunk)
+        keep(stepper.fill(dials[rows], gauges[rows], apparatus[rows], stride), first + stride)
+    return Run(dials, gauges, apparatus, stepper.state(), modes, mode_ticks, frames, frame_ticks)
+
+
+def _sample_ticks(name: str, stride: int | None, ticks: int) -> NDArray[np.int64]:
+    if stride is None:
+        return np.zeros(0, np.int64)
+    if not isinstance(stride, int | np.integer) or not 1 <= stride < 2**31:
+        raise PhysimError(f"{name}: must be a whole number of ticks from 1, not {quoted(stride)}")
+    return np.arange(0, ticks + 1, stride)

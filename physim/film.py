@@ -1,0 +1,81 @@
+"""Pictures and films of the lattice: the god view."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from physim.engine.family import Fields, View
+from physim.engine.world import World
+from physim.errors import PhysimError
+from physim.files import replacing
+
+Picture = NDArray[np.uint8]
+
+# Evenly spaced stops, safe for colour-blind readers. A pair's colours add over BLANK.
+COLOURS = {
+    "sequential": ("#0b1026", "#283a7e", "#1f7f98", "#43bb8a", "#d4e157", "#fffbd6"),
+    "diverging": ("#15457f", "#4f9ad1", "#f4f1ea", "#ee9a45", "#9c3d0b"),
+    "pair": ("#2aa7ff", "#ff9416"),
+}
+BLANK = "#0b1026"
+FILM_SUFFIXES = (".mp4", ".gif")
+FILM_PIXELS = 384
+
+
+def paint(view: View, fields: Fields) -> Picture:
+    """One RGB pixel per cell."""
+    level = np.clip((view.picture(fields) - view.low) / (view.high - view.low), 0, 1)
+    stops, blank = np.array([_rgb(stop) for stop in COLOURS[view.colours]]), _rgb(BLANK)
+    if view.colours == "pair":
+        colour = blank + np.nan_to_num(level) @ (stops - blank)
+    else:
+        places = np.linspace(0, 1, len(stops))
+        colour = np.stack([np.interp(level, places, channel) for channel in stops.T], axis=-1)
+        colour[np.isnan(level)] = blank
+    return np.asarray(np.clip(colour, 0, 255).round(), np.uint8)
+
+
+def enlarge(picture: Picture, pixels: int = FILM_PIXELS) -> Picture:
+    """Sharp cells survive video compression only if each covers an even block of pixels."""
+    factor = 2 * max(1, round(pixels / len(picture) / 2))
+    return picture.repeat(factor, axis=0).repeat(factor, axis=1)
+
+
+def check_film_path(path: Path) -> None:
+    if path.suffix.lower() not in FILM_SUFFIXES:
+        raise PhysimError(f"{path}: a film's name must end in .mp4 or .gif")
+
+
+def write_film(
+    path: str | PathLike[str],
+    world: World,
+    frames: Iterable[NDArray[Any]],
+    view: View | None = None,
+    fps: int = 25,
+) -> None:
+    """Writes a run's frames as H.264 or GIF, by the path's suffix."""
+    shown = view or world.family.views[0]
+    write_pictures(Path(path), (enlarge(paint(shown, world.named(frame))) for frame in frames), fps)
+
+
+def write_pictures(path: Path, pictures: Iterable[Picture], fps: int = 25) -> None:
+    import imageio.v2 as imageio
+
+    check_film_path(path)
+    options: dict[str, Any] = {"duration": 1000 / fps, "loop": 0}
+    if path.suffix.lower() == ".mp4":
+        # yuv420p plays in Safari. Without a block size, imageio would resize to multiples of 16.
+        options = {"fps": fps, "codec": "libx264", "pixelformat": "yuv420p", "macro_block_size": 2}
+        options |= {"quality": None, "ffmpeg_log_level": "error"}
+        options["output_params"] = ["-crf", "24", "-preset", "veryfast", "-movflags", "+faststart"]
+    with replacing(path) as scratch, imageio.get_writer(scratch, **options) as writer:
+        for picture in pictures:
+            writer.append_data(picture)  # type: ignore[attr-defined]
+
+
+def _rgb(colour: str) -> NDArray[np.float64]:
+    return np.array(list(bytes.fromhex(colour[1:])), float)

@@ -1,0 +1,36 @@
+"""The law of each world, as an experiment. Each module here lists its own in LAWS."""
+
+import importlib
+import pkgutil
+import sys
+from typing import Protocol
+
+from physim.engine.family import Family
+from physim.errors import PhysimError, quoted, suggestion
+from physim.laws.law import Chart, Finding, Law, Phase, Series, Verdict, examine, series
+from physim.laws.response import RESPONSE
+
+__all__ = ["Chart", "Finding", "Law", "Phase", "Series", "Verdict", "examine", "law_of", "series"]
+
+
+class NamesLaw(Protocol):
+    @property
+    def law(self) -> str | None: ...
+
+    @property
+    def physics(self) -> Family: ...
+
+
+def law_of(preset: NamesLaw) -> Law:
+    """A preset's law: "module.name" in this package, or "name" in its family's own LAWS."""
+    if preset.law is None:
+        return RESPONSE
+    module_name, _, name = preset.law.rpartition(".")
+    if module_name in [module.name for module in pkgutil.iter_modules(__path__)]:
+        module = importlib.import_module(f"{__name__}.{module_name}")
+    else:
+        module, name = sys.modules[type(preset.physics).__module__], preset.law
+    laws: dict[str, Law] = getattr(module, "LAWS", {})
+    if name not in laws:
+        raise PhysimError(f"law: there is no {quoted(preset.law)}.{suggestion(name, laws)}")
+    return laws[name]

@@ -1,0 +1,86 @@
+"""From a preset, a seed and a salt to one healthy world."""
+
+from dataclasses import replace
+from os import PathLike
+
+import numpy as np
+
+from physim.engine.ports import Gauge
+from physim.engine.state import State
+from physim.engine.world import World, derive, stream
+from physim.errors import ExplodedError, PhysimError, quoted
+from physim.presets.loader import load_preset
+from physim.presets.schema import MAX_SEED, Preset
+from physim.presets.wiring import draw_wiring
+
+MAX_DRAWS = 20
+
+
+def load_world(name: str | PathLike[str], seed: int = 0, salt: str = "") -> World:
+    """The world that a built-in id or a preset file gives for this seed and salt."""
+    return draw_world(load_preset(name), seed, salt)
+
+
+def draw_world(preset: Preset, seed: int = 0, salt: str = "") -> World:
+    """The first healthy draw. It is the same every time."""
+    if (
+        isinstance(seed, bool)
+        or not isinstance(seed, int | np.integer)
+        or not 0 <= seed <= MAX_SEED
+    ):
+        raise PhysimError(f"seed: must be a whole number from 0 to 2^63 - 1, not {quoted(seed)}")
+    if not isinstance(salt, str):
+        raise PhysimError(f"salt: must be text, not {type(salt).__name__}")
+    for redraws in range(MAX_DRAWS):
+        world = _draw(preset, int(seed), salt, redraws)
+        try:
+            start = world.start("health")
+            ailment = world.family.ailment(world, start)
+        except ExplodedError:
+            ailment = "the fields did not stay finite"
+        if ailment is None:
+            return _with_dead_gauges_disguised(world, start)
+    raise PhysimError(
+        f"{preset.id}: parameters: none of {MAX_DRAWS} draws gave a healthy world. "
+        f"In the last, {ailment}."
+    )
+
+
+def _draw(preset: Preset, seed: int, salt: str, redraws: int) -> World:
+    secret = derive(salt.encode(errors="surrogateescape"), preset.id.lower(), seed, redraws)
+    family = preset.physics
+    parameters = {}
+    for name, rule in family.parameters.items():
+        # A stream for each, so that editing one range leaves the other draws as they were.
+        rng, span = stream(secret, "parameter", name), preset.parameters.get(name)
+        if span is None:
+            parameters[name] = float(rule.default or 0)
+        elif rule.whole:
+            parameters[name] = float(rng.integers(int(span.low), int(span.high), endpoint=True))
+        else:
+            parameters[name] = span.draw(rng)
+    layout = family.lay_out(parameters, preset.side, stream(secret, "layout"))
+    wiring = draw_wiring(preset, layout, stream(secret, "wiring"))
+    return World(
+        preset.id,
+        preset.version,
+        seed,
+        preset.side,
+        family,
+        parameters,
+        wiring,
+        preset.settle,
+        secret,
+        redraws,
+    )
+
+
+def _with_dead_gauges_disguised(world: World, start: State) -> World:
+    """Sticks each dead gauge at what it would have read, so its level gives nothing away."""
+    fields = world.named(start.fields)
+
+    def stuck(gauge: Gauge) -> Gauge:
+        return replace(gauge, offset=gauge.offset + gauge.signal(fields, gauge.patch(world.side)))
+
+    gauges = tuple(stuck(gauge) if gauge.dead else gauge for gauge in world.wiring.gauges)
+    return replace(world, wiring=replace(world.wiring, gauges=gauges))

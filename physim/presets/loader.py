@@ -1,0 +1,105 @@
+"""Finds presets by id or path, and explains what is wrong with a bad one."""
+
+import re
+import tomllib
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from physim.errors import PhysimError, quoted, suggestion
+from physim.files import read_text
+from physim.laws import law_of
+from physim.presets.schema import FORMAT, Preset, Track
+
+MAX_FILE_BYTES = 200_000
+FOLDER = Path(__file__).parent
+
+
+def builtin_ids() -> list[str]:
+    return sorted(path.stem for path in FOLDER.glob("*.toml"))
+
+
+def builtin_presets() -> list[Preset]:
+    """Track by track. Within one, a lettered id is a step on the way: B0a, B0b, B0, B1."""
+
+    def rank(preset: Preset) -> tuple[int, str]:
+        return get_args(Track).index(preset.track), preset.id + "~"
+
+    return sorted(map(_builtin, builtin_ids()), key=rank)
+
+
+def load_preset(name: str | PathLike[str]) -> Preset:
+    """The built-in preset with this id, in any case, or the preset in this TOML file."""
+    text = str(name)
+    ids = builtin_ids()
+    for known in ids:
+        if isinstance(name, str) and text.strip().lower() == known.lower():
+            return _builtin(known)
+    if re.search(r"[/\\.]", text) or not isinstance(name, str):
+        return _read(Path(name))
+    # A letter O for a zero is the commonest slip.
+    hint = suggestion(text.lower().replace("o", "0"), ids)
+    raise PhysimError(
+        f"no world {quoted(text)}.{hint} Give one of {', '.join(ids)}, or a preset file's path."
+    )
+
+
+@cache
+def _builtin(world_id: str) -> Preset:
+    return _read(FOLDER / f"{world_id}.toml")
+
+
+def _read(path: Path) -> Preset:
+    source = read_text(path, MAX_FILE_BYTES)
+    try:
+        data = tomllib.loads(source)
+    except RecursionError:
+        raise PhysimError(f"{path}: is nested too deeply to be a preset") from None
+    except ValueError as error:
+        raise PhysimError(f"{path}: is not valid TOML: {error}") from None
+    if data.get("format", FORMAT) != FORMAT:
+        raise PhysimError(
+            f"{path}: format: this physim reads format {FORMAT}, not {quoted(data['format'])}"
+        )
+    for key in sorted(data.keys() & {"source", "folder"}):
+        raise PhysimError(f"{path}: {key}: unknown key.")
+    try:
+        preset = Preset(**data, source=source, folder=path.absolute().parent)
+        law_of(preset)
+    except ValidationError as error:
+        raise PhysimError(f"{path}: {_explain(error)}") from None
+    except PhysimError as error:
+        raise PhysimError(f"{path}: {error}") from None
+    return preset
+
+
+def _explain(error: ValidationError) -> str:
+    # A misspelt key also shows as a missing one, and the misspelling is the cause.
+    problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    parts = [str(part) for part in problem["loc"]]
+    place = ".".join(part if re.fullmatch(r"[\w-]{1,60}", part) else quoted(part) for part in parts)
+    match problem["type"]:
+        case "extra_forbidden":
+            message = f"unknown key.{suggestion(parts[-1], _keys_at(parts[:-1]))}"
+        case "missing":
+            message = "is missing"
+        case "value_error":
+            message = str(problem["ctx"]["error"])
+        case "model_type" | "dict_type":
+            message = f"must be a table, not {quoted(problem['input'])}"
+        case _:
+            reason = problem["msg"].replace("Input should", "must")
+            message = f"{reason}, not {quoted(problem['input'])}"
+    return f"{place}: {message}" if place else message
+
+
+def _keys_at(tables: list[str]) -> list[str]:
+    model: Any = Preset
+    for table in tables:
+        model = model.model_fields[table].annotation
+        if not (isinstance(model, type) and issubclass(model, BaseModel)):
+            return []
+    return list(model.model_fields)

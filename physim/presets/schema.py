@@ -1,0 +1,146 @@
+"""What a preset file may say."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, model_validator
+
+from physim.engine.family import Family
+from physim.errors import quoted, suggestion
+from physim.families import find_family
+from physim.presets.grammar import Grammar
+
+FORMAT = 1
+MAX_SEED = 2**63 - 1
+Track = Literal["bulk", "chemistry", "ecology", "evolution"]
+
+
+class Range(NamedTuple):
+    """Each seed draws uniformly from it. In a file it is [low, high], or one number."""
+
+    low: float
+    high: float
+
+    def draw(self, rng: np.random.Generator) -> float:
+        return float(rng.uniform(self.low, self.high))
+
+
+def _read_range(value: Any) -> Range:
+    ends = list(value) if isinstance(value, list | tuple) else [value, value]
+    if len(ends) != 2 or any(type(end) not in (int, float) for end in ends):
+        raise ValueError(f"must be a number or [low, high], not {quoted(value)}")
+    if not all(abs(end) < 1e30 for end in ends):
+        raise ValueError(f"must be finite, not {quoted(value)}")
+    if ends[0] > ends[1]:
+        raise ValueError(f"the low end must come first in {quoted(value)}")
+    return Range(float(ends[0]), float(ends[1]))
+
+
+def _within(least: float, most: float) -> AfterValidator:
+    def check(span: Range) -> Range:
+        if span.low < least or span.high > most:
+            raise ValueError(f"must lie between {least:g} and {most:g}")
+        return span
+
+    return AfterValidator(check)
+
+
+Span = Annotated[Range, PlainValidator(_read_range, json_schema_input_type=Any)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Dials(Table):
+    count: int = Field(ge=1, le=64)
+    placement: Literal["scatter", "tile", "regions"] = "scatter"
+    radius: Annotated[Span, _within(2, 512)]
+    strength: Annotated[Span, _within(1e-9, 1000)]
+    inverted: Share = 0.0
+    near: Share = 0.5
+
+
+class Gauges(Table):
+    count: int = Field(ge=1, le=256)
+    dead: int = Field(default=0, ge=0)
+    radius: Annotated[Span, _within(1, 16)] = Range(2.5, 4.0)
+    gain: Annotated[Span, _within(0.01, 100)] = Range(0.6, 1.5)
+    inverted: Share = 0.4
+    offset: Annotated[Span, _within(-100, 100)] = Range(-0.4, 0.4)
+    noise: Annotated[Span, _within(0, 10)] = Range(0.03, 0.06)
+    near: Share = 0.5
+
+
+class Apparatus(Table):
+    devices: list[Literal["stage", "gain", "switch", "any"]] = Field(default=[], max_length=16)
+    ticks: Annotated[Span, _within(1, 100_000)] = Range(120, 200)
+    travel: Annotated[Span, _within(1, 256)] = Range(36, 44)
+
+
+class Preset(Table):
+    """A kind of world. A seed and a salt draw one world from it."""
+
+    format: int = FORMAT
+    id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$")
+    version: int = Field(default=1, ge=1, le=10**6)
+    track: Track
+    family: str = Field(max_length=1000)
+    title: str = Field(default="", max_length=200)
+    summary: str = Field(default="", max_length=4000)
+    law: str | None = Field(default=None, max_length=200)
+    showcase_seed: int = Field(default=0, ge=0, le=MAX_SEED)
+    side: int = Field(ge=8, le=512)
+    budget: int = Field(ge=1, le=10_000_000)
+    settle: int = Field(ge=0, le=100_000)
+    parameters: dict[str, Span] = {}
+    dials: Dials
+    gauges: Gauges
+    apparatus: Apparatus = Apparatus()
+    contracts: Grammar = Field(default=Grammar(), strict=False)
+    source: str = Field(default="", repr=False)
+    """The text of its file."""
+    folder: Path = Field(default=Path(), repr=False)
+    """Where its file is, which a family's path is relative to."""
+
+    @property
+    def physics(self) -> Family:
+        return find_family(self.family, self.folder)
+
+    @model_validator(mode="after")
+    def _check_ports(self) -> Self:
+        devices = len(self.apparatus.devices)
+        if self.gauges.dead >= self.gauges.count:
+            raise ValueError("gauges.dead: must be fewer than gauges.count")
+        if devices >= self.dials.count or devices > self.gauges.count - self.gauges.dead:
+            raise ValueError(
+                "apparatus.devices: each takes a dial and a live gauge, and one dial must be left"
+            )
+        if self.dials.strength.high > self.physics.max_drive:
+            raise ValueError(
+                f"dials.strength: the rule is unstable above {self.physics.max_drive:g}"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _check_parameters(self) -> Self:
+        known = self.physics.parameters
+        for name in self.parameters:
+            if name not in known:
+                raise ValueError(
+                    f"parameters: the family has no {quoted(name)}.{suggestion(name, known)}"
+                )
+        for name, rule in known.items():
+            span = self.parameters.get(name)
+            if span is None and rule.default is None:
+                raise ValueError(f"parameters.{name}: is missing ({rule.meaning})")
+            if span and (span.low < rule.low or span.high > rule.high):
+                raise ValueError(
+                    f"parameters.{name}: must lie between {rule.low:g} and {rule.high:g}, "
+                    "where the rule is stable and makes sense"
+                )
+            if span and rule.whole and not (span.low.is_integer() and span.high.is_integer()):
+                raise ValueError(f"parameters.{name}: must be a whole number")
+        return self
