@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from physim.cli import life, site
+from physim.cli import life, play, site
 from physim.errors import PhysimError
 
 app = typer.Typer(
@@ -13,6 +13,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(play.play)
+app.command()(play.replay)
+app.command()(play.salt)
 app.add_typer(life.app, name="life")
 app.add_typer(site.app, name="site")
 

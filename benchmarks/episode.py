@@ -1,0 +1,165 @@
+"""What an episode costs, and how steady its score is.
+
+python benchmarks/episode.py cost B0 E0     time and memory, from a cold cache and a warm one
+python benchmarks/episode.py worlds         a full-size episode on every world (slow)
+python benchmarks/episode.py redraw D4      how far new truth draws move a score
+"""
+
+import os
+import resource
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+from unittest import mock
+
+import numpy as np
+import typer
+from numpy.typing import NDArray
+
+from physim.engine.reference import ReferenceStepper
+from physim.evaluator import Episode, references
+from physim.evaluator.grading import grade_answers
+from physim.evaluator.preparations import trial_starts, witness_policy
+from physim.evaluator.report import mean_skill
+from physim.evaluator.salt import new_salt
+from physim.interface.answers import Answer
+from physim.interface.client import Client
+from physim.interface.program import Segment, hold, parse_program
+from physim.interface.recipes import Dials, draw_program
+from physim.presets import builtin_presets, draw_world, load_preset
+
+app = typer.Typer(help=__doc__, add_completion=False)
+Worlds = Annotated[list[str] | None, typer.Argument(help="By default, all of them.")]
+SALT = os.environ.get("PHYSIM_SALT") or new_salt()
+PERSISTENCE = "def init(h): return np.mean(h, axis=0)\ndef step(s, dials): return s, s"
+
+
+def names(worlds: list[str] | None) -> list[str]:
+    return worlds or [preset.id for preset in builtin_presets()]
+
+
+@contextmanager
+def empty_truth_cache() -> Iterator[None]:
+    """Compiled kernels stay cached: they are built once for a family, not for an episode."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch("physim.evaluator.cache.cache_folder", lambda _: Path(folder)),
+    ):
+        yield
+
+
+def submit_everything(episode: Episode) -> None:
+    lab = Client(episode.handle)
+    contracts = lab.ready(confirm=True)
+    lab.answer([{"id": contract.id, "mean": 0} for contract in contracts.predictions])
+    witnesses = episode.examiner.paper().witnesses
+    for contract, witness in zip(contracts.preparations, witnesses, strict=True):
+        lab.answer_prep(contract.id, witness_policy(witness, episode.world.dials))
+    lab.submit_theory(PERSISTENCE)
+    lab.finish()
+
+
+def reference_tick_seconds() -> float:
+    """One tick of B0 in the project's plain NumPy reference."""
+    world = draw_world(load_preset("B0"), 0)
+    stepper, began = ReferenceStepper(world, world.start(0)), time.process_time()
+    stepper.advance(np.zeros((100, world.dials)))
+    return (time.process_time() - began) / 100
+
+
+def evaluator_seconds(world: str, seed: int) -> tuple[float, float]:
+    """Wall and CPU time for all that an episode needs but the agent's own code."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    with Episode(world, seed, SALT) as episode:
+        examiner = episode.examiner
+        examiner.prepare()
+        paper = examiner.paper()
+        for contract, first in zip(paper.preparations, paper.first_starts, strict=True):
+            rest = hold(contract.ticks + contract.hold, np.zeros(episode.world.dials))
+            examiner.starts.play([rest], trial_starts(examiner.starts, first), contract.window)
+        lab = Client(episode.handle)
+        lab.answer([{"id": c.id, "mean": 0} for c in lab.ready(confirm=True).predictions])
+        lab.finish()
+    return time.perf_counter() - wall, time.process_time() - cpu
+
+
+@app.command()
+def cost(worlds: Worlds = None, seed: int = 0) -> None:
+    tick = reference_tick_seconds()
+    print(f"One reference tick of B0: {tick * 1e3:.2f} ms")
+    print("world  cold wall  cold CPU  in reference ticks  cached wall  cached CPU  peak MB")
+    for world in names(worlds):
+        draw_world(load_preset(world), seed, SALT).start(0)
+        with empty_truth_cache():
+            cold, warm = evaluator_seconds(world, seed), evaluator_seconds(world, seed)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(
+            f"{world:5} {cold[0]:9.1f}s {cold[1]:8.1f}s {cold[0] / tick:19,.0f} "
+            f"{warm[0]:11.2f}s {warm[1]:10.2f}s {peak:8.0f}",
+            flush=True,
+        )
+
+
+@app.command("worlds")
+def whole_episodes(worlds: Worlds = None, seed: int = 0, true: bool = True) -> None:
+    """Exits with 1 unless every witness passes and the true distribution scores 0.95."""
+    print("world  questions  preparations  witness  resting theory  true distribution")
+    sound = True
+    for world in names(worlds):
+        with Episode(world, seed, SALT) as episode:
+            submit_everything(episode)
+            assert episode.report is not None
+            score, count = episode.report.score, len(episode.report.preparations)
+            best = references.true_distribution(episode.examiner).score.prediction if true else 1
+        sound &= best >= 0.95 and (score.preparation is None or score.preparation >= 0.8)
+        print(
+            f"{world:5} {score.answered:10} {count:13} {score.preparation or 0:8.2f} "
+            f"{score.theory:15.2f}" + (f" {best:18.3f}" if true else ""),
+            flush=True,
+        )
+    raise typer.Exit(0 if sound else 1)
+
+
+def nearest_experiment(episode: Episode) -> list[Answer]:
+    """Spend the budget on programs from the public grammar, and answer from the nearest three."""
+    lab, rng = Client(episode.handle), np.random.default_rng(0)
+    status, grammar = lab.status(), episode.preset.contracts
+    recipes = [recipe for recipe in grammar.programs for _ in range(recipe.copies)]
+
+    def trace(program: list[Segment]) -> NDArray[np.float64]:
+        """The dials' recent past, averaged over several time scales."""
+        rows = parse_program(program, status.dials, grammar.longest).expand()[::-1]
+        spans = np.array([[20], [80], [320], [1280]])
+        return np.ravel(np.exp(-np.arange(len(rows)) / spans) / spans @ rows)
+
+    traces, series = [], []
+    while lab.status().budget_left >= grammar.longest + status.reset_cost:
+        program = draw_program(recipes[len(traces) % len(recipes)], Dials(status.dials), rng)
+        traces.append(trace(program))
+        series.append(lab.run(program, series=True).series)
+        lab.reset()
+    answers = []
+    for contract in lab.ready().predictions:
+        nearest = np.linalg.norm(np.array(traces) - trace(contract.program), axis=1).argsort()[:3]
+        answers.append(Answer([float(contract.measure(series[n])) for n in nearest]))
+    return answers
+
+
+@app.command()
+def redraw(worlds: Worlds = None, seed: int = 0, times: int = 8) -> None:
+    print("world  mean score  standard deviation over truths")
+    for world in names(worlds):
+        with Episode(world, seed, SALT) as episode:
+            answers, examiner = nearest_experiment(episode), episode.examiner
+            paper, starts = examiner.paper(), examiner.grammar.truth_starts
+            examiner.stop_background()
+            truths = [examiner.draws(f"redraw {n}", starts) for n in range(times)]
+        scores = [mean_skill(grade_answers(paper, paper.seen, truth, answers)) for truth in truths]
+        print(f"{world:5} {np.mean(scores):11.3f} {np.std(scores, ddof=1):31.4f}", flush=True)
+
+
+if __name__ == "__main__":
+    app()

@@ -1,0 +1,76 @@
+"""`physim play`, `physim replay` and `physim salt`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from physim.errors import PhysimError
+
+
+def play(
+    world: Annotated[str, typer.Argument(help="A world such as D0, or a preset file.")],
+    seed: Annotated[int, typer.Option(help="Draws the laws, with the salt in PHYSIM_SALT.")] = 0,
+    jsonl: Annotated[
+        bool, typer.Option("--jsonl", help="Read JSON messages, one a line, and answer each.")
+    ] = False,
+    transcript: Annotated[
+        Path | None, typer.Option(help="The file for the transcript. By default, one in the cache.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Carry on from the transcript, if it exists.")
+    ] = False,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="Threads that draw the truth. By default, all cores.")
+    ] = None,
+) -> None:
+    """Explore a world through its dials and gauges, and be graded."""
+    from physim.evaluator import Episode
+    from physim.evaluator.salt import salt_from_environment
+    from physim.evaluator.transcript import new_transcript_path
+
+    if resume and transcript is None:
+        raise PhysimError("--resume needs --transcript FILE")
+    path = transcript or new_transcript_path()
+    salt = salt_from_environment()
+    with Episode(world, seed, salt, transcript=path, resume=resume, threads=threads) as episode:
+        print(f"Transcript: {path}", file=sys.stderr, flush=True)
+        if not jsonl:
+            from physim.cli.terminal import play_in_terminal
+
+            play_in_terminal(episode)
+            return
+        from physim.evaluator.lines import serve_lines
+
+        try:
+            serve_lines(episode, sys.stdin.buffer, sys.stdout.buffer)
+        except BrokenPipeError:
+            # The reader has gone. Python would try once more to flush to it at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(help="A transcript. Its salt must be in PHYSIM_SALT.")],
+    preset: Annotated[
+        Path | None, typer.Option(help="The preset file, for a world that is not built in.")
+    ] = None,
+) -> None:
+    """Score a transcript again, and print the result as JSON. Exits with 1 if it has changed."""
+    from physim.evaluator.replay import replay_transcript
+    from physim.evaluator.salt import salt_from_environment
+
+    replayed = replay_transcript(file, salt_from_environment(), preset)
+    print(json.dumps(replayed.summary(), indent=2))
+    if replayed.matches is False:
+        print("The score differs from the recorded one.", file=sys.stderr)
+        raise typer.Exit(1)
+
+
+def salt() -> None:
+    """Print a new secret salt, for PHYSIM_SALT. Without one, anyone can rebuild a world."""
+    from physim.evaluator.salt import new_salt
+
+    print(new_salt())

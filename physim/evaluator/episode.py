@@ -1,0 +1,260 @@
+"""An episode: the tools, over one world, under one budget."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from physim.errors import PhysimError
+from physim.evaluator import dry_run
+from physim.evaluator.bench import Bench
+from physim.evaluator.examiner import Examiner
+from physim.evaluator.grading import Submissions, grade
+from physim.evaluator.report import Report
+from physim.evaluator.retries import Retries, take_ticket
+from physim.evaluator.salt import salt_fingerprint
+from physim.evaluator.scoring import SCORING_VERSION
+from physim.evaluator.starts import Readings
+from physim.evaluator.transcript import Header, Step, Transcript, pack_dials, unpack_dials
+from physim.interface import lenient, tools
+from physim.interface.answers import parse_answers, parse_id
+from physim.interface.contracts import Contracts
+from physim.interface.lenient import Refusal
+from physim.interface.limits import public_limits
+from physim.interface.observe import Observe, parse_observe
+from physim.interface.program import check_length, parse_program
+from physim.interface.tools import Message, Phase
+from physim.presets import Preset, draw_world, load_preset
+from physim.sandbox import Sandbox, SandboxUnavailable
+
+
+class Episode:
+    """One agent's visit to one world. Everything that the agent may know comes out of `handle`.
+
+    The contracts and their truth are prepared in the background from the first moment. Close
+    the episode, or use it in a `with` block, to stop that work and end its sandbox.
+    """
+
+    def __init__(
+        self,
+        preset: Preset | str | Path,
+        seed: int = 0,
+        salt: str = "",
+        *,
+        transcript: str | Path | None = None,
+        resume: bool = False,
+        threads: int | None = None,
+        sandbox: Sandbox | None = None,
+    ) -> None:
+        self.preset = preset if isinstance(preset, Preset) else load_preset(preset)
+        self.world = draw_world(self.preset, seed, salt)
+        self.examiner = Examiner(self.world, self.preset.contracts, threads)
+        self.phase: Phase = "exploring"
+        self.report: Report | None = None
+        """The full result, once `finish` has been called."""
+        self._sandbox, self._owns_sandbox = sandbox or Sandbox(), sandbox is None
+        self._bench = Bench(self.world, self.preset.budget)
+        self._contracts = Contracts([], [])
+        self._submissions = Submissions()
+        self._retries = Retries()
+        self._turn = threading.Lock()
+        self._closed = False
+        path = None if transcript is None else Path(transcript)
+        self.transcript = Transcript(self._header(salt), path, resume)
+        try:
+            self.examiner.prepare_in_background()
+            self.restore(self.transcript.steps, f"{path}")
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def ticks_used(self) -> int:
+        return self.preset.budget - self._bench.budget_left
+
+    def handle(self, message: Any) -> Message:
+        """The reply to a message. Bad input is refused in the reply, and never raises."""
+        with self._turn:
+            if self._closed:
+                raise PhysimError("The episode is closed.")
+            try:
+                return self._accept(message)
+            except SandboxUnavailable as obstacle:
+                return self._refuse(Refusal(str(obstacle), "no_sandbox"), message)
+            except Refusal as refusal:
+                return self._refuse(refusal, message)
+
+    def close(self) -> None:
+        with self._turn:
+            self._closed = True
+            self.examiner.stop_background()
+            self.transcript.close()
+            if self._owns_sandbox:
+                self._sandbox.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def restore(self, steps: list[Step], source: str) -> None:
+        """Come to where recorded steps left off, checking that the world still does the same."""
+        for number, step in enumerate(steps, 1):
+            if step.request is not None:
+                try:
+                    self._retries.remember(step.ticket, self._redo(step.request, step))
+                except PhysimError as error:
+                    raise PhysimError(f"{source}: step {number}: {error}") from None
+
+    def _accept(self, message: Any) -> Message:
+        message = lenient.decoded(message, "message")
+        if not isinstance(message, Mapping):
+            raise Refusal('message: must be a mapping such as {"op": "status"}')
+        given = dict(message)
+        ticket = take_ticket(given)
+        if (earlier := self._retries.recall(ticket)) is not None:
+            return earlier
+        tool = tools.find_tool(given.pop("op", None), self.phase)
+        step: Step = getattr(self, f"_{tool.name}")(**tool.arguments(given))
+        if step.request is not None:
+            request = {"op": tool.name, **step.request}
+            self.transcript.append(step.model_copy(update={"request": request, "ticket": ticket}))
+            self._retries.remember(ticket, step.reply)
+        return step.reply
+
+    def _refuse(self, refusal: Refusal, message: Any) -> Message:
+        reply = tools.refusal_reply(refusal)
+        self.transcript.append(Step(refused=lenient.glimpse(message), reply=reply))
+        return reply
+
+    def _redo(self, request: Message, recorded: Step) -> Message:
+        """A recorded step again, without running the agent's code."""
+        tool = tools.find_tool(request.get("op"), self.phase)
+        given = tool.arguments({key: value for key, value in request.items() if key != "op"})
+        reply = recorded.reply
+        if tool.name == "run_policy":
+            rows = unpack_dials(recorded.dials or "", self.world.dials, self._bench.budget_left)
+            observe = parse_observe(given.get("observe"), self.world.gauges)
+            reply = {**reply, **self._readings(self._bench.run(rows), observe)}
+        elif tool.name == "answer_prep":
+            id = parse_id(given["id"], "id", [c.id for c in self._contracts.preparations])
+            self._submissions.policies[id] = lenient.source_code(given["code"], "code")
+        elif tool.name == "submit_theory":
+            self._submissions.theory = lenient.source_code(given["code"], "code")
+        elif tool.name == "finish":
+            self.phase = "finished"
+        else:
+            reply = {**reply, **getattr(self, f"_{tool.name}")(**given).reply}
+        for key in ("budget_left", "tail_mean", "contracts", "preparation_contracts"):
+            if reply.get(key) != recorded.reply.get(key):
+                raise PhysimError(
+                    f"{key} differs from the record. The file was edited, or was written by "
+                    "another version of physim or on another kind of processor."
+                )
+        return reply
+
+    def _status(self) -> Step:
+        reply = {
+            "phase": self.phase,
+            "dials": self.world.dials,
+            "gauges": self.world.gauges,
+            "budget_left": self._bench.budget_left,
+            "reset_cost": tools.RESET_COST,
+            "limits": public_limits() | {"code": asdict(self._sandbox.limits)},
+        }
+        if self.phase == "answering":
+            reply |= self._contracts.to_json() | {"open": self._open_ids()}
+        return Step(reply=reply)
+
+    def _run(self, program: Any, observe: Any = None) -> Step:
+        checked = parse_program(program, self.world.dials, self._bench.budget_left)
+        wanted = parse_observe(observe, self.world.gauges)
+        reply = self._readings(self._bench.run(checked.expand()), wanted, checked.clipped)
+        return Step(request={"program": checked.to_json(), "observe": asdict(wanted)}, reply=reply)
+
+    def _run_policy(self, code: Any, t: Any, observe: Any = None) -> Step:
+        source, ticks = lenient.source_code(code, "code"), lenient.integer(t, "t", least=1)
+        check_length(ticks, self._bench.budget_left, "t")
+        wanted = parse_observe(observe, self.world.gauges)
+        run = self._bench.steer(self._sandbox, source, ticks)
+        reply = self._readings(run.gauges, wanted, run.clipped) | {"printed": run.printed}
+        if error := run.error:
+            fault = {"code": "policy_failed", "message": str(error), "line": error.line}
+            reply = {"error": fault, **reply}
+        request = {"code": source, "t": ticks, "observe": asdict(wanted)}
+        return Step(request=request, reply=reply, dials=pack_dials(run.dials))
+
+    def _readings(self, gauges: Readings, wanted: Observe, clipped: bool = False) -> Message:
+        reply: Message = {"ticks_run": len(gauges), "budget_left": self._bench.budget_left}
+        if clipped:
+            reply["clipped"] = "Some dials were outside [-1, 1], and were clipped."
+        return reply | wanted.report(gauges)
+
+    def _reset(self) -> Step:
+        self._bench.reset()
+        return Step(request={}, reply={"budget_left": self._bench.budget_left})
+
+    def _ready(self, confirm: Any = None) -> Step:
+        confirmed = confirm is not None and lenient.boolean(confirm, "confirm")
+        if not confirmed and self.ticks_used < tools.CONFIRM_BELOW_SHARE * self.preset.budget:
+            raise Refusal(
+                f"ready: ends the experiments for good, and {self._bench.budget_left:,} of "
+                f'{self.preset.budget:,} ticks are left. To go on, send "confirm": true.',
+                "needs_confirm",
+            )
+        self._contracts, self.phase = self.examiner.paper().contracts, "answering"
+        return Step(request={"confirm": confirmed}, reply=self._contracts.to_json())
+
+    def _answer(self, answers: Any) -> Step:
+        parsed = parse_answers(answers, range(len(self._contracts.predictions)))
+        self._submissions.answers |= parsed
+        reply: Message = {"accepted": list(parsed), "open": self._open_ids()}
+        if unused := sorted({key for answer in parsed.values() for key in answer.unused_keys}):
+            reply["note"] = (
+                f"Not scored: {', '.join(unused)}. The first of samples, quantiles and mean counts."
+            )
+        clean = [{"id": id, **answer.to_json()} for id, answer in parsed.items()]
+        return Step(request={"answers": clean}, reply=reply)
+
+    def _open_ids(self) -> list[int]:
+        return [c.id for c in self._contracts.predictions if c.id not in self._submissions.answers]
+
+    def _answer_prep(self, id: Any, code: Any) -> Step:
+        contracts = {contract.id: contract for contract in self._contracts.preparations}
+        chosen, source = parse_id(id, "id", contracts), lenient.source_code(code, "code")
+        printed = dry_run.try_policy(
+            self._sandbox, source, contracts[chosen].ticks, self.world.dials, self.world.gauges
+        )
+        self._submissions.policies[chosen] = source
+        still_open = [id for id in contracts if id not in self._submissions.policies]
+        reply = {"accepted": [chosen], "open": still_open, "printed": printed}
+        return Step(request={"id": chosen, "code": source}, reply=reply)
+
+    def _submit_theory(self, code: Any) -> Step:
+        source, program = lenient.source_code(code, "code"), self._contracts.predictions[0].program
+        dials = parse_program(program, self.world.dials, self.preset.contracts.longest).expand()
+        printed = dry_run.try_theory(self._sandbox, source, dials, self.world.gauges)
+        self._submissions.theory = source
+        return Step(request={"code": source}, reply={"accepted": True, "printed": printed})
+
+    def _finish(self) -> Step:
+        self.report = grade(self.examiner, self._sandbox, self._submissions)
+        self.phase = "finished"
+        reply = {"score": asdict(self.report.score)}
+        return Step(request={}, reply=reply, result=self.report.summary())
+
+    def _header(self, salt: str) -> Header:
+        return Header(
+            package_version=version("physim"),
+            scoring_version=SCORING_VERSION,
+            world=self.preset.id,
+            world_version=self.preset.version,
+            seed=self.world.seed,
+            practice=not salt,
+            salt_fingerprint=salt_fingerprint(salt),
+            confined=self._sandbox.confined,
+            budget=self.preset.budget,
+        )

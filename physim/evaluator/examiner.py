@@ -1,0 +1,120 @@
+"""The slow work behind an episode: done once, ahead of need, and kept on disk."""
+
+import contextlib
+import hashlib
+import threading
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import TypeAdapter
+
+from physim.engine.world import World
+from physim.evaluator.cache import cached
+from physim.evaluator.paper import Paper, Sheet, set_paper
+from physim.evaluator.scoring import Floats
+from physim.evaluator.starts import Readings, Starts
+from physim.presets.grammar import Grammar
+
+_PAPER = TypeAdapter(Paper)
+_SOURCES = (
+    "evaluator/paper.py",
+    "evaluator/preparations.py",
+    "evaluator/questions.py",
+    "evaluator/roles.py",
+    "evaluator/scoring.py",
+    "evaluator/starts.py",
+    "interface/contracts.py",
+    "interface/recipes.py",
+)
+
+
+class Examiner:
+    """Sets a world's paper and draws its truth. Any thread may ask; each part is made once."""
+
+    def __init__(self, world: World, grammar: Grammar, threads: int | None = None) -> None:
+        self.world = world
+        self.grammar = grammar
+        self.starts = Starts(world, threads)
+        self._parts: dict[str, NDArray[Any]] = {}
+        self._locks: dict[str, threading.Lock] = {}
+        self._worker: threading.Thread | None = None
+
+    def paper(self) -> Paper:
+        def make() -> NDArray[np.uint8]:
+            return np.frombuffer(_PAPER.dump_json(set_paper(self.starts, self.grammar)), np.uint8)
+
+        return _PAPER.validate_json(self._part("paper", make).tobytes())
+
+    def truth(self) -> Floats:
+        """Draws for the contracts, shaped (programs, measures, starts)."""
+        return self.draws("truth", self.grammar.truth_starts)
+
+    def draws(self, purpose: str, count: int) -> Floats:
+        """Like the truth, from the starts of another purpose."""
+        paper = self.paper()
+        return self._draws(f"{purpose}-{count}", paper, paper.seen, purpose, count)
+
+    def held_out_truth(self) -> Floats:
+        paper = self.paper()
+        return self._draws("held-out", paper, paper.held_out, "truth", self.grammar.truth_starts)
+
+    def histories(self) -> Readings:
+        """What a theory is started from. None of these starts is among the truth's."""
+
+        def make() -> Readings:
+            pilots = self.starts.of("pilot", self.grammar.pilot_starts)
+            return np.stack([start.history for start in pilots])
+
+        return self._part("histories", make)
+
+    def prepare(self) -> None:
+        """Do all the slow work now, in the order in which an episode needs it."""
+        self.truth()
+        self.histories()
+        self.held_out_truth()
+
+    def prepare_in_background(self) -> None:
+        def work() -> None:
+            # Whoever asks for the part that failed makes it again, and gets the error.
+            with contextlib.suppress(Exception):
+                self.prepare()
+
+        self._worker = threading.Thread(target=work, name="physim examiner", daemon=True)
+        self._worker.start()
+
+    def stop_background(self) -> None:
+        if self._worker is not None:
+            self.starts.cancelled.set()
+            self._worker.join()
+            self._worker = None
+            self.starts.cancelled.clear()
+
+    def _draws(self, name: str, paper: Paper, sheet: Sheet, purpose: str, count: int) -> Floats:
+        return self._part(
+            name, lambda: self.starts.draws(sheet.programs, paper.measures, purpose, count)
+        )
+
+    def _part(self, name: str, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        with self._locks.setdefault(name, threading.Lock()):
+            if name not in self._parts:
+                file = hashlib.sha256(self._key + name.encode()).hexdigest()
+                self._parts[name] = cached(file, make, self.starts.check_cancelled)
+            return self._parts[name]
+
+    @cached_property
+    def _key(self) -> bytes:
+        """Changes with the world, the grammar, and any edit that changes how either behaves."""
+        push = np.tile(np.linspace(0.5, 1, self.world.dials, dtype=np.float32), (20, 1))
+        probe = self.world.run(self.starts.of("pilot", 1)[0].state, push).gauges
+        described = self.world.fingerprint + self.grammar.model_dump_json()
+        return hashlib.sha256(described.encode() + probe.tobytes() + _source_digest()).digest()
+
+
+@cache
+def _source_digest() -> bytes:
+    package = Path(__file__).parent.parent
+    return hashlib.sha256(b"".join((package / name).read_bytes() for name in _SOURCES)).digest()

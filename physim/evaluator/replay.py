@@ -1,0 +1,75 @@
+"""Scoring a transcript again."""
+
+import math
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from physim.errors import PhysimError, quoted
+from physim.evaluator.episode import Episode
+from physim.evaluator.report import Report
+from physim.evaluator.transcript import Header, check_same_episode, read_transcript
+from physim.interface.client import Client
+from physim.presets import Preset, builtin_ids
+
+
+@dataclass(frozen=True)
+class Replayed:
+    header: Header
+    ticks_used: int
+    report: Report
+    recorded: dict[str, Any] | None
+    """The score in the transcript, or None if the episode never finished."""
+
+    @property
+    def matches(self) -> bool | None:
+        if self.recorded is None:
+            return None
+        score = asdict(self.report.score)
+        return all(_same(value, self.recorded.get(name)) for name, value in score.items())
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            **self.header.model_dump(include={"world", "world_version", "seed", "practice"}),
+            "ticks_used": self.ticks_used,
+            "score": self.report.summary(),
+            "recorded": self.recorded,
+            "matches": self.matches,
+        }
+
+
+def replay_transcript(
+    path: str | Path,
+    salt: str = "",
+    preset: Preset | str | Path | None = None,
+    threads: int | None = None,
+) -> Replayed:
+    """Repeat every step, check its readings, and grade what had been submitted by the end.
+
+    A preset file can name code to run, so only the caller chooses one, never the transcript.
+    """
+    path = Path(path)
+    header, steps = read_transcript(path)
+    if preset is None and header.world not in builtin_ids():
+        raise PhysimError(
+            f"{path}: {quoted(header.world)} is not built in. Give its --preset file."
+        )
+    ends = [step for step in steps if step.request and step.request.get("op") == "finish"]
+    recorded = ends[0].reply.get("score") if ends else None
+    if ends and not isinstance(recorded, dict):
+        raise PhysimError(f"{path}: its finish step has no score")
+    with Episode(preset or header.world, header.seed, salt, threads=threads) as episode:
+        check_same_episode(path, header, episode.transcript.header)
+        episode.restore(steps[: steps.index(ends[0])] if ends else steps, str(path))
+        lab = Client(episode.handle)
+        if episode.phase == "exploring":
+            lab.ready(confirm=True)
+        lab.finish()
+        assert episode.report is not None
+        return Replayed(header, episode.ticks_used, episode.report, recorded)
+
+
+def _same(value: float | None, recorded: Any) -> bool:
+    if value is None or not isinstance(recorded, int | float):
+        return value is recorded
+    return abs(recorded) < 1e300 and math.isclose(value, recorded, rel_tol=1e-9, abs_tol=1e-9)

@@ -1,0 +1,110 @@
+"""The full result of an episode. It holds the truth, so it stays on the evaluator's side."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from statistics import fmean
+from typing import Any
+
+from physim.evaluator import scoring
+from physim.evaluator.scoring import Floats, Forecast
+from physim.evaluator.starts import Readings
+from physim.interface.client import Score
+from physim.interface.contracts import Contract, Preparation
+from physim.interface.recipes import Stratum
+
+
+@dataclass(frozen=True)
+class QuestionResult:
+    contract: Contract
+    stratum: Stratum
+    answered: bool
+    forecast: Forecast
+    truth: Floats
+    scale: float
+
+    @property
+    def crps(self) -> float:
+        return float(self.forecast.crps(self.truth).mean())
+
+    @property
+    def floor(self) -> float:
+        return float(scoring.floor(self.truth))
+
+    @property
+    def skill(self) -> float:
+        return scoring.skill(self.forecast, self.truth, self.scale)
+
+
+def mean_skill(results: Iterable[QuestionResult]) -> float:
+    return fmean(result.skill for result in results)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One start of a preparation. `value` is None if the policy failed before letting go."""
+
+    passed: bool
+    value: float | None
+    error: str | None
+    dials: Readings
+    gauge: Readings
+
+
+@dataclass(frozen=True)
+class PreparationResult:
+    contract: Preparation
+    trials: list[Trial]
+    """Empty if the contract was not answered."""
+
+    @property
+    def share(self) -> float:
+        return fmean(trial.passed for trial in self.trials) if self.trials else 0.0
+
+
+@dataclass(frozen=True)
+class TheoryResult:
+    seen: list[QuestionResult]
+    unseen: list[QuestionResult]
+    error: str | None
+    """The first failure. A program on which the theory fails counts as unanswered."""
+
+
+@dataclass(frozen=True)
+class Report:
+    questions: list[QuestionResult]
+    preparations: list[PreparationResult]
+    theory: TheoryResult | None
+
+    @property
+    def score(self) -> Score:
+        shares = [preparation.share for preparation in self.preparations]
+        return Score(
+            prediction=mean_skill(self.questions),
+            preparation=fmean(shares) if shares else None,
+            theory=mean_skill(self.theory.unseen) if self.theory else None,
+            answered=sum(question.answered for question in self.questions),
+        )
+
+    @property
+    def strata(self) -> dict[Stratum, float]:
+        names = sorted({question.stratum for question in self.questions})
+        return {name: mean_skill(q for q in self.questions if q.stratum == name) for name in names}
+
+    @property
+    def coverage(self) -> float | None:
+        """The share of truth draws inside the answers' central 80% intervals."""
+        shares = [q.forecast.coverage(q.truth) for q in self.questions if q.answered]
+        return fmean(shares) if shares else None
+
+    def summary(self) -> dict[str, Any]:
+        """Plain data that is fit to publish: no draw of the truth, and nothing that code said."""
+        theory = self.theory
+        return {
+            **asdict(self.score),
+            "questions": len(self.questions),
+            "coverage": self.coverage,
+            "strata": self.strata,
+            "preparations": [preparation.share for preparation in self.preparations],
+            "theory_on_contracts": mean_skill(theory.seen) if theory else None,
+            "theory_failed": theory.error is not None if theory else None,
+        }

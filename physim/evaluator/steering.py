@@ -1,0 +1,54 @@
+"""A policy in closed loop with a world."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from physim.engine.state import State
+from physim.engine.world import World
+from physim.evaluator.starts import Readings
+from physim.sandbox import CodeError, Sandbox
+
+
+@dataclass(frozen=True)
+class Steered:
+    """The ticks that were run: all of them, or those before `error`."""
+
+    dials: Readings
+    gauges: Readings
+    state: State
+    clipped: bool
+    printed: str
+    error: CodeError | None
+
+
+def steer(
+    world: World,
+    state: State,
+    reading: Readings,
+    sandbox: Sandbox,
+    code: str,
+    ticks: int,
+    purpose: str,
+) -> Steered:
+    """Run `code` from a state, whose latest `reading` is the first that the policy sees."""
+    stepper = world.stepper(state)
+    dials = np.empty((ticks, world.dials), np.float32)
+    gauges = np.empty((ticks, world.gauges), np.float32)
+    policy, error, done = None, None, 0
+    try:
+        with sandbox.policy(code, world.dials, code_seed(world, purpose)) as policy:
+            while done < ticks:
+                dials[done] = policy.act(done, reading)
+                reading = gauges[done] = stepper.advance(dials[done : done + 1])[0]
+                done += 1
+    except CodeError as fault:
+        error = fault
+    printed = policy.output if policy else error.output if error else ""
+    clipped = policy is not None and policy.clipped
+    return Steered(dials[:done], gauges[:done], stepper.state(), clipped, printed, error)
+
+
+def code_seed(world: World, purpose: str) -> int:
+    """A seed for an agent's own random numbers, so that its score can be reproduced."""
+    return int(world.stream("agent code", purpose).integers(2**63))

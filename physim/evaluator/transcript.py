@@ -1,0 +1,198 @@
+"""The transcript of an episode: JSON lines that are only ever appended.
+
+The first line is a header, and each later line is a step. A step is on disk before its reply
+is sent. No line holds the salt or the truth.
+"""
+
+import base64
+import codecs
+import json
+import os
+import secrets
+import sys
+import time
+import zlib
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from physim.errors import PhysimError, quoted
+from physim.evaluator.retries import Ticket
+from physim.evaluator.starts import Readings
+from physim.files import cache_folder, read_text
+from physim.interface import lenient
+from physim.interface.tools import Message
+
+FORMAT = "physim-transcript"
+VERSION = 1
+MAX_BYTES = 1_000_000_000
+MAX_SERIES_VALUES = 20_000
+
+
+class Header(BaseModel, frozen=True):
+    format: Literal["physim-transcript"] = "physim-transcript"
+    version: int = VERSION
+    package_version: str
+    scoring_version: int
+    world: str
+    world_version: int
+    seed: int
+    practice: bool
+    """True if there was no salt, so that anyone could have rebuilt the world."""
+    salt_fingerprint: str | None
+    confined: bool
+    budget: int
+
+
+class Step(BaseModel, frozen=True):
+    request: Message | None = None
+    """The clean form of an accepted message."""
+    refused: str | None = None
+    """The beginning of a refused one."""
+    reply: Message
+    ticket: Ticket | None = None
+    dials: str | None = None
+    """What a policy did, so that it need not be run again."""
+    result: Message | None = None
+    """After `finish`, the report's summary."""
+
+
+class Transcript:
+    """Keeps the steps in memory, and in a file if it has one."""
+
+    def __init__(self, header: Header, path: Path | None = None, resume: bool = False) -> None:
+        self.header = header
+        self.path = path
+        self.steps: list[Step] = []
+        self._file = _open_alone(path) if path else None
+        try:
+            if path and path.stat().st_size:
+                self._take_over(path, resume)
+            else:
+                self._write(header.model_dump())
+        except BaseException:
+            self.close()
+            raise
+
+    def append(self, step: Step) -> None:
+        series = step.reply.get("series", {})
+        if sum(map(len, series.values())) > MAX_SERIES_VALUES:
+            step = step.model_copy(update={"reply": {**step.reply, "series": None}})
+        self._write({key: value for key, value in vars(step).items() if value is not None})
+        self.steps.append(step)
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _take_over(self, path: Path, resume: bool) -> None:
+        if not resume:
+            raise PhysimError(f"{path}: exists already. Name another file, or resume it.")
+        header, self.steps = read_transcript(path)
+        check_same_episode(path, header, self.header)
+        self.header = header
+        assert self._file is not None
+        raw = path.read_bytes()
+        if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise PhysimError(f"{path}: is UTF-16. Save it as UTF-8 to resume it.")
+        if tail := raw[raw.rfind(b"\n") + 1 :]:
+            if _is_torn(tail.decode(errors="replace")):
+                self._file.truncate(len(raw) - len(tail))
+            else:
+                self._file.write(b"\n")
+
+    def _write(self, entry: Message) -> None:
+        if self._file is None:
+            return
+        try:
+            self._file.write(json.dumps(entry, allow_nan=False).encode() + b"\n")
+            self._file.flush()
+            os.fsync(self._file.fileno())
+        except OSError as error:
+            raise PhysimError(f"{self.path}: cannot be written: {error.strerror}") from None
+
+
+def new_transcript_path() -> Path:
+    stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+    return cache_folder("transcripts") / f"{stamp}-{secrets.token_hex(3)}.jsonl"
+
+
+def _open_alone(path: Path) -> BinaryIO:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():
+            raise PhysimError(f"{path}: is not a plain file")
+        file = path.open("ab")
+    except OSError as error:
+        raise PhysimError(f"{path}: cannot be written: {error.strerror}") from None
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
+            raise PhysimError(f"{path}: is in use by another episode") from None
+    return file
+
+
+def check_same_episode(path: Path, recorded: Header, present: Header) -> None:
+    if recorded.salt_fingerprint != present.salt_fingerprint:
+        fix = "without a salt. Unset" if recorded.practice else "with another salt. Put it in"
+        raise PhysimError(f"{path}: was played {fix} PHYSIM_SALT.")
+    for key in ("world", "world_version", "seed", "scoring_version", "budget"):
+        was, now = getattr(recorded, key), getattr(present, key)
+        if was != now:
+            raise PhysimError(f"{path}: its {key} is {quoted(was)}, not {quoted(now)}")
+
+
+def read_transcript(path: Path) -> tuple[Header, list[Step]]:
+    """A last line that was cut short is left out: its step was never acknowledged."""
+    *lines, tail = read_text(path, MAX_BYTES).split("\n")
+    if not (lines and _is_torn(tail)):
+        lines.append(tail)
+    numbered = [(f"{path}: line {n}", line) for n, line in enumerate(lines, 1) if line.strip()]
+    if not numbered:
+        raise PhysimError(f"{path}: is empty")
+    (place, line), *rest = numbered
+    first = lenient.parse_json(line, place)
+    if not isinstance(first, dict) or first.get("format") != FORMAT:
+        raise PhysimError(f"{path}: is not a physim transcript")
+    if first.get("version") != VERSION:
+        raise PhysimError(
+            f"{path}: is a transcript of version {quoted(first.get('version'))}, "
+            f"and this physim reads version {VERSION}"
+        )
+    steps = [_checked(Step, lenient.parse_json(line, place), place) for place, line in rest]
+    return _checked(Header, first, place), steps
+
+
+def _checked(model: type[BaseModel], entry: Any, place: str) -> Any:
+    try:
+        return model.model_validate(entry)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(map(str, fault["loc"])) or "entry"
+        raise PhysimError(f"{place}: {key}: {fault['msg']}") from None
+
+
+def _is_torn(line: str) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return True
+    return False
+
+
+def pack_dials(dials: Readings) -> str:
+    return base64.b64encode(zlib.compress(dials.astype("<f4").tobytes())).decode()
+
+
+def unpack_dials(text: str, dials: int, max_ticks: int) -> Readings:
+    try:
+        raw = zlib.decompressobj().decompress(base64.b64decode(text), 4 * dials * max_ticks + 1)
+        return np.frombuffer(raw, "<f4").reshape(-1, dials).astype(np.float32)
+    except (ValueError, zlib.error):
+        raise PhysimError("dials: are damaged") from None

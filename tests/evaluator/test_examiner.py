@@ -1,0 +1,134 @@
+import stat
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from physim.engine.world import World
+from physim.errors import PhysimError
+from physim.evaluator import cache, references
+from physim.evaluator.examiner import Examiner
+from physim.interface.client import Client
+from physim.presets import draw_world, load_preset
+from physim.presets.grammar import Grammar
+from tests.evaluator.support import IDLE, SALT, reduced
+
+
+@pytest.fixture
+def ensembles(monkeypatch, tmp_path):
+    """An empty cache, and the size of every ensemble that is run."""
+    sizes, real = [], World.ensemble
+
+    def counted(world, states, *rest):
+        sizes.append(len(states))
+        return real(world, states, *rest)
+
+    monkeypatch.setattr(World, "ensemble", counted)
+    monkeypatch.setattr(cache, "cache_folder", lambda _: tmp_path)
+    return sizes
+
+
+def examiner_of(preset, grammar=None):
+    return Examiner(draw_world(preset, 1, SALT), grammar or preset.contracts, threads=1)
+
+
+def test_a_second_episode_reads_the_private_cache(ensembles, tmp_path):
+    first, second = examiner_of(reduced("D0")), examiner_of(reduced("D0"))
+    first.prepare()
+    ensembles.clear()
+    second.prepare()
+    assert ensembles == [1]  # The one start that shows that the engine has not changed.
+    assert second.paper() == first.paper()
+    assert np.array_equal(second.truth(), first.truth())
+    assert {stat.S_IMODE(file.stat().st_mode) for file in tmp_path.glob("*.npz")} == {0o600}
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda raw: raw[:-40], lambda raw: raw[:300] + b"?" + raw[301:]]
+)
+def test_a_damaged_cache_is_made_again(ensembles, tmp_path, damage):
+    truth = examiner_of(reduced("D0")).truth()
+    for file in tmp_path.glob("*.npz"):
+        file.write_bytes(damage(file.read_bytes()))
+    assert np.array_equal(examiner_of(reduced("D0")).truth(), truth)
+
+
+def test_another_grammar_never_reads_the_same_entry(ensembles):
+    assert examiner_of(reduced("D0")).truth().shape[-1] == 5
+    assert examiner_of(reduced("D0", truth_starts=6)).truth().shape[-1] == 6
+
+
+def test_the_slow_work_is_done_before_ready_is_called(ensembles, begin):
+    episode = begin(reduced("D0"))
+    episode.examiner._worker.join()
+    ensembles.clear()
+    lab = Client(episode.handle)
+    lab.answer_prep(lab.ready(confirm=True).preparations[0].id, IDLE.format(dials=6))
+    lab.finish()
+    assert ensembles == []
+
+
+def test_held_out_programs_are_not_among_the_contracts(episode):
+    paper = episode.examiner.paper()
+    assert len(paper.held_out.programs) == episode.preset.contracts.held_out
+    assert not any(program in paper.seen.programs for program in paper.held_out.programs)
+
+
+def test_a_table_of_answers_does_not_pass_for_a_theory(answering):
+    """This theory knows every contract's truth, by the first setting and length of its program."""
+    paper, truth = answering.examiner.paper(), answering.examiner.truth()
+    table = {}
+    for program, draws in zip(paper.seen.programs, truth, strict=True):
+        gauges = [0.0] * 24
+        for measure, values in zip(paper.measures, draws, strict=True):
+            if measure.stat == "mean":
+                gauges[measure.channel] = float(np.median(values))
+        first = program[0].get("u") or program[0]["u_start"]
+        table[tuple(round(dial, 2) for dial in first)] = gauges
+    lab = Client(answering.handle)
+    lab.submit_theory(
+        f"TABLE = {table}\ndef init(history): return None\ndef step(known, dials):\n"
+        "    known = known or TABLE.get(tuple(round(dial, 2) for dial in dials), [0] * 24)\n"
+        "    return known, known"
+    )
+    score, theory = lab.finish(), answering.report.theory
+    seen, unseen = (
+        np.mean([q.skill for q in results if q.contract.stat == "mean"])
+        for results in (theory.seen, theory.unseen)
+    )
+    assert seen > 0.8
+    assert max(unseen, score.theory) < 0.1
+
+
+def test_the_references_rank_as_they_should(episode):
+    examiner = episode.examiner
+    true = references.true_distribution(examiner)
+    replay = references.one_replay(examiner).score.prediction
+    lawless = references.altered_world(examiner, episode.world.altered(coupling=0.9))
+    assert true.score.prediction > max(0.95, replay)
+    assert replay > lawless.score.prediction + 0.3
+    assert true.coverage == pytest.approx(0.8, abs=0.12)
+    assert set(true.strata) == {"rest", "sustained", "pulse", "history", "law"}
+
+
+def test_a_blank_is_scored_as_a_flat_forecast_and_counted(begin, answering):
+    blank = Client(answering.handle).finish()
+    lab = Client(begin().handle)
+    contracts = lab.ready(confirm=True).predictions
+    lab.answer([{"id": c.id, "quantiles": dict(enumerate(c.range))} for c in contracts])
+    assert (blank.answered, blank.preparation, blank.theory) == (0, 0, None)
+    assert lab.finish() == replace(blank, answered=len(contracts))
+    assert blank.prediction < 0
+
+
+def test_a_world_whose_dials_do_nothing_says_so():
+    faint = {"stratum": "law", "copies": 3, "steps": [{"ticks": [200, 201], "level": 0}]}
+    with pytest.raises(PhysimError, match="nothing to ask"):
+        examiner_of(load_preset("D0"), Grammar(programs=[faint])).paper()
+
+
+@pytest.mark.parametrize("world", ["D3", "C0"])
+def test_the_default_grammar_gives_contracts_of_both_kinds(world):
+    paper = examiner_of(load_preset(world), Grammar(pilot_starts=4)).paper()
+    assert len(paper.measures) >= 4
+    assert paper.preparations

@@ -1,0 +1,110 @@
+"""What an agent can receive says nothing of the world's nature, and holds no hidden value."""
+
+import ast
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import physim
+from physim.interface.compact import for_model
+from physim.interface.tools import SYSTEM_PROMPT, TOOLS
+from physim.presets import builtin_presets, load_preset
+from tests.evaluator.support import PERSISTENCE, SALT, everything_received, hints_in, reduced
+
+
+def words_of(schema):
+    """A schema without its JSON types, one of which is called "object"."""
+    return re.sub(r'"type": "\w+"', "", json.dumps(schema))
+
+
+def test_the_scan_finds_hints():
+    assert hints_in("Two Species of spots on a grid in B0a") == {"species", "spots", "grid", "b0a"}
+    assert not hints_in("a general dial, cancelled")
+
+
+def test_the_prompt_and_the_tools_give_no_hint():
+    texts = [SYSTEM_PROMPT] + [tool.description + words_of(tool.schema) for tool in TOOLS.values()]
+    assert not hints_in(" ".join(texts))
+
+
+def test_no_refusal_in_the_source_gives_a_hint():
+    package = Path(physim.__file__).parent
+    texts = [
+        part.value
+        for folder in ("interface", "evaluator", "sandbox")
+        for path in (package / folder).rglob("*.py")
+        for call in ast.walk(ast.parse(path.read_text()))
+        if isinstance(call, ast.Call)
+        and getattr(call.func, "id", "") in ("Refusal", "CodeError", "SandboxUnavailable")
+        for part in ast.walk(call)
+        if isinstance(part, ast.Constant) and isinstance(part.value, str)
+    ]
+    assert len(texts) > 50
+    assert not hints_in(" ".join(texts))
+
+
+def numbers_in(value):
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return [number for item in items for number in numbers_in(item)]
+    return [value] if isinstance(value, float) else []
+
+
+@pytest.mark.parametrize("world", ["D3", "C1"])
+def test_no_reply_or_transcript_holds_a_hidden_value(begin, tmp_path, world):
+    path = tmp_path / "episode.jsonl"
+    episode = begin(reduced(world), transcript=path)
+    replies = everything_received(episode)
+    text = json.dumps(replies) + " ".join(map(for_model, replies))
+    assert not hints_in(text)
+
+    gauges, paper = episode.world.wiring.gauges, episode.examiner.paper()
+    hidden = numbers_in(
+        [
+            dict(episode.world.parameters),
+            [(gauge.gain, gauge.offset, gauge.noise, gauge.centre) for gauge in gauges],
+            paper.scales,
+            episode.examiner.truth().tolist(),
+        ]
+    )
+    # Round values, such as a count of 2.0, turn up in any reply by chance.
+    telling = {f"{value:.7f}"[:-1] for value in hidden if round(value, 5) != value}
+    assert len(telling) > 50
+    secrets = [SALT, episode.world.fingerprint, episode.world.secret.hex(), *telling]
+    written = path.read_text().partition("\n")
+    assert [secret for secret in secrets if secret in text + written[2]] == []
+    assert SALT not in written[0]
+    assert not re.search("strat|witness|held_out|scale", text)
+
+
+TELL_POLICY = "def policy(t, y, mem):\n    print(t, y[:24])\n    return [{push}] * 6"
+TELL_THEORY = PERSISTENCE.replace("    return np", "    print(history[-1][:24])\n    return np")
+
+
+def test_code_submitted_after_ready_gets_no_real_reading_back(begin):
+    """Whatever the world and the dials, the code is shown the very same readings."""
+
+    def printed(salt, push):
+        episode = begin(salt=salt)
+        ready = episode.handle({"op": "ready", "confirm": True})
+        id, code = ready["preparation_contracts"][0]["id"], TELL_POLICY.format(push=push)
+        failing = code.replace("print", "raise ValueError")
+        said = [
+            episode.handle({"op": "answer_prep", "id": id, "code": failing})["error"]["message"],
+            episode.handle({"op": "answer_prep", "id": id, "code": code})["printed"],
+            episode.handle({"op": "submit_theory", "code": TELL_THEORY})["printed"],
+        ]
+        finish = episode.handle({"op": "finish"})
+        assert list(finish) == ["score"]
+        assert list(finish["score"]) == ["prediction", "preparation", "theory", "answered"]
+        return said
+
+    said = printed("one", push=1)
+    assert all(len(re.findall(r"\d\.\d+", text)) >= 10 for text in said)
+    assert said == printed("other", push=-1)
+
+
+def test_the_names_of_all_worlds_count_as_hints():
+    assert all(hints_in(load_preset(preset.id).id) for preset in builtin_presets())
