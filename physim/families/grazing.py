@@ -1,0 +1,118 @@
+"""Spots that live on finite food: their feed is a resource, which they eat and which regrows.
+
+substrate′ = 0.16 ∇²substrate − substrate · tissue² + resource · (1 − substrate)
+tissue′    = 0.08 ∇²tissue + substrate · tissue² − (resource + kill) · tissue
+resource′  = 0.05 ∇²resource + regrowth · (1 + input) · (capacity − resource)
+             − appetite · tissue · resource
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from physim.engine.family import Family, Fields, Parameter, View
+from physim.engine.geometry import Floats, scatter
+from physim.engine.state import State
+from physim.engine.symbols import (
+    Constant,
+    Drive,
+    Field,
+    Kick,
+    Plane,
+    Rule,
+    Updates,
+    Value,
+    laplacian,
+)
+from physim.engine.world import World
+from physim.families.census import count_objects
+from physim.families.spots import gray_scott, nucleate, shaken
+
+FEWEST = 5  # A population under this after settling is too close to extinction to be of use.
+
+
+def regrown(resource: Plane, regrowth: Value, capacity: Value, demand: Value) -> Value:
+    """The next resource. `demand` is the share of it that is eaten: appetite times tissue."""
+    spread = resource + 0.05 * laplacian(resource)
+    return spread + regrowth * (capacity - resource) - demand * resource
+
+
+def grazing(
+    substrate: Field,
+    tissue: Field,
+    resource: Field,
+    supply: Drive,
+    jolt: Kick,
+    regrowth: Constant,
+    capacity: Constant,
+    kill: Constant,
+    appetite: Constant,
+    noise: Constant,
+) -> Updates:
+    left, grown = gray_scott(substrate, tissue, resource, kill)
+    return {
+        "substrate": left,
+        "tissue": shaken(grown, noise * jolt),
+        "resource": regrown(resource, regrowth + regrowth * supply, capacity, appetite * tissue),
+    }
+
+
+class Grazing(Family):
+    title = "Grazing"
+    description = (
+        "Spots of tissue divide where they are well fed, and fade where they are not. Their feed "
+        "is a resource, which they eat and which slowly regrows. So they multiply until they have "
+        "grazed it down to the level at which births just replace deaths. A dial speeds or slows "
+        "the regrowth under its patch."
+    )
+    equations: Sequence[str] = (
+        r"\Delta u = 0.16 \, \nabla^2 u - u v^2 + R \, (1 - u)",
+        r"\Delta v = 0.08 \, \nabla^2 v + u v^2 - (R + k) \, v",
+        r"\Delta R = 0.05 \, \nabla^2 R + r \, (1 + \text{input}) \, (K - R) - a v R",
+    )
+    rules: Sequence[Rule] = (grazing,)
+    substeps = 4
+    parameters: Mapping[str, Parameter] = {
+        "founders": Parameter("organisms in a start, before it settles", 1, 200, whole=True),
+        "regrowth": Parameter("r, the rate at which the resource regrows", 0, 0.05),
+        "capacity": Parameter("K, the resource where nothing eats it", 0.01, 0.06),
+        "kill": Parameter("k, the decay of tissue", 0.04, 0.1),
+        "appetite": Parameter("a, how fast tissue eats the resource", 0, 0.1),
+        "noise": Parameter("relative noise on tissue, each tick", 0, 0.1, default=0.002),
+    }
+    views: Sequence[View] = (
+        View("Tissue", ({"tissue": 1},), 0, 0.4),
+        View("Resource", ({"resource": 1},), 0.015, 0.036),
+    )
+    mode_stride = 100
+    species: Mapping[str, str] = {"tissue": "organisms"}
+    """What to call the population of each tissue field."""
+
+    def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
+        homes = scatter(world.side, int(world.parameters["founders"]), rng, tries=8)
+        substrate, tissue = nucleate(world.side, homes, rng)
+        return {"substrate": substrate, "tissue": tissue, "resource": world.parameters["capacity"]}
+
+    def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
+        return {"tissue": rng.uniform(2, 4), "resource": rng.uniform(40, 70)}
+
+    def modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
+        fullness = fields["resource"].mean(axis=(-2, -1)) / world.parameters["capacity"]
+        return {
+            **{
+                f"population: {noun}": count_objects(fields[at])
+                for at, noun in self.species.items()
+            },
+            "resource: share of capacity": fullness,
+        }
+
+    def ailment(self, world: World, start: State) -> str | None:
+        fields = world.named(start.fields)
+        if sum(count_objects(fields[name]) for name in self.species) < FEWEST:
+            return f"fewer than {FEWEST} organisms were left after settling"
+        return None
+
+
+FAMILY = Grazing()
