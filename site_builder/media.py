@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -48,9 +49,10 @@ class Media:
 
     def film(self, name: str, frames: Iterable[Pixels], fps: int = 24, crf: int = 25) -> str:
         """An MP4 of RGB frames, with a key frame every two seconds so that it scrubs well."""
-        # Each cell becomes a square with an even side, since colour is stored at half size.
-        factor = rf"if(gte(iw\,{FILM_PIXELS})\,1+mod(iw\,2)\,2*round({FILM_PIXELS}/iw/2))"
-        options = f"-vf scale=iw*{factor}:ih*{factor}:flags=neighbor -preset veryfast -crf {crf}"
+        rest = iter(frames)
+        first = next(rest)
+        zoom = _zoom(*first.shape[:2])
+        options = f"-vf scale=iw*{zoom}:ih*{zoom}:flags=neighbor -preset veryfast -crf {crf}"
         options += f" -g {2 * fps} -threads 1 -movflags +faststart"
         with imageio.get_writer(
             self.folder / name,
@@ -60,13 +62,20 @@ class Media:
             macro_block_size=1,
             output_params=options.split(),
         ) as writer:
-            for frame in frames:
+            for frame in chain([first], rest):
                 writer.append_data(frame)  # type: ignore[attr-defined]
         return self.address(name)
 
     def address(self, name: str) -> str:
         """The site path of a file that the scene wrote into `folder` by other means."""
         return f"media/{self.scene}/{name}"
+
+
+def _zoom(height: int, width: int) -> int:
+    """Even where a pixel is a cell, since H.264 stores colour at half size."""
+    if width >= FILM_PIXELS and height % 2 == width % 2 == 0:
+        return 1
+    return 2 * max(1, round(FILM_PIXELS / width / 2))
 
 
 def to_json(content: Any) -> str:

@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 
 from physim.engine.run import Run
 from physim.engine.world import World
+from physim.film import COLOURS
 from site_builder.media import Media
 
 Band = tuple[float, float, str]
 
-# More lines than the palette has colours are drawn as a heat map.
-MOST_LINES = 8
+# More lines than this tangle, and are drawn as a heat map.
+MOST_LINES = 6
 
 
 def line(name: str, x: ArrayLike, y: ArrayLike, style: str = "line", width: float = 2) -> Any:
@@ -58,19 +59,38 @@ def mode_figures(media: Media, world: World, run: Run, bands: list[Band]) -> lis
     ]
 
 
+def padded_range(values: ArrayLike) -> list[float] | None:
+    """An axis range for these values, with room on top for the bands' labels."""
+    known = np.asarray(values, float)[np.isfinite(values)]
+    span = float(np.ptp(known)) if len(known) else 0
+    return [known.min() - 0.06 * span, known.max() + 0.2 * span] if span else None
+
+
 def _mode_figure(group: str, modes: dict[str, Any], run: Run, bands: list[Band]) -> Any:
-    if len(modes) <= MOST_LINES:
-        lines = [line(label, run.mode_ticks, values) for label, values in modes.items()]
-        return time_figure(lines, group, bands).update_layout(showlegend=list(modes) != [group])
-    heat = go.Heatmap(
+    if len(modes) > MOST_LINES:
+        drawn = time_figure([_heat_map(group, modes, run)], "", bands)
+        drawn.update_yaxes(type="category", range=[-0.5, 1.16 * len(modes)], showgrid=False)
+        return drawn.update_layout(showlegend=False, hovermode="closest")
+    lines = [line(label, run.mode_ticks, values) for label, values in modes.items()]
+    drawn = time_figure(lines, group if len(modes) > 1 else next(iter(modes)), bands)
+    if len(modes) == 1:
+        drawn.update_layout(showlegend=False).update_traces(line_color="var(--god)")
+    # With zero in view, a steady mode looks steady.
+    return drawn.update_yaxes(range=padded_range(np.concatenate([[0], *modes.values()])))
+
+
+def _heat_map(group: str, modes: dict[str, Any], run: Run) -> Any:
+    is_signed = any((values < 0).any() for values in modes.values())
+    colours = COLOURS["diverging" if is_signed else "sequential"]
+    return go.Heatmap(
         x=run.mode_ticks.tolist(),
         y=[html.escape(label) for label in modes],
         z=[_short(values) for values in modes.values()],
-        colorscale=[[0, "var(--card)"], [1, "var(--god)"]],
+        zmid=0 if is_signed else None,
+        colorscale=list(colours),
         colorbar={"thickness": 8, "outlinewidth": 0},
         name=html.escape(group),
     )
-    return time_figure([heat], group, bands).update_layout(showlegend=False, hovermode="closest")
 
 
 def _course(label: str, values: Any) -> str:

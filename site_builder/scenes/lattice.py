@@ -27,7 +27,7 @@ def describe_view(view: View) -> dict[str, Any]:
         stops = ",".join(bytes(rgb).hex() for rgb in paint(plain, fields)[0])
         bars.append({"label": label, "stops": "#" + stops.replace(",", ",#")})
     low, high = (f"{limit:.3g}".replace("-", "−") for limit in (view.low, view.high))
-    return {"title": view.title, "low": low, "high": high, "bars": bars}
+    return {"title": view.title, "low": low, "high": high, "bars": bars, "mask": view.mask}
 
 
 def share_card(frame: Pixels, gauges: Table) -> Pixels:

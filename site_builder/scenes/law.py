@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from physim.engine.geometry import Floats
 from physim.laws import Chart, Finding, examine, law_of
 from physim.presets import Preset, draw_world
 from site_builder.media import Media
-from site_builder.scenes.charts import figure, line
+from site_builder.scenes.charts import figure, line, padded_range
 
 
 def examine_law(media: Media, preset: Preset) -> dict[str, Any]:
@@ -28,6 +29,7 @@ def _finding(media: Media, name: str, finding: Finding, charts: list[Chart]) -> 
         {
             "title": chart.title,
             "src": media.figure(f"{name}{n}.json", _figure(chart, charts)),
+            "is_empty": not np.isfinite(_values(chart)).any(),
             "alt": f"{chart.y_label} against {chart.x_label}. {finding.summary}",
         }
         for n, chart in enumerate(finding.charts)
@@ -40,11 +42,12 @@ def _figure(chart: Chart, charts: list[Chart]) -> Any:
     lines = [line(series.name, series.x, series.y, series.style) for series in chart.series]
     drawn = figure(lines, chart.x_label, chart.y_label, chart.bands)
     twins = [other for other in charts if _axes(other) == _axes(chart)]
-    values = np.concatenate([[], *(series.y for twin in twins for series in twin.series)])
-    values = values[np.isfinite(values)]
-    if len(values) and (span := float(np.ptp(values))):
-        drawn.update_yaxes(range=[values.min() - 0.06 * span, values.max() + 0.14 * span])
-    return drawn
+    values = np.concatenate([_values(twin) for twin in twins])
+    return drawn.update_yaxes(range=padded_range(values))
+
+
+def _values(chart: Chart) -> Floats:
+    return np.concatenate([[], *(series.y for series in chart.series)])
 
 
 def _axes(chart: Chart) -> tuple[str, str]:

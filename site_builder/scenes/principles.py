@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from physim.film import paint
 from physim.laws import law_of
@@ -11,36 +10,38 @@ from physim.presets import Preset, draw_world
 from site_builder.media import Media
 from site_builder.scenes.charts import figure, line
 from site_builder.scenes.story import story_program
-from site_builder.scenes.traces import liveliest_gauges, sampled
+from site_builder.scenes.traces import liveliest_gauges, sampled, sparkline
 from site_builder.scenes.wiring import describe_wiring
 
-PUSH_TICKS, PUSH = 160, slice(30, 45)
+PUSH_TICKS, PUSH, MOMENT = 120, slice(30, 38), 46
 STARTS = 12
 
 
 def follow_a_push(media: Media, preset: Preset) -> dict[str, Any]:
-    """One dial is pushed, and followed to the gauge that a twin left alone misses most."""
+    """One dial is pushed, and followed to a gauge. The pair is the one that answers most."""
     world = draw_world(preset, seed=preset.showcase_seed)
     wiring, start = world.wiring, world.start(0)
-    dial = max(range(world.dials), key=lambda n: wiring.dials[n].sign)
-    dials = np.zeros((PUSH_TICKS, world.dials), np.float32)
-    twin = world.run(start, dials.copy())
-    dials[PUSH, dial] = 1
-    run = world.run(start, dials, frame_stride=1)
-    change = np.abs(run.gauges - twin.gauges)
-    change[:, [device.gauge for device in wiring.devices]] = 0
-    number = max(range(world.gauges), key=lambda n: (not wiring.gauges[n].dead, change[:, n].max()))
+    pushes = np.zeros((world.dials, PUSH_TICKS, world.dials), np.float32)
+    pushes[:, PUSH] = np.eye(world.dials)[:, None]
+    twin = world.run(start, 0 * pushes[0]).gauges
+    answers = np.array([world.run(start, push).gauges - twin for push in pushes])
+    change = np.abs(answers[:, MOMENT - 1])
+    change[[dial.sign <= 0 for dial in wiring.dials]] /= 100
+    change[[device.dial for device in wiring.devices]] = -1
+    change[:, [n for n, gauge in enumerate(wiring.gauges) if gauge.dead]] = -1
+    change[:, [device.gauge for device in wiring.devices]] /= 100
+    dial, number = map(int, np.unravel_index(change.argmax(), change.shape))
+    run = world.run(start, pushes[dial], frame_stride=1)
     gauge = wiring.gauges[number]
     patch = gauge.patch(world.side)
     truth = [gauge.signal(world.named(fields), patch) / gauge.gain for fields in run.frames[1:]]
-    moment = max(int(change[:, number].argmax()) + 1, PUSH.stop)
-    frame = paint(world.family.views[0], world.named(run.frames[moment]))
+    frame = paint(world.family.views[0], world.named(run.frames[MOMENT]))
     ports = describe_wiring(media, world)
     return {
-        "dial": {**ports["dials"][dial], "number": dial, "line": sparkline(dials[:, dial], 2)},
+        "dial": {**ports["dials"][dial], "number": dial, "line": sparkline(run.dials[:, dial], 2)},
         "gauge": {**ports["gauges"][number], "number": number},
         "lattice": media.lattice("lattice.png", frame),
-        "moment": moment,
+        "moment": MOMENT,
         "pushed": PUSH.stop - PUSH.start,
         "truth": sparkline(truth),
         "reading": sparkline(run.gauges[:, number]),
@@ -75,12 +76,3 @@ def forecast_target(media: Media, preset: Preset) -> dict[str, Any]:
     drawn = figure(lines, "tick", f"reading of gauge {gauge}").update_layout(showlegend=False)
     drawn.update_traces(line={"color": "var(--god)", "width": 1}, opacity=0.4)
     return {"figure": media.figure("starts.json", drawn), "gauge": gauge, "starts": STARTS}
-
-
-def sparkline(values: ArrayLike, span: float = 0.0) -> str:
-    """An SVG path in a box of 100 by 100, centred, where `span` fills the height."""
-    levels = np.asarray(values, float)
-    middle = (levels.max() + levels.min()) / 2
-    heights = 50 - 84 * (levels - middle) / (span or float(np.ptp(levels)) or 1)
-    points = zip(np.linspace(0, 100, len(levels)), heights, strict=True)
-    return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)

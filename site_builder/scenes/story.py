@@ -18,7 +18,7 @@ from site_builder.scenes.wiring import describe_wiring
 
 FILM_FRAMES = 480
 FILM_FPS = 24
-MOST_SNAPSHOTS = 6
+SNAPSHOTS = 6
 
 
 def tell_story(media: Media, preset: Preset) -> dict[str, Any]:
@@ -78,14 +78,23 @@ def _film(media: Media, world: World, run: Run, stride: int) -> dict[str, Any]:
 
 
 def _snapshots(media: Media, world: World, run: Run, ends: list[int]) -> dict[str, Any]:
-    """Every view of the lattice, at the start and as phases end."""
-    moments = [0, *ends]
-    chosen = np.unique(np.linspace(0, len(moments) - 1, MOST_SNAPSHOTS).round().astype(int))
-    frames = np.searchsorted(run.frame_ticks, np.take(moments, chosen), side="right") - 1
+    """Every view of the lattice: at the start, as phases end, and within the longest ones."""
+    ticks = [0, *ends]
+    while len(ticks) < SNAPSHOTS:
+        longest = int(np.diff(ticks).argmax())
+        ticks.insert(longest + 1, (ticks[longest] + ticks[longest + 1]) // 2)
+    chosen = np.take(ticks, np.linspace(0, len(ticks) - 1, SNAPSHOTS).round().astype(int))
+    frames = np.searchsorted(run.frame_ticks, chosen, side="right") - 1
     rows = []
     for row, view in enumerate(world.family.views):
         painted = (paint(view, world.named(run.frames[frame])) for frame in frames)
         pictures = [media.lattice(f"view{row}-{n}.png", rgb) for n, rgb in enumerate(painted)]
         rows.append({"view": lattice.describe_view(view), "pictures": pictures})
-    columns = zip(chosen, run.frame_ticks[frames], strict=True)
-    return {"rows": rows, "moments": [{"phase": phase, "tick": tick} for phase, tick in columns]}
+    names = [_moment(tick, ends) for tick in chosen]
+    columns = zip(names, run.frame_ticks[frames], strict=True)
+    return {"rows": rows, "moments": [{"name": name, "tick": tick} for name, tick in columns]}
+
+
+def _moment(tick: int, ends: list[int]) -> str:
+    phase = int(np.searchsorted(ends, tick)) + 1
+    return "Start" if tick == 0 else f"End of {phase}" if tick in ends else f"During {phase}"

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from physim.engine.run import Run, Table
@@ -33,7 +33,7 @@ def describe_traces(media: Media, run: Run, bands: list[Band]) -> dict[str, Any]
         "gauge_map": media.address("gauges.png"),
         "limit": f"{limit:.2g}",
         "samples": media.data("samples.json", samples),
-        "first": {"gauge": liveliest[0], "readings": first},
+        "first": {"gauge": liveliest[0], "readings": first, "line": sparkline(first[::2])},
         "liveliest": liveliest,
         "dial_figure": media.figure("dial-lines.json", _dial_figure(dials, bands)),
         "gauge_figure": media.figure("gauge-lines.json", _gauge_figure(gauges, liveliest, bands)),
@@ -55,7 +55,8 @@ def sampled(table: Table, points: int) -> tuple[NDArray[np.intp], NDArray[np.flo
 def gauge_swings(gauges: Table) -> tuple[NDArray[np.float64], float]:
     """Each gauge less its own mean, and a common scale at which few readings saturate."""
     swings = binned(gauges - gauges.mean(axis=0))
-    return swings, float(f"{max(np.percentile(np.abs(swings), 97), 1e-6):.2g}")
+    limit = max(np.percentile(np.abs(swings), 97), np.abs(swings).max() / 2, 1e-6)
+    return swings, float(f"{limit:.2g}")
 
 
 def liveliest_gauges(gauges: Table) -> list[int]:
@@ -70,6 +71,15 @@ def liveliest_gauges(gauges: Table) -> list[int]:
         direction = left[:, chosen[-1]] / max(float(np.linalg.norm(left[:, chosen[-1]])), 1e-12)
         left = left - np.outer(direction, direction @ left)
     return chosen
+
+
+def sparkline(values: ArrayLike, span: float = 0.0) -> str:
+    """An SVG path in a box of 100 by 100, centred, where `span` fills the height."""
+    levels = np.asarray(values, float)
+    middle = (levels.max() + levels.min()) / 2
+    heights = 50 - 84 * (levels - middle) / (span or float(np.ptp(levels)) or 1)
+    points = zip(np.linspace(0, 100, len(levels)), heights, strict=True)
+    return "M" + " ".join(f"{x:.1f} {y:.0f}" for x, y in points)
 
 
 def heat_map(values: NDArray[np.float64]) -> Image.Image:
@@ -94,7 +104,7 @@ def _dial_figure(dials: Table, bands: list[Band]) -> Any:
         line(_dial_names(group, dials.shape[1]), rows + 1, dials[rows, group[0]])
         for group in alike.values()
     ]
-    return time_figure(lines, "setting", bands).update_yaxes(range=[-1.1, 1.1])
+    return time_figure(lines, "setting", bands).update_yaxes(range=[-1.1, 1.5], tickvals=[-1, 0, 1])
 
 
 def _dial_names(group: list[int], count: int) -> str:
@@ -104,6 +114,15 @@ def _dial_names(group: list[int], count: int) -> str:
 
 
 def _gauge_figure(gauges: Table, chosen: list[int], bands: list[Band]) -> Any:
+    """One row for each gauge, on one scale and over one time axis."""
     ticks, readings = sampled(gauges, LINE_POINTS)
-    lines = [line(f"gauge {n}", ticks, readings[:, n], width=1) for n in chosen]
-    return time_figure(lines, "reading", bands)
+    drawn = time_figure([], "", bands).update_layout(showlegend=False, hovermode="x")
+    span = max(float(np.ptp(readings[:, chosen], axis=0).max()), 0.01)
+    for row, gauge in enumerate(sorted(chosen, reverse=True), 1):
+        trace = line(f"gauge {gauge}", ticks, readings[:, gauge], width=1.2)
+        drawn.add_trace(trace.update(yaxis=f"y{row}", line_color="var(--agent)"))
+        domain = [(row - 1) / len(chosen), (row - 0.1) / len(chosen)]
+        middle = (readings[:, gauge].min() + readings[:, gauge].max()) / 2
+        axis = {"domain": domain, "range": [middle - 0.55 * span, middle + 0.75 * span]}
+        drawn.layout[f"yaxis{row}"] = {**axis, "title": trace.name, "nticks": 4}
+    return drawn

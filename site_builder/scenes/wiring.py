@@ -78,7 +78,7 @@ def _dial(media: Media, world: World, number: int, dial: Dial) -> dict[str, Any]
     heat_map(dial.footprint.T / peak).save(media.folder / f"dial{number}.png")
     reach = strength >= peak / 2
     return {
-        "does": f"{'lowers' if dial.sign < 0 else 'raises'} {dial.drive}",
+        "does": f"{'lowers' if dial.sign < 0 else 'raises'} the {dial.drive}",
         "sign": dial.sign,
         "footprint": media.address(f"dial{number}.png"),
         "centre": (centroid(strength) + 0.5) % world.side,

@@ -58,9 +58,9 @@ def test_the_keyboard_plays_pauses_and_steps(visit):
     slider.press("Home")
     slider.press("ArrowRight")
     assert tick_of(page) == int(slider.get_attribute("step"))
-    phase = page.locator(".phases button").last
-    phase.press("Enter")
-    assert phase.text_content() in page.locator(".clock .caption").text_content()
+    slider.press("End")
+    last_phase = page.locator(".clock .phase span").last.text_content()
+    assert last_phase in page.locator(".clock .caption").text_content()
 
 
 def test_pointing_links_a_gauge_to_its_true_patch_and_back(visit):
@@ -89,6 +89,8 @@ def test_touch_scrubs_and_points_on_a_phone(visit):
     scroll_through(page)
     press(page.locator(".strip.gauges"), 0.3, touch=True)
     page.wait_for_function(FILM_IS_AT, arg=0.3)
+    page.locator(".phases button").first.tap()
+    page.wait_for_function(FILM_IS_AT, arg=0)
     page.locator(".footprints li").nth(2).tap()
     assert page.locator(".clock .pointer").input_value() == "dial 2"
     page.locator(".clock .play").tap()

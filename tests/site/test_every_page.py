@@ -13,9 +13,10 @@ SHARDS = 4
 AUDIT = """async (options) => (await axe.run({resultTypes: ["violations"], ...options})).violations
   .filter(({impact}) => ["serious", "critical"].includes(impact))
   .map(({id, nodes}) => `${id}: ${nodes[0].html.slice(0, 200)}`)"""
-UNDRAWN = """() => [...document.querySelectorAll("[data-widget]")].filter((element) =>
-  element.offsetWidth && (element.dataset.state !== "ready" || (element.matches(".plot") &&
-  !element.querySelector(".trace path, .heatmaplayer image")))).map((e) => e.outerHTML.slice(0, 200))"""
+UNDRAWN = """() => [...document.querySelectorAll("[data-widget]")]
+  .filter((each) => each.offsetWidth && (each.dataset.state !== "ready" ||
+    (each.matches(".plot") && !each.querySelector(".trace path, .heatmaplayer image"))))
+  .map((each) => `not drawn: ${each.outerHTML.slice(0, 200)}`)"""
 GO_DARK = """() => {
   document.head.insertAdjacentHTML("beforeend", "<style>*{transition:none!important}</style>");
   document.body.dataset.mdColorScheme = "slate";

@@ -1,4 +1,4 @@
-// One clock for the film, the heat maps and the figures. Cursors follow the variable --progress.
+// One clock for the film, the heat maps and the figures.
 
 import { Film } from "../clock/film.js";
 import { onPoint, point, watchPointer } from "../clock/pointing.js";
@@ -24,7 +24,7 @@ class Clock {
     const progress = tick / this.ticks;
     const index = this.phases.findIndex((phase) => tick < Number(phase.dataset.end));
     const phase = this.phases.at(index);
-    const caption = `${phase.textContent}. ${phase.dataset.caption}`;
+    const { caption } = phase.dataset;
     this.root.dataset.tick = tick;
     this.slider.value = tick;
     this.slider.setAttribute("aria-valuetext", `tick ${tick}, phase ${caption}`);

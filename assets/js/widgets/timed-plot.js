@@ -15,11 +15,17 @@ export async function mount(element) {
   element.append(area);
 
   const fit = () => {
-    const box = element.querySelector(".nsewdrag");
-    for (const [side, name] of Object.entries({ left: "x", top: "y" })) {
-      area.style[side] = `${box.getAttribute(name)}px`;
-    }
-    for (const name of ["width", "height"]) area.style[name] = `${box.getAttribute(name)}px`;
+    const rows = [...element.querySelectorAll(".nsewdrag")].map((row) =>
+      row.getBoundingClientRect(),
+    );
+    const origin = element.getBoundingClientRect();
+    const top = Math.min(...rows.map((row) => row.top));
+    Object.assign(area.style, {
+      left: `${rows[0].left - origin.left}px`,
+      top: `${top - origin.top}px`,
+      width: `${rows[0].width}px`,
+      height: `${Math.max(...rows.map((row) => row.bottom)) - top}px`,
+    });
   };
   fit();
   element.on("plotly_afterplot", fit);
