@@ -1,0 +1,165 @@
+"""Grazing spots with a heritable trait, which runs from frugal at 0 to greedy at 1.
+
+kill     = frugal kill − vigour · trait
+appetite = frugal appetite + greed · trait
+trait′   = the trait of the densest cell in reach, which mutates if that is the cell itself
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from physim.engine.family import Family, Fields, Layout, Parameter, View
+from physim.engine.geometry import Floats, nearest, scatter
+from physim.engine.state import State
+from physim.engine.symbols import (
+    Beat,
+    Constant,
+    Drive,
+    Field,
+    Kick,
+    Plane,
+    Rule,
+    Updates,
+    Value,
+    clip,
+    maximum,
+    where,
+)
+from physim.engine.world import World
+from physim.families.census import ALIVE, count_objects
+from physim.families.gene_pool import (
+    EXPRESSION,
+    STORMS,
+    expressed,
+    storm_clock,
+    trait_modes,
+    trait_view,
+)
+from physim.families.grazing import regrown
+from physim.families.spots import gray_scott, nucleate, shaken
+
+FERTILE = 1e-3  # Thinner tissue than this passes nothing on.
+FEWEST = 12
+
+
+def inherited(trait: Plane, tissue: Plane, mutation: Value) -> Value:
+    """One parent, never a blend: averaging would destroy the variation that selection needs."""
+    densest, passed_on = maximum(tissue, FERTILE), trait + where(tissue > ALIVE, mutation, 0)
+    for density, parent in zip(tissue.neighbours, trait.neighbours, strict=True):
+        passed_on = where(density > densest, parent, passed_on)
+        densest = maximum(density, densest)
+    return clip(passed_on, 0, 1)
+
+
+def heredity(
+    substrate: Field,
+    tissue: Field,
+    resource: Field,
+    trait: Field,
+    supply: Drive,
+    storm: Beat,
+    jolt: Kick,
+    slip: Kick,
+    capacity: Constant,
+    regrowth: Constant,
+    severity: Constant,
+    kill: Constant,
+    vigour: Constant,
+    appetite: Constant,
+    greed: Constant,
+    expression: Constant,
+    mutation: Constant,
+    noise: Constant,
+) -> Updates:
+    acting = expressed(trait, expression)
+    left, grown = gray_scott(substrate, tissue, resource, kill - vigour * acting)
+    pace = regrowth * (1 - severity * storm) * (1 + supply)
+    return {
+        "substrate": left,
+        "tissue": shaken(grown, noise * jolt),
+        "resource": regrown(resource, pace, capacity, (appetite + greed * acting) * tissue),
+        "trait": inherited(trait, tissue, mutation * slip),
+    }
+
+
+class Heredity(Family):
+    title = "Heredity"
+    description = (
+        "Spots graze on a resource that regrows slowly, and divide where it is plentiful. Their "
+        "tissue carries a trait between 0 and 1. Greedy tissue, with a high trait, decays more "
+        "slowly but eats far more. Every cell copies the trait of its densest neighbour, so a spot "
+        "has one trait, and hands it to both halves when it divides. At a spot's centre the trait "
+        "mutates. No rule says which trait is better. A dial speeds or slows the regrowth."
+    )
+    equations: Sequence[str] = (
+        r"\Delta u = 0.16 \, \nabla^2 u - u v^2 + R \, (1 - u)",
+        r"\Delta v = 0.08 \, \nabla^2 v + u v^2 - (R + k - b \, g) \, v",
+        r"\Delta R = 0.05 \, \nabla^2 R + r \, (1 + \text{input}) (1 - s \cdot \text{storm})"
+        r" (K - R) - (a + c \, g) \, v R",
+        r"g \leftarrow \begin{cases} g \text{ of the densest neighbour} & \text{if it is denser} \\"
+        r" g + \text{mutation} & \text{at the centre of a spot} \end{cases}",
+    )
+    rules: Sequence[Rule] = (heredity,)
+    substeps = 4
+    parameters: Mapping[str, Parameter] = {
+        "founders": Parameter("number of spots in a start", 1, 128, whole=True),
+        "capacity": Parameter("K, the resource's level without grazing", 0.01, 0.08),
+        "regrowth": Parameter("r, the rate at which the resource regrows", 1e-4, 0.05),
+        "kill": Parameter("k, the decay of frugal tissue", 0.05, 0.1),
+        "vigour": Parameter("b, how much more slowly greedy tissue decays", 0, 0.015),
+        "appetite": Parameter("a, the appetite of frugal tissue", 0, 0.1),
+        "greed": Parameter("c, the extra appetite of greedy tissue", 0, 0.1),
+        "mutation": Parameter("the typical change of a spot's trait in one tick", 0, 0.1),
+        "expression": EXPRESSION,
+        "noise": Parameter("relative noise on tissue, each tick", 0, 0.1, default=0.002),
+        **STORMS,
+    }
+    views: Sequence[View] = (
+        trait_view(ALIVE),
+        View("Tissue", ({"tissue": 1},), 0, 0.4),
+        View("Resource", ({"resource": 1},), 0.012, 0.036),
+    )
+    mode_stride = 50
+
+    def lay_out(
+        self, parameters: Mapping[str, float], side: int, rng: np.random.Generator
+    ) -> Layout:
+        return Layout(clocks={"storm": storm_clock(parameters, rng)})
+
+    def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
+        """Founders stand anywhere, with one trait from each equal slice of its range."""
+        count = int(world.parameters["founders"])
+        homes = scatter(world.side, count, rng, tries=8)
+        traits = (rng.permutation(count) + rng.random(count)) / count
+        substrate, tissue = nucleate(world.side, homes, rng)
+        return {
+            "substrate": substrate,
+            "tissue": tissue,
+            "resource": 0.8 * world.parameters["capacity"],
+            "trait": traits[nearest(world.side, homes)],
+        }
+
+    def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
+        trait_share = rng.beta(0.5, 0.5)
+        return {
+            "tissue": rng.uniform(0.2, 1),
+            "resource": 50 * (1 - trait_share),
+            "trait": 1.5 * trait_share,
+        }
+
+    def modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
+        return {
+            **trait_modes(fields["trait"], fields["tissue"], ALIVE),
+            "population: organisms": count_objects(fields["tissue"]),
+            "resource: mean": fields["resource"].mean(axis=(-2, -1)),
+        }
+
+    def ailment(self, world: World, start: State) -> str | None:
+        organisms = count_objects(world.named(start.fields)["tissue"])
+        return None if organisms >= FEWEST else f"fewer than {FEWEST} organisms lived"
+
+
+FAMILY = Heredity()
