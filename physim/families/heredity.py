@@ -132,7 +132,7 @@ class Heredity(Family):
     def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
         """Founders stand anywhere, with one trait from each equal slice of its range."""
         count = int(world.parameters["founders"])
-        homes = scatter(world.side, count, rng, tries=8)
+        homes = scatter(world.side, count, rng)
         traits = (rng.permutation(count) + rng.random(count)) / count
         substrate, tissue = nucleate(world.side, homes, rng)
         return {
