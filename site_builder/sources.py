@@ -91,8 +91,8 @@ def _imported_by(file: Path, source: bytes) -> tuple[Path, ...]:
             base = ".".join(filter(None, (*parent, node.module)))
             names += [f"{base}.{alias.name}" for alias in node.names]
     found = [path for name in names for path in _files_of(name)]
-    # A registry imports its siblings by computed names.
-    if b"import_module(" in source or b"iter_modules(" in source:
+    # A registry, such as that of the families, imports its siblings by computed names.
+    if b"iter_modules(" in source:
         found += file.parent.glob("*.py")
     return tuple(found)
 
