@@ -10,6 +10,7 @@ from physim.engine.family import Clock, Parameter, View
 from physim.engine.symbols import Value
 
 BINS = 5
+NEUTRAL = 0.2
 EXTINCT = -1.0  # The mean trait of a lattice without life.
 
 EXPRESSION = Parameter("how much of the trait acts: at 0 it is a mere label", 0, 1, default=1)
@@ -22,8 +23,8 @@ STORMS = {
 
 
 def expressed(trait: Value, expression: Value) -> Value:
-    """Without expression, all tissue acts as if its trait were a half."""
-    return expression * trait + 0.5 * (1 - expression)
+    """Without expression, all tissue acts alike: frugally enough to outlive a famine."""
+    return expression * trait + NEUTRAL * (1 - expression)
 
 
 def storm_clock(parameters: Mapping[str, float], rng: np.random.Generator) -> Clock:

@@ -138,7 +138,7 @@ class Heredity(Family):
         return {
             "substrate": substrate,
             "tissue": tissue,
-            "resource": 0.8 * world.parameters["capacity"],
+            "resource": world.parameters["capacity"],
             "trait": traits[nearest(world.side, homes)],
         }
 

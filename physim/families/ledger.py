@@ -43,7 +43,7 @@ from physim.families.gene_pool import (
 
 STORE = 0.1  # The most energy that a unit of tissue can keep.
 VIABLE = 0.05  # A cell with less tissue dies.
-WELL_FED = 0.8  # A cell with more can found others.
+WELL_FED = 0.5  # A cell with more can found others.
 DOWRY = 0.2  # The share of its parent's tissue that a new cell takes.
 BARREN = 0.01  # The resource never regrows toward less, which keeps it clear of denormals.
 OPPOSITE = (1, 0, 3, 2)  # Of north, south, west and east.

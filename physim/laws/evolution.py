@@ -1,0 +1,214 @@
+"""The laws of evolution: selection by famine, by climate, and by an energy ledger alone."""
+
+from collections.abc import Callable
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from physim.engine.geometry import Floats
+from physim.engine.state import State
+from physim.engine.world import World
+from physim.families.gene_pool import EXTINCT
+from physim.interface.program import Segment
+from physim.laws.law import Chart, Finding, Law, Phase, Series, series
+from physim.laws.tools import first_crossing, mode, push, rest
+
+TWINS = 3
+ERA_TICKS, AFTER_TICKS = 2000, 1000
+FAMINE, PLENTY = -1.0, 0.5
+CYCLES = 5
+STRIDE = 100
+LEVELS = np.linspace(0.25, 1.15, 10)  # Toward which the dials make the resource regrow.
+TRIAL_TICKS, WARM_UP_TICKS = 500, 100
+
+
+def _famine_story(world: World) -> list[Phase]:
+    return [
+        Phase("a mixed population", [rest(world, 400)]),
+        Phase("famine: the greedy starve", [push(world, 700, FAMINE)]),
+        Phase("the frugal spread", [push(world, 900, FAMINE)]),
+        Phase("food returns: still frugal", [rest(world, AFTER_TICKS)]),
+    ]
+
+
+def _average(name: str, curves: list[Series]) -> Series:
+    return series(name, curves[0].x, np.mean([curve.y for curve in curves], axis=0))
+
+
+def famine(world: World) -> Finding:
+    starts, traits, numbers, survived = world.starts(range(TWINS), threads=1), [], [], True
+    for name, level in (("starved", FAMINE), ("well-fed twin", PLENTY)):
+        program = [push(world, ERA_TICKS, level), rest(world, AFTER_TICKS)]
+        runs = world.ensemble(starts, program, threads=1, mode_stride=STRIDE)
+        for curves, label in ((traits, "trait: mean"), (numbers, "population: organisms")):
+            each = [series(name, run.mode_ticks, mode(world, run, label)) for run in runs]
+            curves.append(_average(name, each))
+        survived &= all(mode(world, run, "trait: mean").min() > EXTINCT for run in runs)
+    band = [(0.0, float(ERA_TICKS), "famine")]
+    charts = [
+        Chart(f"The gene pool, mean of {TWINS} starts", "tick", "mean trait", traits, band),
+        Chart("The population", "tick", "organisms", numbers, band),
+    ]
+    if not survived:
+        return Finding(False, "A population dies out.", charts)
+    starved, fed = (np.array(curve.y)[[0, ERA_TICKS // STRIDE, -1]] for curve in traits)
+    return Finding(
+        bool(starved[0] - starved[1] > 0.2 and (fed - starved)[1:].min() > 0.2),
+        f"From {starved[0]:.2f}, the mean trait goes to {starved[1]:.2f} in famine and to "
+        f"{fed[1]:.2f} in the well-fed twin. After {AFTER_TICKS:,} more ticks on equal food, they "
+        f"stand at {starved[2]:.2f} and {fed[2]:.2f}.",
+        charts,
+    )
+
+
+def _weather(world: World, start: State, ticks: int) -> list[tuple[bool, int]]:
+    """The coming spells: whether each is a storm, and how many ticks it lasts."""
+    clock = world.layout.clocks["storm"]
+    stormy = (start.tick + np.arange(ticks) + start.clock_phases[0]) % clock.period < clock.width
+    return [(is_storm, len(list(spell))) for is_storm, spell in groupby(stormy.tolist())]
+
+
+def _against(
+    world: World, start: State, ticks: int, level: Callable[[bool], float]
+) -> list[Segment]:
+    """All dials at a level that depends on whether a storm is on."""
+    spells = _weather(world, start, ticks)
+    return [push(world, length, level(is_storm)) for is_storm, length in spells]
+
+
+def _climate_story(world: World) -> list[Phase]:
+    ticks = round(2 * world.parameters["period"])
+    spells = _weather(world, world.unsettled_start(0), world.settle + ticks)
+    ends = np.cumsum([0, *(length for _, length in spells)]).clip(world.settle)
+    captions = {True: "storm: the frugal gain", False: "calm: the greedy return"}
+    return [
+        Phase(captions[is_storm], [rest(world, int(end - begin))])
+        for (is_storm, _), (begin, end) in zip(spells, pairwise(ends), strict=True)
+        if end > begin
+    ]
+
+
+def _cycle(world: World, start: State, ticks: Floats, trait: Floats) -> tuple[float, float]:
+    """The swing of the best sine at the storms' period, and its trough's lag behind mid-storm."""
+    clock = world.layout.clocks["storm"]
+    angle = 2 * np.pi * (ticks + start.clock_phases[0] - clock.width / 2) / clock.period
+    terms = np.stack([np.cos(angle), np.sin(angle), np.ones_like(angle), angle], axis=1)
+    along, across = np.linalg.lstsq(terms, -trait)[0][:2]
+    return float(2 * np.hypot(along, across)), float(np.arctan2(across, along) / (2 * np.pi))
+
+
+def climate(world: World) -> Finding:
+    start, period = world.start(0), world.parameters["period"]
+    ticks = round(CYCLES * period)
+    programs = {
+        "dials at rest": [rest(world, ticks)],
+        "dials reverse the climate": _against(world, start, ticks, lambda on: 1 if on else -1),
+    }
+    spells = _weather(world, start, ticks)
+    edges = pairwise(np.cumsum([0, *(length for _, length in spells)]).tolist())
+    storms = [(*span, "storm") for span, (on, _) in zip(edges, spells, strict=True) if on]
+    charts, cycles, survived = [], [], True
+    for name, program in programs.items():
+        run = world.run(start, program, mode_stride=STRIDE)
+        trait = mode(world, run, "trait: mean").astype(float)
+        survived &= trait.min() > EXTINCT
+        cycles.append(_cycle(world, start, run.mode_ticks.astype(float), trait))
+        curves = [series(name, run.mode_ticks, trait)]
+        charts.append(Chart(name.capitalize(), "tick", "mean trait", curves, storms))
+    if not survived:
+        return Finding(False, "The population dies out.", charts)
+    (swing, lag), (reversed_swing, reversed_lag) = cycles
+    shift = (reversed_lag - lag) % 1
+    return Finding(
+        bool(min(swing, reversed_swing) > 0.1 and 0.03 < lag < 0.25 and abs(shift - 0.5) < 0.15),
+        f"At the storms' period of {period:,.0f} ticks, the mean trait swings by {swing:.2f}, and "
+        f"runs {lag % 1 * period:,.0f} ticks behind them. When the dials reverse the climate, it "
+        f"swings by {reversed_swing:.2f}, shifted by {shift:.2f} of a period.",
+        charts,
+    )
+
+
+def _holding(world: World, start: State, ticks: int, level: float) -> list[Segment]:
+    """Cancels the storms, so that the resource regrows toward this level throughout."""
+    strength = float(np.abs([dial.footprint for dial in world.wiring.dials]).sum(axis=0).mean())
+    richness, severity = world.parameters["richness"], world.parameters["severity"]
+
+    def setting(is_storm: bool) -> float:
+        return float(np.clip((level - richness * (1 - severity * is_storm)) / strength, -1, 1))
+
+    return _against(world, start, ticks, setting)
+
+
+def _ledger_story(world: World) -> list[Phase]:
+    phases, state = [], world.start(0)
+    for caption, ticks, level in (
+        ("plenty: greed spreads", 800, LEVELS[-1]),
+        ("famine: the greedy burn out first", 650, LEVELS[0]),
+        ("plenty: greed returns", 1550, LEVELS[-1]),
+    ):
+        phases.append(Phase(caption, _holding(world, state, ticks, level)))
+        state = world.run(state, phases[-1].program).state
+    return phases
+
+
+def break_even(world: World) -> Finding:
+    start = world.start(0)
+    programs = [_holding(world, start, TRIAL_TICKS, level) for level in LEVELS]
+    runs = [world.run(start, program, mode_stride=25) for program in programs]
+    kept = runs[0].mode_ticks >= WARM_UP_TICKS
+    traits = np.array([mode(world, run, "trait: mean") for run in runs])
+    resource = np.array([mode(world, run, "resource: mean")[kept].mean() for run in runs])
+    change = traits[:, -1] - traits[:, kept][:, 0]
+    expected = world.parameters["cost"] / world.parameters["harvest"]
+    found = first_crossing(resource, change)
+    sweep = [
+        series("measured", resource, change, "points"),
+        series("cost ÷ harvest", [expected] * 2, [change.min(), change.max()], "dashed"),
+    ]
+    ends = [
+        series(f"resource at {resource[at]:.2f}", runs[at].mode_ticks, traits[at]) for at in (0, -1)
+    ]
+    label = f"change of the mean trait in {TRIAL_TICKS - WARM_UP_TICKS} ticks"
+    charts = [
+        Chart("Which way selection points", "mean resource", label, sweep),
+        Chart("Famine and plenty", "tick", "mean trait", ends),
+    ]
+    if traits.min() == EXTINCT:
+        return Finding(False, "The population dies out.", charts)
+    summary = (
+        f"The mean trait moves by {change[0]:+.2f} at a resource of {resource[0]:.2f}, and by "
+        f"{change[-1]:+.2f} at {resource[-1]:.2f}."
+    )
+    if not (change[0] < -0.04 and change[-1] > 0.04):
+        return Finding(False, summary, charts)
+    return Finding(
+        bool(abs(found - expected) < 0.06 and (change[resource > found] > 0).all()),
+        f"{summary} Selection turns at {found:.2f}. The ledger breaks even at {expected:.2f}.",
+        charts,
+    )
+
+
+def _neutral(world: World) -> World:
+    return world.altered(expression=0)
+
+
+NEUTRAL = "The same world with a trait that is inherited and mutates, but has no effect."
+LAWS = {
+    "famine": Law(
+        "Famine makes the gene pool frugal, and the change outlasts the famine.",
+        _famine_story,
+        famine,
+        NEUTRAL,
+        _neutral,
+    ),
+    "climate": Law(
+        "The gene pool follows the climate, with a lag.", _climate_story, climate, NEUTRAL, _neutral
+    ),
+    "break_even": Law(
+        "Plenty selects for greed and famine for thrift, either side of a break-even resource.",
+        _ledger_story,
+        break_even,
+        NEUTRAL,
+        _neutral,
+    ),
+}
