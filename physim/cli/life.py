@@ -98,5 +98,6 @@ def _generations(text: str) -> int:
         base, exponent = int(found[1]), int(found[3])
         return int(base * 10**exponent if found[2] in "eE" else base**exponent)
     raise PhysimError(
-        f"--generations must be a whole number from 0 to 2^60, as in 5206, 1e9 or 2^30, not {quoted(text)}"
+        "--generations must be a whole number from 0 to 2^60, as in 5206, 1e9 or 2^30, "
+        f"not {quoted(text)}"
     )

@@ -4,7 +4,7 @@ import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 
@@ -12,6 +12,10 @@ from physim.errors import PhysimError
 from physim.files import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+# numba's annotations leave out some of its options and settings.
+_njit: Any = numba.njit
+_config: Any = numba.config
 
 _KERNEL_FILES = ("compiling.py", "bits.py", "direct.py", "nodes.py", "leap.py", "planner.py")
 
@@ -29,16 +33,16 @@ def _folder() -> str | None:
 def inner(function: Function) -> Function:
     """A function that only kernels call. It cannot allocate, so it counts no references."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(function, **options))
+    return cast(Function, _njit(function, **options))
 
 
 def kernel(function: Function) -> Function:
     """Like `inner`, but called from Python, and cached on disk."""
-    compiled = numba.njit(function, _nrt=False, no_cfunc_wrapper=True)
+    compiled = _njit(function, _nrt=False, no_cfunc_wrapper=True)
     if folder := _folder():
-        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+        usual, _config.CACHE_DIR = _config.CACHE_DIR, folder
         try:
             compiled.enable_caching()
         finally:
-            numba.config.CACHE_DIR = usual
+            _config.CACHE_DIR = usual
     return cast(Function, compiled)

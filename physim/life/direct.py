@@ -121,7 +121,7 @@ def _run(
 def toggle(words: Integers, count: int, x: int, y: int) -> tuple[int, bool]:
     """Flip a cell in place, given room for one more word: the new count, and whether it lives."""
     column, bit = x >> 6, 1 << (x & 63)
-    place = _skip_rows_before(words, count, count - count, y)
+    place = _skip_rows_before(words, count, 0, y)
     while place < count and words[place, ROW] == y and words[place, COLUMN] < column:
         place += 1
     if place == count or words[place, ROW] != y or words[place, COLUMN] != column:

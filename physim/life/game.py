@@ -57,15 +57,18 @@ class CAGas:
     @property
     def reward(self) -> float:
         """What the episode would score if it ended now."""
-        universe = self.universe
-        values = {
-            "changes": universe.changes,
-            "area": universe.area,
-            "population": universe.population,
-            "generations": universe.generation,
+        figures = self.figures()
+        return self._formula(figures) if figures["area"] else 0.0
+
+    def figures(self) -> dict[str, int]:
+        """The values that a reward formula may name."""
+        return {
+            "changes": self.universe.changes,
+            "area": self.universe.area,
+            "population": self.universe.population,
+            "generations": self.universe.generation,
             "flips": self.flips,
         }
-        return self._formula(values) if values["area"] else 0.0
 
     def flip(self, x: int, y: int) -> bool:
         """Flip a cell now, and return whether it lives. A refused flip raises PhysimError."""
@@ -155,7 +158,8 @@ class CAGas:
             raise PhysimError(f"a flip must be an (x, y) pair, not {quoted(cell)}") from None
         x = whole_number("x", x, -MAX_GENERATION, MAX_GENERATION)
         y = whole_number("y", y, -MAX_GENERATION, MAX_GENERATION)
-        if not (0 <= x < (side := self.settings.grid_size) and 0 <= y < side):
+        side = self.settings.grid_size
+        if not (0 <= x < side and 0 <= y < side):
             raise PhysimError(
                 f"({x}, {y}) is outside the viewport, where x and y run from 0 to {side - 1}"
             )

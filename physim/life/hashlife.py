@@ -107,7 +107,8 @@ class Hashlife:
         if needed <= len(nodes) or needed > self._most_nodes:
             return needed <= len(nodes)
         capacity = min(max(needed, 2 * len(nodes), _FIRST_CAPACITY), self._most_nodes)
-        # Resizing in place never holds the old table and the new one at once.
+        # Resizing in place never holds two tables at once. An unpickled array must be copied first.
+        nodes, tallies = (np.require(array, requirements="O") for array in (nodes, tallies))
         tallies.resize((capacity, *tallies.shape[1:]), refcheck=False)
         slots = np.zeros(2 ** (2 * capacity - 1).bit_length(), dtype=np.int32)
         nodes.resize((capacity, nodes.shape[1]), refcheck=False)

@@ -37,7 +37,7 @@ _ROWS, _ONES, _TWOS, _EVER = range(4)
 @inner
 def _grandchild(nodes: Integers, node: int, row: int, column: int) -> int:
     child = nodes[node, (row & 2) + (column >> 1)]
-    return nodes[child, 2 * (row & 1) + (column & 1)]
+    return int(nodes[child, 2 * (row & 1) + (column & 1)])
 
 
 @inner
@@ -164,7 +164,7 @@ def leap(table: Table, scratch: Integers, node: int, pace: int) -> int:
     nodes, level = table.nodes, table.nodes[node, LEVEL]
     pace = min(pace, level - 2)
     if nodes[node, PACE] == pace:
-        return nodes[node, RESULT]
+        return int(nodes[node, RESULT])
     if table.used[0] + HEADROOM > len(nodes):
         return FULL
     nodes[node, PACE] = NO_PACE

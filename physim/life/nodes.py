@@ -73,8 +73,8 @@ def join(table: Table, level: int, parts: Parts) -> int:
     nodes = table.nodes
     slot = _slot_for(nodes, table.slots, level, parts)
     if table.slots[slot]:
-        return table.slots[slot]
-    node = table.used[0]
+        return int(table.slots[slot])
+    node = int(table.used[0])
     table.used[0], table.slots[slot] = node + 1, node
     low = high = 0
     for index in range(4):

@@ -30,7 +30,14 @@ _POSITION = re.compile(rf"#(?:CXRLE\b.*?\bPos\s*=|[PR])\s*{_PAIR}(?:\s|$)", re.I
 
 def read_pattern(path: str | os.PathLike[str]) -> Integers:
     """The live cells of a pattern file, as rows of (x, y)."""
-    text = read_text(Path(path), MAX_FILE_BYTES)
+    try:
+        text = read_text(Path(path), MAX_FILE_BYTES)
+    except PhysimError as error:
+        cause = error.__context__
+        if not isinstance(cause, UnicodeDecodeError) or b"\0" in cause.object:
+            raise
+        # Old files have names in their comments, in all manner of 8-bit encodings.
+        text = cause.object.decode("ascii", errors="replace")
     with _naming(str(path)):
         return parse_pattern(text)
 
@@ -64,9 +71,7 @@ def parse_pattern(text: str) -> Integers:
     else:
         cells = _read_picture(text)
     if np.abs(cells).max(initial=0) > MAX_COORDINATE:
-        raise PhysimError(
-            f"a run count or position puts cells over {MAX_COORDINATE:,} from the origin"
-        )
+        raise PhysimError(f"a run count or position is over the limit of {MAX_COORDINATE:,}")
     return np.column_stack(group(cells[:, 0], cells[:, 1])[:2])
 
 
@@ -81,7 +86,7 @@ def _naming(place: str) -> Iterator[None]:
 def _check_rule(rule: str) -> None:
     if not _CONWAY.fullmatch("".join(rule.lower().split()).strip("\"',")):
         raise PhysimError(
-            f"the rule is {quoted(rule.strip())}, but only B3/S23 on an unbounded plane is supported"
+            f"the rule is {quoted(rule.strip())}, but only unbounded B3/S23 is supported"
         )
 
 
@@ -107,7 +112,8 @@ def _read_picture(text: str) -> Integers:
     """Rows of dots and stars: plaintext, or Life 1.05, in which `#P x y` begins a block."""
     if sum(map(text.count, "Oo*")) > MAX_CELLS:
         raise PhysimError(f"has over {MAX_CELLS:,} live cells")
-    rows, origins = [], []
+    rows: list[str] = []
+    origins = []
     left = top = 0
     for number, line in enumerate(textwrap.dedent(text).splitlines(), start=1):
         if position := _POSITION.match(line.strip()):
@@ -117,7 +123,7 @@ def _read_picture(text: str) -> Integers:
         elif not line.lstrip().startswith(("#", "!")) and (line or rows):
             if stray := re.search(r"[^.Oo*]", line.rstrip()):
                 raise PhysimError(
-                    f"line {number}: {quoted(stray[0])} is not a cell, which is . (dead), O or * (alive)"
+                    f"line {number}: {quoted(stray[0])} is neither . (dead) nor O or * (alive)"
                 )
             rows.append(line.rstrip())
             origins.append((left, top))
@@ -150,7 +156,8 @@ def _read_rle(lines: Lines) -> Integers:
     # People drop the last mark by hand, but a file that falls short of its header was cut off.
     if not closed and not (len(cells) and size == tuple(cells.max(axis=0) + 1)):
         raise PhysimError("the pattern has no closing '!', so the file may be cut short")
-    return cells + np.array(origin)
+    cells += origin
+    return cells
 
 
 def _read_header(line: str) -> tuple[int, int]:

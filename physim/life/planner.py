@@ -5,29 +5,28 @@ from numpy.typing import NDArray
 
 from physim.life import plane
 from physim.life.compiling import kernel
-from physim.life.direct import FULL, step, toggle
+from physim.life.direct import step, toggle
 from physim.life.game import CAGas
 from physim.life.plane import BOTTOM, LEFT, RIGHT, TOP, Integers
 
-HORIZON = 8  # Generations that each trial runs.
+HORIZON = 4  # Generations that each trial runs.
 DISCOUNT = 0.6  # Later trouble matters less, since later flips can still mend it.
 PATIENCE = 0.5  # The share of the episode's length for which new area is charged.
-FEWEST_CELLS = 12  # Two flips can seldom revive a gas that is thinner than this.
-STARVE = 0.1  # The share of the changes to come that a dead gas is charged.
-BEAM = 2  # How many of the best plans are extended by another flip.
+BEAM = 3  # How many of the best plans are extended by another flip.
 MOST_CANDIDATES = 400
 MOST_FLIPS = 8
 
 Cell = tuple[int, int]
 Scores = NDArray[np.float64]
+Room = tuple[Integers, Integers, Integers]
 
 
 @kernel
 def _run_trials(
-    words: Integers, bounds: Integers, plans: Integers, room: Integers, futures: Scores
+    words: Integers, bounds: Integers, plans: Integers, room: Room, futures: Scores
 ) -> None:
-    """Fill `futures[plan, generation]` with the changes, the area and the population."""
-    trial, spare, box = room[0], room[1], room[2, :2].reshape(6)
+    """Fill `futures[plan, generation]` with the changes and the area."""
+    trial, spare, box = room
     for plan in range(len(plans)):
         count = len(words)
         for index in range(count):
@@ -41,14 +40,9 @@ def _run_trials(
             box[LEFT], box[RIGHT] = min(box[LEFT], x), max(box[RIGHT], x)
             box[TOP], box[BOTTOM] = min(box[TOP], y), max(box[BOTTOM], y)
         for ahead in range(futures.shape[1]):
-            count, population, changes = step(trial, count, spare, box)
-            if count == FULL:
-                break
-            futures[plan, ahead, 0] = changes
-            futures[plan, ahead, 1] = (box[RIGHT] - box[LEFT] + 1.0) * (
-                box[BOTTOM] - box[TOP] + 1.0
-            )
-            futures[plan, ahead, 2] = population
+            count, _, changes = step(trial, count, spare, box)
+            width, height = box[RIGHT] - box[LEFT] + 1.0, box[BOTTOM] - box[TOP] + 1.0
+            futures[plan, ahead, 0], futures[plan, ahead, 1] = changes, width * height
 
 
 def plan(game: CAGas) -> list[Cell]:
@@ -80,22 +74,19 @@ def _candidates(game: CAGas) -> Integers:
 
 
 def _scores(game: CAGas, words: Integers, plans: Integers) -> Scores:
-    """Roughly what each plan adds to the logarithm of the final changes / area."""
+    """Each plan's coming changes, less the changes that its new area would cancel."""
     universe, length = game.universe, game.settings.num_generations
     horizon = min(HORIZON, length - universe.generation)
-    futures = np.zeros((len(plans), horizon, 3))
-    room = np.empty((3, 4 * len(words) + 256, 3), dtype=np.int64)
-    _run_trials(words, np.array(universe.bounds), plans, room, futures)
-    changes, area, population = futures.transpose(2, 0, 1)
+    futures = np.empty((len(plans), horizon, 2))
+    # Within the horizon, life spreads from a word to at most three columns of nearby rows.
+    trial = np.empty((3 * (2 * HORIZON + 1) * (len(words) + MOST_FLIPS), 3), dtype=np.int64)
+    bounds = np.array(universe.bounds)
+    _run_trials(words, bounds, plans, (trial, np.empty_like(trial), bounds.copy()), futures)
+    changes, area = futures.transpose(2, 0, 1)
     changes[:, 0] += plans.shape[1]
-    # In units of changes: area dilutes all of the episode's, and is filled by those still to come.
-    usual_changes = max(
-        universe.changes / (universe.generation + 1), universe.population, FEWEST_CELLS
-    )
+    usual_changes = max(universe.changes / (universe.generation + 1), universe.population)
     growth = (area - universe.area) / universe.area
-    thinness = np.maximum(FEWEST_CELLS - population, 0) / FEWEST_CELLS
-    left = length - universe.generation
-    gains = changes - usual_changes * (PATIENCE * length * growth + STARVE * left * thinness)
-    weights = np.cumprod(np.full(horizon, DISCOUNT))
+    gains = changes - PATIENCE * length * usual_changes * growth
+    weights = np.cumprod([1.0] + [DISCOUNT] * (horizon - 1))
     # Rounded, so that ties fall the same way on every processor.
     return np.asarray((gains * weights).sum(axis=1).round(6))

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
 from physim.errors import PhysimError, quoted
 from physim.life.plane import MAX_CELLS, MAX_COORDINATE, Integers, box_around, group
@@ -44,10 +45,10 @@ def decode(body: str) -> Integers:
     return np.column_stack((x, np.repeat(rows, lengths)))
 
 
-def _counts(symbols: np.ndarray, places: Integers) -> Integers:
+def _counts(symbols: NDArray[np.uint8], places: Integers) -> Integers:
     """The number written before each place, or 1."""
     digits = np.diff(places, prepend=-1) - 1
-    counts = (digits == 0).astype(np.int64)
+    counts: Integers = (digits == 0).astype(np.int64)
     for power in range(digits.max(initial=0)):
         longer = np.flatnonzero(digits > power)
         digit = symbols[places[longer] - 1 - power].astype(np.int64) - ord("0")
@@ -66,7 +67,7 @@ def encode(cells: Integers) -> str:
     box = box_around(cells)
     if max(map(abs, box)) > MAX_COORDINATE:
         raise PhysimError(
-            f"the pattern is too wide for a file, whose cells lie within {MAX_COORDINATE:,} of the origin"
+            f"a file cannot hold cells that lie over {MAX_COORDINATE:,} from the origin"
         )
     x, y, _ = group(cells[:, 0] - box.left, cells[:, 1] - box.top)
     firsts = np.flatnonzero((np.diff(x, prepend=-2) != 1) | (np.diff(y, prepend=-1) != 0))

@@ -27,7 +27,7 @@ def play_jsonl(game: CAGas, source: BinaryIO, out: TextIO) -> None:
     """Print the first state, then answer each line with the next, until the episode ends."""
     print(json.dumps(game.state()), file=out, flush=True)
     for line in _lines(source):
-        if not line.strip():
+        if not line.strip() and len(line) <= MAX_LINE_BYTES:
             continue
         try:
             notes = _take_turn(game, line)

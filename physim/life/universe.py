@@ -69,7 +69,7 @@ class Universe:
         """The live cells as rows of (x, y), in reading order."""
         if self.population > MAX_CELLS:
             raise PhysimError(
-                f"the pattern has {self.population:,} cells, and at most {MAX_CELLS:,} can be listed"
+                f"{self.population:,} cells are too many to list: the limit is {MAX_CELLS:,}"
             )
         return plane.unpack(self._engine.words())
 

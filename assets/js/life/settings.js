@@ -1,0 +1,67 @@
+// The panel that edits the settings, and exports them as the JSON that `-a` takes.
+
+import { rewardFunction } from "./formula.js";
+
+/** Calls `onChange(settings, rewardOf)` now, and after every edit that leaves them valid. */
+export function connectSettings(form, onChange) {
+  const part = (name) => form.querySelector(`[data-part="${name}"]`);
+  const update = () => {
+    const { settings, problems } = read(form);
+    part("problem").textContent = problems.join(" ");
+    part("copy").disabled = part("save").disabled = problems.length > 0;
+    part("copied").textContent = "";
+    if (problems.length) return;
+    part("json").textContent = JSON.stringify(settings);
+    onChange(settings, rewardFunction(settings.reward_formula));
+  };
+  form.addEventListener("input", update);
+  form.addEventListener("submit", (event) => event.preventDefault());
+  part("defaults").addEventListener("click", () => {
+    form.reset();
+    update();
+  });
+  part("copy").addEventListener("click", () => copy(part("json"), part("copied")));
+  part("save").addEventListener("click", () => save(part("json").textContent));
+  update();
+}
+
+function read(form) {
+  const settings = {};
+  const problems = [];
+  for (const field of form.querySelectorAll("[name]")) {
+    settings[field.name] = field.type === "number" ? field.valueAsNumber : field.value;
+    const problem = problemWith(field);
+    field.setAttribute("aria-invalid", Boolean(problem));
+    if (problem) problems.push(`${field.name}: ${problem}`);
+  }
+  return { settings, problems };
+}
+
+function problemWith(field) {
+  if (field.type === "number" && !(field.validity.valid && Number.isInteger(field.valueAsNumber))) {
+    const [low, high] = [field.min, field.max].map((end) => Number(end).toLocaleString("en-US"));
+    return `It must be a whole number from ${low} to ${high}.`;
+  }
+  try {
+    if (field.name === "reward_formula") rewardFunction(field.value);
+  } catch (error) {
+    return error.message;
+  }
+}
+
+async function copy(source, status) {
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+    status.textContent = "Copied.";
+  } catch {
+    getSelection().selectAllChildren(source);
+    status.textContent = "The browser would not copy it, so it is selected for you.";
+  }
+}
+
+function save(json) {
+  const link = document.createElement("a");
+  link.href = `data:application/json,${encodeURIComponent(`${json}\n`)}`;
+  link.download = "ca-gas.json";
+  link.click();
+}
