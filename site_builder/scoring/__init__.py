@@ -1,0 +1,1 @@
+"""The data and figures of the scoring page."""

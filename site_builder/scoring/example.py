@@ -1,0 +1,107 @@
+"""Plays the tutorial's episode, and takes its score apart."""
+
+import contextlib
+import io
+import re
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from physim.evaluator import Episode, Report, references
+from physim.evaluator.examiner import Examiner
+from physim.evaluator.grading import grade_answers
+from physim.evaluator.report import QuestionResult, mean_skill
+from physim.interface.client import Client
+from physim.presets import Preset
+from physim.sandbox import Sandbox
+from site_builder.media import Media
+from site_builder.scoring import figures, forecasts
+from site_builder.sources import CONTENT
+
+TUTORIAL = CONTENT / "docs" / "guides" / "tutorial.md"
+WORLD, SEED = "D0", 1
+
+
+def work_example(media: Media, preset: Preset) -> dict[str, Any]:
+    # The only code that runs is the tutorial's, so a system that cannot confine it may build too.
+    with (
+        Sandbox(allow_unconfined=True) as sandbox,
+        Episode(preset, SEED, threads=1, sandbox=sandbox) as episode,
+    ):
+        theory = play_tutorial(Client(episode.handle))
+        report, examiner = episode.report, episode.examiner
+        assert report and report.theory
+        single, split = _telling_questions(report)
+        return {
+            "world": preset.id,
+            "seed": SEED,
+            "ticks_used": episode.ticks_used,
+            "programs": len(examiner.paper().seen.programs),
+            "held_out": len(examiner.paper().held_out.programs),
+            "replays": len(examiner.histories()),
+            "result": report.summary(),
+            "single": _question(media, "single", examiner, single),
+            "split": _question(media, "split", examiner, split),
+            "explorer": media.data("explorer.json", forecasts.explorer(examiner, split, single)),
+            "honesty": forecasts.honesty(media, examiner, split),
+            "yardsticks": _yardsticks(examiner, report),
+            "preparation": figures.preparation(media, examiner, report.preparations),
+            "theory": figures.theory(media, examiner, sandbox, theory, report.theory),
+        }
+
+
+def play_tutorial(lab: Client) -> str:
+    """Runs the tutorial's blocks on `lab`, in place of its own connection. Returns its theory."""
+    page = TUTORIAL.read_text(encoding="utf-8")
+    connecting, *blocks = re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    assert f'connect("{WORLD}", seed={SEED})' in connecting, "the tutorial plays another episode"
+    names: dict[str, Any] = {"lab": lab}
+    with contextlib.redirect_stdout(io.StringIO()):
+        exec(compile("\n".join(blocks), TUTORIAL.name, "exec"), names)
+    return str(names["theory"])
+
+
+def _telling_questions(report: Report) -> tuple[QuestionResult, QuestionResult]:
+    """Two questions on one gauge's mean: one that all starts agree on, one that splits them."""
+    means = [q for q in report.questions if q.contract.stat == "mean"]
+    driven = [q for q in means if q.stratum != "rest"]
+    split = max(driven, key=lambda question: question.floor / question.scale)
+    if not forecasts.has_two_branches(split.truth):
+        split = max(means, key=lambda question: question.floor / question.scale)
+    same_gauge = [q for q in driven if q.contract.channel == split.contract.channel]
+    agreed = [q for q in same_gauge if not forecasts.has_two_branches(q.truth)]
+    usual = np.median(split.truth)
+    return max(agreed, key=lambda question: abs(np.median(question.truth) - usual)), split
+
+
+def _question(
+    media: Media, name: str, examiner: Examiner, result: QuestionResult
+) -> dict[str, Any]:
+    lower, upper = sorted(forecasts.branches(result.truth), key=np.mean)
+    return {
+        **asdict(result.contract),
+        **figures.ensemble(media, name, examiner, result.contract),
+        "starts": len(result.truth),
+        "lowest": result.truth.min(),
+        "highest": result.truth.max(),
+        "branches": [{"starts": len(draws), "mean": draws.mean()} for draws in (lower, upper)],
+        "has_two_branches": forecasts.has_two_branches(result.truth),
+        **{key: getattr(result, key) for key in ("crps", "floor", "scale", "skill")},
+    }
+
+
+def _yardsticks(examiner: Examiner, report: Report) -> list[tuple[str, float]]:
+    """The prediction scores of forecasts that know nothing, a little and everything."""
+    paper, truth = examiner.paper(), examiner.truth()
+    blank = grade_answers(paper, paper.seen, truth, [None] * len(report.questions))
+    pooled = forecasts.climatology(examiner)
+    reports = {
+        "Always 0, with certainty": references.report_on(examiner, np.zeros_like(truth[..., :1])),
+        "Climatology": references.report_on(examiner, np.array([pooled] * len(truth))),
+        "One run of the true program, with certainty": references.one_replay(examiner),
+        "The tutorial's model": report,
+        "32 runs of the true program": references.true_distribution(examiner, 32),
+    }
+    scores = {name: scored.score.prediction for name, scored in reports.items()}
+    return sorted({"No answers": mean_skill(blank), **scores}.items(), key=lambda row: row[1])

@@ -1,0 +1,133 @@
+"""Ensembles, a preparation and a theory, drawn over time."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from physim.evaluator.examiner import Examiner
+from physim.evaluator.preparations import trial_starts
+from physim.evaluator.report import PreparationResult, TheoryResult
+from physim.interface.contracts import Contract
+from physim.interface.program import hold, parse_program
+from physim.sandbox import Sandbox
+from site_builder.media import Media
+from site_builder.scenes import charts
+
+Table = NDArray[Any]
+_POINTS_PER_LINE = 150
+
+
+def ensemble(media: Media, name: str, examiner: Examiner, contract: Contract) -> dict[str, Any]:
+    dials = _dials(examiner, contract)
+    window = [(len(dials) - contract.window, len(dials), "")]
+    truth = _bundle("truth", _true_runs(examiner, contract), "var(--god-bright)", opacity=0.55)
+    program = charts.figure(_dial_lines(dials), "tick", "dial setting", window)
+    runs = charts.figure([truth], "tick", f"gauge {contract.channel}", window)
+    return {
+        "ticks": len(dials),
+        "dials": media.figure(f"{name}-dials.json", program.update_yaxes(range=[-1.05, 1.05])),
+        "runs": media.figure(f"{name}-runs.json", runs.update_layout(showlegend=False)),
+    }
+
+
+def preparation(
+    media: Media, examiner: Examiner, results: list[PreparationResult]
+) -> dict[str, Any]:
+    """The first preparation's trials, beside the same starts left alone."""
+    result, contract = results[0], results[0].contract
+    end = contract.ticks + contract.hold
+    rest = [hold(end, np.zeros(examiner.world.dials))]
+    starts = trial_starts(examiner.starts, examiner.paper().first_starts[0])
+    idle = examiner.starts.play(rest, starts, keep=end)
+    lines = [
+        _bundle("doing nothing", idle[..., contract.channel], "var(--muted)", opacity=0.5),
+        _bundle("steered", np.array([t.gauge for t in result.trials]), "var(--god-bright)"),
+    ]
+    phases = [(0, contract.ticks, "policy steers"), (contract.ticks, end, "dials at 0")]
+    figure = charts.figure(lines, "tick", f"gauge {contract.channel}", phases)
+    figure.add_shape(
+        type="rect",
+        x0=end - contract.window,
+        x1=end,
+        y0=contract.band[0],
+        y1=contract.band[1],
+        line={"color": "var(--good)", "width": 2},
+        name="band",
+        showlegend=True,
+    )
+    return {
+        **asdict(contract),
+        "starts": len(result.trials),
+        "passed": sum(trial.passed for trial in result.trials),
+        "idle_passed": contract.passes(idle).sum(),
+        "figure": media.figure("preparation.json", figure),
+    }
+
+
+def theory(
+    media: Media, examiner: Examiner, sandbox: Sandbox, code: str, result: TheoryResult
+) -> dict[str, Any]:
+    """The unseen question that the theory answers worst, and all of its unseen means."""
+    means = [question for question in result.unseen if question.contract.stat == "mean"]
+    worst = min(means, key=lambda question: question.skill)
+    contract, dials = worst.contract, _dials(examiner, worst.contract)
+    replays = [
+        sandbox.replay(code, history, dials, seed).gauges[:, contract.channel]
+        for seed, history in enumerate(examiner.histories())
+    ]
+    lines = [
+        _bundle("truth", _true_runs(examiner, contract), "var(--god-bright)", opacity=0.55),
+        _bundle("theory", np.array(replays), "var(--agent)", opacity=0.7),
+    ]
+    window = [(len(dials) - contract.window, len(dials), "")]
+    runs = charts.figure(lines, "tick", f"gauge {contract.channel}", window)
+
+    true = [float(np.median(question.truth)) for question in means]
+    said = [float(np.median(question.forecast.low)) for question in means]
+    ends = [min(true), max(true)]
+    points = [
+        charts.line("exact", ends, ends, "dashed", 1).update(line_color="var(--muted)"),
+        charts.line("a question", true, said, "points").update(marker_color="var(--agent)"),
+    ]
+    agreement = charts.figure(points, "the truth's median", "the theory's median")
+    return {
+        "channel": contract.channel,
+        "worst_skill": worst.skill,
+        "questions": len(means),
+        "typical_miss": np.median(np.abs(np.subtract(true, said))),
+        "runs": media.figure("theory-runs.json", runs),
+        "agreement": media.figure("theory-agreement.json", agreement),
+    }
+
+
+def _dials(examiner: Examiner, contract: Contract) -> Table:
+    return parse_program(contract.program, examiner.world.dials, examiner.grammar.longest).expand()
+
+
+def _true_runs(examiner: Examiner, contract: Contract) -> Table:
+    starts = examiner.starts.of("truth", examiner.grammar.truth_starts)
+    runs = examiner.starts.play(contract.program, starts, keep=examiner.grammar.longest)
+    return runs[..., contract.channel]
+
+
+def _dial_lines(dials: Table) -> list[Any]:
+    """One line for each set of dials that move together."""
+    groups: dict[bytes, list[int]] = {}
+    for dial, settings in enumerate(dials.T):
+        groups.setdefault(settings.tobytes(), []).append(dial)
+    lines = []
+    for group in groups.values():
+        name = f"dial{'s' * (len(group) > 1)} {', '.join(map(str, group))}"
+        lines.append(charts.line(name, np.arange(len(dials)), dials[:, group[0]]))
+    return lines
+
+
+def _bundle(name: str, runs: Table, colour: str, opacity: float = 1.0) -> Any:
+    """Many runs as one trace, with a gap after each."""
+    ticks = np.linspace(0, runs.shape[1] - 1, _POINTS_PER_LINE).astype(int)
+    gaps = np.full((len(runs), 1), np.nan)
+    values = np.hstack([runs[:, ticks].astype(float).round(3), gaps]).ravel()
+    line = charts.line(name, np.tile([*ticks, np.nan], len(runs)), values, width=1)
+    return line.update(line_color=colour, opacity=opacity, hoverinfo="skip")
