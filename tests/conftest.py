@@ -1,1 +1,17 @@
+import os
+
+import pytest
+
 pytest_plugins = ["tests.site.fixtures"]
+
+# A salt in the developer's shell would change every world that a command draws.
+os.environ.pop("PHYSIM_SALT", None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every program that tests need, so there a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("PHYSIM_NO_SKIPS"):
+        report.outcome = "failed"
+    return report

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from physim.cli import life, play, site
+from physim.cli import bench, life, play, simulate, site, worlds
 from physim.errors import PhysimError
 
 app = typer.Typer(
@@ -13,6 +13,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(worlds.worlds)
+app.command()(simulate.simulate)
+app.command()(bench.bench)
 app.command()(play.play)
 app.command()(play.replay)
 app.command()(play.salt)

@@ -35,11 +35,11 @@ def nearest(side: int, centres: Floats) -> NDArray[np.intp]:
     return np.asarray(np.argmin([distances(side, centre) for centre in centres], axis=0))
 
 
-def scatter(side: int, count: int, rng: np.random.Generator, tries: int = 24) -> Floats:
-    """Random points that keep apart: each is the most remote of several candidates."""
-    points = rng.uniform(0, side, (1, 2))
+def scatter(side: int, count: int, rng: np.random.Generator, first: Floats | None = None) -> Floats:
+    """Random points that keep apart: after the `first`, each is the most remote of 24 tries."""
+    points = rng.uniform(0, side, (1, 2)) if first is None else first
     while len(points) < count:
-        candidates = rng.uniform(0, side, (tries, 2))
+        candidates = rng.uniform(0, side, (24, 2))
         room = distance(candidates[:, None], points, side).min(axis=1)
         points = np.vstack([points, candidates[room.argmax()]])
     return points[:count]

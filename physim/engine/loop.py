@@ -65,7 +65,8 @@ def _signature() -> Any:
 
 
 SIGNATURE = _signature()
-compiled = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# Nothing here allocates, so numba's atomic reference counts would be pure cost.
+compiled = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 inlined = njit(error_model="numpy", inline="always")
 _scramble = compiled(noise.scramble)
 

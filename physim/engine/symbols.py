@@ -102,7 +102,7 @@ Chance: TypeAlias = Annotated[Value, "chance"]
 Bell: TypeAlias = Annotated[Value, "bell"]
 """Bell-shaped with mean 0 and variance 1, fresh in every cell and substep."""
 Kick: TypeAlias = Annotated[Value, "kick"]
-"""A Bell in the first substep of each tick, and 0 in the others."""
+"""The cheapest noise: uniform with mean 0 and variance 1 in a tick's first substep, then 0."""
 
 
 def as_value(number: Number) -> Value:

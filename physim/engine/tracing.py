@@ -94,8 +94,10 @@ def _arguments(rule: Rule, is_first: bool) -> dict[str, Value]:
         elif role in ("drive", "constant", "clock"):
             arguments[name] = Value(role, detail=name)
         else:
-            draw = Value("chance" if role == "chance" else "bell", detail=draws)
-            arguments[name] = draw if is_first or role != "kick" else as_value(0)
+            draw = Value("bell" if role == "bell" else "chance", detail=draws)
+            if role == "kick":
+                draw = draw * 12**0.5 - 3**0.5 if is_first else as_value(0)
+            arguments[name] = draw
             draws += 1
     return arguments
 

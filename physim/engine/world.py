@@ -172,6 +172,8 @@ class World:
         first, second = rng.integers(0, 2**32, 2).tolist()
         phases = [clock.phase + clock.jitter * rng.uniform(-1, 1) for clock in self.clocks]
         drawn = self.family.start(self, rng)
+        for missing in set(self.field_names).difference(drawn):
+            raise PhysimError(f"family: its start gives no {missing}")
         fields = [np.broadcast_to(drawn[name], (self.side, self.side)) for name in self.field_names]
         return State(
             np.array(fields, np.float32),

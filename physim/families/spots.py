@@ -31,6 +31,7 @@ from physim.families.census import count_objects
 # A floor far below anything that can grow. It keeps decaying tissue clear of slow denormals.
 TRACE = 1e-12
 WATCH_TICKS = 1500
+OUTRUN = 2.6  # A drifting spot grows into fresh substrate, and so outruns the current this much.
 GONE = 0.5  # Under this total of tissue, a spot has no position.
 
 
@@ -136,9 +137,9 @@ class Spots(Family):
         return {"substrate": substrate, "tissue": tissue}
 
     def birthplaces(self, world: World, rng: np.random.Generator) -> Floats:
-        """Upstream of the sites, by as far as the drift carries tissue while a start settles."""
+        """Upstream of the sites, by about as far as a spot travels while a start settles."""
         drift = np.array([world.constants["drift_south"], world.constants["drift_east"]])
-        sites = world.layout.sites - drift * self.substeps * world.settle
+        sites = world.layout.sites - OUTRUN * drift * self.substeps * world.settle
         return np.asarray(sites + rng.uniform(-1, 1, sites.shape) * world.parameters["jitter"])
 
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:

@@ -37,7 +37,7 @@ def fitzhugh_nagumo(
     spark: Plane, recovery: Plane, current: Value, diffusion: Value, rate: Value
 ) -> tuple[Value, Value]:
     """The next spark and recovery."""
-    rise = spark - spark * spark * spark / 3 - recovery + diffusion * laplacian(spark) + current
+    rise = spark * (1 - spark * spark / 3) - recovery + diffusion * laplacian(spark) + current
     return spark + STEP * rise, recovery + STEP * rate * (spark + 0.7 - 0.5 * recovery)
 
 
@@ -65,8 +65,8 @@ def firing_rate(fields: Fields, rate: float) -> NDArray[Any]:
     """
     spark, recovery = fields["spark"], fields["recovery"]
     climbing = (spark > 0) & (recovery > 0) & (recovery < 1)
-    speed = (spark - 0.5 * recovery + 0.7) * climbing
-    return np.asarray(1000 * rate * speed.mean(axis=(-2, -1)))
+    flux = np.einsum("...ij,...ij", spark - 0.5 * recovery + 0.7, climbing.astype(spark.dtype))
+    return np.asarray(1000 * rate * flux / spark.shape[-1] ** 2)
 
 
 class Waves(Family):
@@ -122,7 +122,9 @@ class Waves(Family):
         spark, recovery = (fields[name][..., row, column] for name in REST)
         return {
             "wave rate: per 1,000 ticks": firing_rate(fields, world.parameters["rate"]),
-            "excited: share of cells": (fields["spark"] > 0).mean(axis=(-2, -1)),
+            "excited: share of cells": np.mean(
+                fields["spark"] > 0, axis=(-2, -1), dtype=np.float32
+            ),
             "phase: turns, at the pacemaker": np.arctan2(recovery - 0.3, spark) / (2 * np.pi) % 1,
         }
 

@@ -6,7 +6,7 @@ from physim.engine.geometry import Floats, distance, offset
 from physim.engine.ports import Device
 from physim.engine.world import World
 from physim.errors import PhysimError
-from physim.families.spots import GONE
+from physim.families.spots import GONE, OUTRUN
 from physim.interface.program import Segment, hold
 from physim.laws.law import Chart, Finding, Law, Phase, series
 from physim.laws.tools import mode, mode_group, push, rest
@@ -14,7 +14,8 @@ from physim.laws.tools import mode, mode_group, push, rest
 FAMINE_TICKS = 400
 DOSES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
 SCAN_LEVEL = 0.25
-POSTS = (0.55, 0.85)  # Stage settings at which to wait for a drifting spot.
+WATCH_TICKS = 1000
+POSTS = (0.65, 1.0)  # Stage settings at which to wait for a drifting spot.
 
 
 def _dial_over_first_site(world: World, drive: str) -> list[int]:
@@ -140,11 +141,16 @@ def scan(world: World) -> Finding:
 
 
 def transit_story(world: World) -> list[Phase]:
+    ahead = _slide(world, POSTS[0])
+    gap = POSTS[0] * np.hypot(*_stage(world).travel) - _site_along_track(
+        world, world.layout.sites[-1]
+    )
+    speed = OUTRUN * world.family.substeps * max(world.parameters["drift"], 1e-3)
     return [
-        Phase("move the stage ahead", [_slide(world, POSTS[0])]),
-        Phase("first transit", [rest(world, 650)]),
+        Phase("move the stage ahead", [ahead]),
+        Phase("first transit", [rest(world, max(50, round((gap + 5) / speed) - ahead["t"]))]),
         Phase("overtake", [_slide(world, POSTS[1] - POSTS[0])]),
-        Phase("second transit", [rest(world, 750)]),
+        Phase("second transit", [rest(world, 350)]),
     ]
 
 
@@ -152,14 +158,17 @@ def transit(world: World) -> Finding:
     stage, start, curves, times, posts = _stage(world), world.start(0), [], [], []
     for post in POSTS:
         slide = _slide(world, post)
-        run = world.run(start, [slide, rest(world, 2400 - slide["t"])], mode_stride=100)
-        ticks, readings = np.arange(2400.0)[slide["t"] :], run.gauges[slide["t"] :, stage.gauge]
+        run = world.run(start, [slide, rest(world, WATCH_TICKS - slide["t"])], mode_stride=100)
+        ticks, readings = (
+            np.arange(float(WATCH_TICKS))[slide["t"] :],
+            run.gauges[slide["t"] :, stage.gauge],
+        )
         posts.append(run.apparatus[-1, world.wiring.devices.index(stage)] * np.hypot(*stage.travel))
         times.append(_transit(ticks, readings.astype(float), world)[1])
         curves.append(series(f"parked at {posts[-1]:.0f} cells", ticks[::5], readings[::5]))
     path = np.stack([mode_group(world, run, axis)[:, -1] for axis in ("row", "column")], axis=1)
     steps = offset(path[:-1], path[1:], world.side)
-    truth = float(np.hypot(*steps.sum(axis=0))) / 2400
+    truth = float(np.hypot(*steps.sum(axis=0))) / WATCH_TICKS
     charts = [Chart("Waiting at two places on the track", "tick", "reading", curves)]
     if not times[1] > times[0]:
         return Finding(False, "Nothing passes the stage at either place.", charts)

@@ -96,11 +96,10 @@ def _gauges(preset: Preset, layout: Layout, rng: np.random.Generator) -> list[Ga
 
 
 def _centres(side: int, count: int, near: int, sites: Floats, rng: np.random.Generator) -> Floats:
-    centres = scatter(side, count, rng)
-    if len(sites) and near:
-        misses = rng.uniform(-SITE_JITTER, SITE_JITTER, (near, 2))
-        centres[:near] = (sites[np.arange(near) % len(sites)] + misses) % side
-    return centres
+    if not (len(sites) and near):
+        return scatter(side, count, rng)
+    misses = rng.uniform(-SITE_JITTER, SITE_JITTER, (near, 2))
+    return scatter(side, count, rng, (sites[np.arange(near) % len(sites)] + misses) % side)
 
 
 def _lay_track(
