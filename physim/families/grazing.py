@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physim.engine.family import Family, Fields, Parameter, View
-from physim.engine.geometry import Floats, scatter
+from physim.engine.geometry import Floats
 from physim.engine.state import State
 from physim.engine.symbols import (
     Constant,
@@ -30,6 +30,8 @@ from physim.engine.world import World
 from physim.families.census import count_objects
 from physim.families.spots import gray_scott, nucleate, shaken
 
+GRAZED = 0.026  # The resource in a start. A full larder would set off a boom and a crash.
+BODY_GAUGES = 0.25  # The share of gauges that sense tissue alone, and so single organisms.
 FEWEST = 5  # A population under this after settling is too close to extinction to be of use.
 
 
@@ -57,6 +59,18 @@ def grazing(
         "tissue": shaken(grown, noise * jolt),
         "resource": regrown(resource, regrowth + regrowth * supply, capacity, appetite * tissue),
     }
+
+
+def pasture(rng: np.random.Generator, shares: Mapping[tuple[str, str], float]) -> dict[str, float]:
+    """A gauge's mixture that shows how well fed a place is, wherever its organisms happen to sit.
+
+    Under an organism the resource dips, and so does substrate + 1.5 tissue. Their difference is
+    smooth. `shares` divides the second term among pairs of substrate and tissue.
+    """
+    mixture, crowding = {"resource": rng.uniform(62, 78)}, rng.uniform(2.8, 3.5)
+    for (substrate, tissue), share in shares.items():
+        mixture |= {substrate: -crowding * share, tissue: -1.5 * crowding * share}
+    return mixture
 
 
 class Grazing(Family):
@@ -91,12 +105,16 @@ class Grazing(Family):
     """What to call the population of each tissue field."""
 
     def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
-        homes = scatter(world.side, int(world.parameters["founders"]), rng, tries=8)
+        # Evenly spaced founders would all boom, and then starve, in step.
+        homes = rng.uniform(0, world.side, (int(world.parameters["founders"]), 2))
         substrate, tissue = nucleate(world.side, homes, rng)
-        return {"substrate": substrate, "tissue": tissue, "resource": world.parameters["capacity"]}
+        resource = min(GRAZED, world.parameters["capacity"])
+        return {"substrate": substrate, "tissue": tissue, "resource": resource}
 
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
-        return {"tissue": rng.uniform(2, 4), "resource": rng.uniform(40, 70)}
+        if rng.random() < BODY_GAUGES:
+            return {"tissue": 7.0}
+        return pasture(rng, {("substrate", "tissue"): 1.0})
 
     def modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
         fullness = fields["resource"].mean(axis=(-2, -1)) / world.parameters["capacity"]

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from physim.engine.family import Parameter, View
-from physim.engine.geometry import Floats, scatter
+from physim.engine.geometry import Floats
 from physim.engine.symbols import Constant, Drive, Field, Kick, Updates
 from physim.engine.world import World
-from physim.families.grazing import Grazing, regrown
+from physim.families.grazing import BODY_GAUGES, GRAZED, Grazing, pasture, regrown
 from physim.families.spots import gray_scott, nucleate, shaken
 
 VARIANTS = ("greedy", "frugal")
@@ -77,17 +77,20 @@ class Rivals(Grazing):
     species: Mapping[str, str] = {variant: variant for variant in VARIANTS}
 
     def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
-        greedy, frugal = (int(world.parameters[f"{name}_founders"]) for name in VARIANTS)
-        homes = rng.permutation(scatter(world.side, greedy + frugal, rng, tries=8))
-        fields: dict[str, Floats | float] = {"resource": world.parameters["capacity"]}
-        for name, own in zip(VARIANTS, np.split(homes, [greedy]), strict=True):
-            founded = nucleate(world.side, own, rng) if len(own) else (1.0, 0.0)
+        fields: dict[str, Floats | float] = {"resource": min(GRAZED, world.parameters["capacity"])}
+        for name in VARIANTS:
+            homes = rng.uniform(0, world.side, (int(world.parameters[f"{name}_founders"]), 2))
+            founded = nucleate(world.side, homes, rng) if len(homes) else (1.0, 0.0)
             fields[f"{name}_substrate"], fields[name] = founded
         return fields
 
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
-        share = rng.beta(0.5, 0.5)
-        return {"greedy": 4 * share, "frugal": 4 * (1 - share), "resource": rng.uniform(40, 70)}
+        if rng.random() < BODY_GAUGES:
+            share = rng.beta(0.3, 0.3)
+            return {"greedy": 7 * share, "frugal": 7 * (1 - share)}
+        share = rng.uniform(0.6, 0.85)  # About the greedy variant's share of the eating.
+        pairs = ("greedy_substrate", "greedy"), ("frugal_substrate", "frugal")
+        return pasture(rng, dict(zip(pairs, (share, 1 - share), strict=True)))
 
 
 FAMILY = Rivals()

@@ -1,0 +1,76 @@
+"""The law of a world that waves feed: no waves, no life, and too many pulses make fewer waves."""
+
+import numpy as np
+
+from physim.engine.world import World
+from physim.interface.program import Segment
+from physim.laws.grazing import CENSUS_STRIDE, census, settled_census
+from physim.laws.law import Chart, Finding, Law, Phase, series
+from physim.laws.tools import push, rest
+from physim.laws.waves import pace, remote_dial
+
+FAST, TOO_FAST = 36, 22
+PERIODS = (70, 50, 42, FAST, 32, 27, TOO_FAST)
+TRIAL_TICKS = 2200
+
+
+def _drought(world: World, ticks: int) -> Segment:
+    """Holds down the dial over the pacemaker, so that its beats fire nothing."""
+    row, column = np.round(world.layout.sites[0]).astype(int) % world.side
+    reach = [abs(dial.footprint[row, column]) for dial in world.wiring.dials]
+    return push(world, ticks, -1, [int(np.argmax(reach))])
+
+
+def story(world: World) -> list[Phase]:
+    dial = remote_dial(world)
+    return [
+        Phase("slow rain", [rest(world, 250)]),
+        Phase("faster waves, more life", [pace(world, dial, FAST, 430)]),
+        Phase("too fast: beats drop", [pace(world, dial, TOO_FAST, 390)]),
+        Phase("no waves, no life", [_drought(world, 500)]),
+    ]
+
+
+def rainfall(world: World) -> Finding:
+    start, dial = world.start(0), remote_dial(world)
+    dry, resting, *paced = (
+        world.run(start, [segment], mode_stride=CENSUS_STRIDE)
+        for segment in (
+            _drought(world, TRIAL_TICKS),
+            rest(world, TRIAL_TICKS),
+            *(pace(world, dial, period, TRIAL_TICKS) for period in PERIODS),
+        )
+    )
+    left, usual = census(world, dry)[-1, 0], settled_census(world, resting)[0]
+    counts = np.array([settled_census(world, run)[0] for run in paced])
+    best = int(counts.argmax())
+    pulses = [1000 / period for period in PERIODS]
+    by_pace = [
+        series("paced by a dial", pulses, counts, "points"),
+        series("pacemaker alone", [pulses[0], pulses[-1]], [usual, usual], "dashed"),
+    ]
+    shown = {f"a pulse every {PERIODS[best]}": paced[best], "at rest": resting, "no waves": dry}
+    in_time = [
+        series(name, run.mode_ticks, census(world, run)[:, 0]) for name, run in shown.items()
+    ]
+    return Finding(
+        bool(left == 0 and 0 < usual < counts[best] / 1.2 and counts[-1] < 0.93 * counts[best]),
+        f"With the pacemaker held down, {left:.0f} organisms are left. At rest there are "
+        f"{usual:.0f}. A pulse every {PERIODS[best]} ticks feeds the most, {counts[best]:.0f}, and "
+        f"one every {TOO_FAST} feeds {counts[-1]:.0f}.",
+        [
+            Chart("Life against pace", "pulses per 1,000 ticks", "organisms", by_pace),
+            Chart("Three climates", "tick", "organisms", in_time),
+        ],
+    )
+
+
+LAWS = {
+    "rainfall": Law(
+        "No waves, no life. Faster pacing helps, and then hurts.",
+        story,
+        rainfall,
+        "The same world with steady regrowth, to which waves add nothing.",
+        lambda world: world.altered(drizzle=0.0013, downpour=0),
+    )
+}

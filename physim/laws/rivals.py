@@ -1,0 +1,200 @@
+"""The laws of two variants on one resource: they coexist, until food runs short."""
+
+import numpy as np
+
+from physim.engine.geometry import Floats
+from physim.engine.run import Run
+from physim.engine.state import State
+from physim.engine.world import World
+from physim.families.rivals import VARIANTS
+from physim.interface.program import Segment, ramp
+from physim.laws.grazing import CENSUS_STRIDE, UNEATEN, census, settled_census, supply_at
+from physim.laws.law import Chart, Finding, Law, Phase, Series, series
+from physim.laws.tools import push, pushing, rest
+
+# Regrowth at which the greedy variant starves and the frugal one does not.
+FAMINE_REGROWTH = 0.00042
+FAMINE_TICKS = 1500
+LIVING_TICKS = 4000
+DEPTHS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
+LEVELS = (-0.6, -0.4, -0.2, 0.0, 0.25, 0.5, 1.0)
+TRIAL_TICKS = 2500
+TRIAL_STARTS = 2
+
+
+def _famine_depth(world: World) -> float:
+    """How far down all dials must go to bring the regrowth to that of a famine."""
+    cut = 1 - FAMINE_REGROWTH / max(world.parameters["regrowth"], FAMINE_REGROWTH)
+    return min(cut / (supply_at(world, 1) - 1), 1.0)
+
+
+def _famine(world: World, ticks: int = FAMINE_TICKS) -> list[Segment]:
+    """It sets in gradually. A sudden one crashes both populations together."""
+    lowest, onset = pushing(world, -_famine_depth(world)), ticks // 4
+    return [ramp(onset, 0 * lowest, lowest), push(world, ticks - onset, -_famine_depth(world))]
+
+
+def _histories(world: World, run: Run) -> list[Series]:
+    counts = census(world, run).T
+    return [series(name, run.mode_ticks, at) for name, at in zip(VARIANTS, counts, strict=True)]
+
+
+def _final_census(world: World, start: State, program: list[Segment]) -> Floats:
+    end = world.run(start, program).state
+    return np.asarray(world.modes(end.fields[None])[0, : len(VARIANTS)], float)
+
+
+def coexistence_story(world: World) -> list[Phase]:
+    return [
+        Phase("both persist", [rest(world, 1200)]),
+        Phase("a famine removes one", _famine(world, 1300)),
+        Phase("alone, the other multiplies", [rest(world, 800)]),
+    ]
+
+
+def coexistence(world: World) -> Finding:
+    """No dial can remove the frugal variant alone, so each variant also gets a start to itself."""
+
+    def living(chosen: World) -> Run:
+        return chosen.run(chosen.start(0), [rest(world, LIVING_TICKS)], mode_stride=CENSUS_STRIDE)
+
+    shared = living(world)
+    together, alone, charts = settled_census(world, shared), [], []
+    for own, (name, rival) in enumerate(zip(VARIANTS, reversed(VARIANTS), strict=True)):
+        single = living(world.altered(**{f"{rival}_founders": 0}))
+        alone.append(settled_census(world, single)[own])
+        curves = [
+            series(label, run.mode_ticks, census(world, run)[:, own])
+            for label, run in (("with its rival", shared), ("alone", single))
+        ]
+        charts.append(Chart(f"The {name} variant", "tick", "organisms", curves))
+    greedy, frugal = _final_census(world, shared.state, [*_famine(world), rest(world, 1000)])
+    is_released = greedy == 0 and frugal > 1.1 * together[1]
+    return Finding(
+        bool(census(world, shared).min() > 0 and (together < 0.95 * np.array(alone)).all())
+        and bool(is_released),
+        f"Together there are {together[0]:.0f} greedy and {together[1]:.0f} frugal organisms. Alone "
+        f"there would be {alone[0]:.0f} or {alone[1]:.0f}. A famine and 1,000 ticks of rest leave "
+        f"{greedy:.0f} greedy and {frugal:.0f} frugal.",
+        charts,
+    )
+
+
+def exclusion_story(world: World) -> list[Phase]:
+    return [
+        Phase("both persist", [rest(world, 600)]),
+        Phase("famine", _famine(world)),
+        Phase("plenty: the greedy stay gone", [push(world, 900, 1)]),
+    ]
+
+
+def exclusion(world: World) -> Finding:
+    start, lead = world.start(0), 1000
+    program = [rest(world, lead), *_famine(world), push(world, 2000, 1)]
+    run = world.run(start, program, mode_stride=CENSUS_STRIDE)
+    before, after = census(world, run)[[lead // CENSUS_STRIDE, -1]]
+    left = np.array(
+        [
+            _final_census(world, start, [push(world, FAMINE_TICKS, -depth), rest(world, 1000)])
+            for depth in DEPTHS
+        ]
+    )
+    supplies = [supply_at(world, -depth) for depth in DEPTHS]
+    outcomes = [series(name, supplies, left[:, at], "points") for at, name in enumerate(VARIANTS)]
+    end = lead + float(FAMINE_TICKS)
+    bands = [(float(lead), end, "famine"), (end, end + 2000, "plenty")]
+    return Finding(
+        bool(before.min() > 0 and left[0].min() > 0 and after[0] == 0 and after[1] > before[1]),
+        f"There are {before[0]:.0f} greedy and {before[1]:.0f} frugal organisms before a famine at "
+        f"{supply_at(world, -_famine_depth(world)):.0%} of the resting regrowth. After it and 2,000 "
+        f"ticks of plenty, there are {after[0]:.0f} and {after[1]:.0f}.",
+        [
+            Chart("Famine, then plenty", "tick", "organisms", _histories(world, run), bands),
+            Chart(
+                "What famines of other depths leave",
+                "regrowth in the famine, as a multiple of rest",
+                "organisms 1,000 ticks later",
+                outcomes,
+            ),
+        ],
+    )
+
+
+def trials(world: World, levels: tuple[float, ...], starts: int = TRIAL_STARTS) -> Floats:
+    """What is left after holding all dials at each level: levels by starts by variants."""
+    states = [world.start(number) for number in range(starts)]
+    return np.array(
+        [
+            [_final_census(world, state, [push(world, TRIAL_TICKS, level)]) for state in states]
+            for level in levels
+        ]
+    )
+
+
+def boundary_story(world: World) -> list[Phase]:
+    return [
+        Phase("more food: both persist", [push(world, 1300, 1)]),
+        Phase("less food: the greedy fade", _famine(world, 1700)),
+        Phase("rest", [rest(world, 400)]),
+    ]
+
+
+def boundary(world: World) -> Finding:
+    left = trials(world, LEVELS)
+    supplies = np.array([supply_at(world, level) for level in LEVELS])
+    stayed = (left[..., 0] > 0).mean(axis=1)
+    excluded = ((left[..., 0] == 0) & (left[..., 1] > 0)).all(axis=1)
+    curves = [
+        series(name, supplies.repeat(TRIAL_STARTS), left[..., at].ravel(), "points")
+        for at, name in enumerate(VARIANTS)
+    ]
+    labels = (
+        "Either side of the boundary",
+        "regrowth, as a multiple of rest",
+        f"organisms after {TRIAL_TICKS:,} ticks",
+    )
+    shared = left.all(axis=(1, 2))
+    if not (excluded.any() and shared.any() and supplies[excluded].max() < supplies[shared].max()):
+        summary = "The dials cross no boundary between both variants and the frugal one alone."
+        return Finding(False, summary, [Chart(*labels, curves)])
+    low = supplies[excluded].max()
+    high = supplies[shared & (supplies > low)].min()
+    return Finding(
+        True,
+        f"At {low:.0%} of the resting regrowth only the frugal variant lasts, and at {high:.0%} both "
+        f"do. At rest, the greedy one lasts in {stayed[LEVELS.index(0)] * TRIAL_STARTS:.0f} of "
+        f"{TRIAL_STARTS} starts.",
+        [Chart(*labels, curves, [(float(low), float(high), "boundary")])],
+    )
+
+
+def _equal_appetites(world: World) -> World:
+    return world.altered(greedy_appetite=world.parameters["frugal_appetite"])
+
+
+EQUAL_APPETITES = "The same world, except that the greedy variant eats no more than the frugal one."
+
+LAWS = {
+    "coexistence": Law(
+        "Both variants persist, each in smaller numbers than it would alone.",
+        coexistence_story,
+        coexistence,
+        "The same world with food that stays near its grazed level, and is never used up.",
+        lambda world: world.altered(greedy_appetite=0, frugal_appetite=0, capacity=UNEATEN),
+    ),
+    "exclusion": Law(
+        "A famine removes the greedy variant for good.",
+        exclusion_story,
+        exclusion,
+        EQUAL_APPETITES,
+        _equal_appetites,
+    ),
+    "boundary": Law(
+        "The greedy variant needs a least supply of food. Seeds fall on both sides of that "
+        "boundary, and the dials carry a world across it.",
+        boundary_story,
+        boundary,
+        EQUAL_APPETITES,
+        _equal_appetites,
+    ),
+}
