@@ -61,7 +61,7 @@ def waves(
 def firing_rate(fields: Fields, rate: float) -> NDArray[Any]:
     """Waves per 1,000 ticks at the average cell, from single frames.
 
-    Once per wave, an excited cell's recovery climbs from 0 to 1. This is the flux through that band.
+    Once per wave, an excited cell's recovery climbs from 0 to 1: this is the flux through there.
     """
     spark, recovery = fields["spark"], fields["recovery"]
     climbing = (spark > 0) & (recovery > 0) & (recovery < 1)
@@ -72,10 +72,10 @@ def firing_rate(fields: Fields, rate: float) -> NDArray[Any]:
 class Waves(Family):
     title = "Excitable waves"
     description = (
-        "A small push fades, but a large one ignites a spark that spreads to the neighbours. A slow "
-        "recovery then puts it out, and leaves the cell deaf for a while. Waves travel at a fixed "
-        "speed, and annihilate where they meet. A hidden pacemaker fires one at regular intervals, "
-        "and each dial can fire its own."
+        "A small push fades, but a large one ignites a spark that spreads to the neighbours. A "
+        "slow recovery then puts it out, and leaves the cell deaf for a while. Waves travel at "
+        "a fixed speed, and annihilate where they meet. A hidden pacemaker fires one at regular "
+        "intervals, and each dial can fire its own."
     )
     equations: Sequence[str] = (
         r"\dot{u} = u - \frac{u^3}{3} - v + D \, \nabla^2 u + \text{input} + \text{pacemaker}",
@@ -88,7 +88,8 @@ class Waves(Family):
         "diffusion": Parameter("D, how fast the spark spreads", 0, 0.85),
         "rate": Parameter("ε, the rate of recovery", 0.01, 0.3),
         "period": Parameter("ticks between the pacemaker's beats", 10, 100_000),
-        "pacing": Parameter("the pacemaker's current", 0, 1, default=0.8),
+        # A pulse much over 0.4 can fire a wave's half-recovered tail, and leave a spiral for good.
+        "pacing": Parameter("the pacemaker's current", 0, 1, default=0.35),
         "jitter": Parameter("ticks by which its phase varies between starts", 0, 1e5, default=2),
         "noise": Parameter("noise on the spark, each tick", 0, 0.1, default=0.003),
     }

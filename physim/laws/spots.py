@@ -59,8 +59,8 @@ def starvation(world: World) -> Finding:
     outcome = [series("1,200 ticks later", DOSES, masses[:, -1], "points")]
     return Finding(
         bool(is_step and abs(left[0] - 1) < 0.1),
-        f"The spot recovers from a famine of depth {DOSES[lethal - 1]:.1f}. From {DOSES[lethal]:.1f}"
-        " on, nothing is left 1,200 ticks later."
+        f"The spot recovers from a famine of depth {DOSES[lethal - 1]:.1f}. "
+        f"From {DOSES[lethal]:.1f} on, nothing is left 1,200 ticks later."
         if lethal
         else "No famine leaves the place empty for good.",
         [

@@ -86,8 +86,8 @@ def pacing(world: World) -> Finding:
     conducted = rates[TOO_FAST] * TOO_FAST / 1000
     return Finding(
         bool(scatter < 2 and wins and 0.3 < conducted < 0.8),
-        f"Waves travel {speed:.2f} cells per tick. Pulsed every {SLOW} ticks, the lattice keeps its "
-        f"own period of {1000 / rates[SLOW]:.0f}; pulsed every {FAST}, it follows at "
+        f"Waves travel {speed:.2f} cells per tick. Pulsed every {SLOW} ticks, the lattice keeps "
+        f"its own period of {1000 / rates[SLOW]:.0f}; pulsed every {FAST}, it follows at "
         f"{1000 / rates[FAST]:.0f}. Pulsed every {TOO_FAST}, only {conducted:.0%} of beats arrive."
         if rates[SLOW] and rates[FAST]
         else "No wave reaches the gauges.",
