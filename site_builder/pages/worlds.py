@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from site_builder.catalogue import rule_of, tracks_of
+from site_builder.catalogue import rule_of, scene_of, tracks_of
+from site_builder.live.scene import live_world
 from site_builder.plan import Page, Site
 from site_builder.sources import PRESETS
 
@@ -38,6 +39,7 @@ def _world_page(world: dict[str, Any], track: dict[str, Any], tracks: list[Any])
         "world": world,
         "track": track,
         "tracks": tracks,
+        "live": scene_of(preset, f"live-{preset.id.lower()}", live_world),
         "rule": rule_of(preset),
         "is_builtin": preset.folder == PRESETS,
     }

@@ -15,7 +15,7 @@ LINE_POINTS = 1200
 GAUGE_LINES = 4
 
 # Strength is opacity, so that one picture serves the light page and the dark one.
-BELOW, ABOVE = (226, 72, 96), (22, 156, 208)
+BELOW, ABOVE = (22, 150, 208), (228, 84, 88)
 SHADES = 15
 
 

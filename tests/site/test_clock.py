@@ -141,5 +141,5 @@ def test_the_gallery_has_a_film_of_every_world_and_each_plays(visit):
 
 def test_search_finds_a_world(visit):
     page = visit("worlds/d0/")
-    page.get_by_role("textbox", name="Search").press_sequentially("apparatus")
-    page.locator(".md-search-result__link").first.wait_for()
+    page.get_by_role("textbox", name="Search").press_sequentially("hysteresis")
+    page.locator('.md-search-result__link[href*="worlds/d0"]').first.wait_for()
