@@ -1,0 +1,78 @@
+"""The lowest rungs of the ladder: forecasts that ignore the program."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+
+from physim.agents.briefing import Briefing
+from physim.agents.survey import Floats, survey
+from physim.interface.client import Client
+from physim.interface.contracts import Contract, Contracts, Preparation
+from physim.interface.program import hold
+
+_RESTING_STARTS = 4
+_LEVELS = (np.arange(40) + 0.5) / 40
+
+_PUSHING = """\
+def policy(t, y, mem):
+    if {low} <= y[{channel}] <= {high}:
+        return [0.0] * {dials}
+    return [1.0 if t < {turn} else -1.0] * {dials}
+"""
+
+
+def guess(lab: Client) -> None:
+    """No experiments: a wide guess at what a gauge of order one might read."""
+    _submit(lab, lab.ready(confirm=True), _wide_guess)
+
+
+def resting(lab: Client, briefing: Briefing) -> None:
+    """What the gauges read when nobody touches the dials."""
+    status, series = lab.status(), []
+    ticks = min(briefing.longest, status.budget_left)
+    for _ in range(_RESTING_STARTS):
+        series.append(lab.run(hold(ticks, np.zeros(status.dials)), series=True).series)
+        if lab.status().budget_left < ticks + status.reset_cost:
+            break
+        lab.reset()
+    _submit(lab, lab.ready(confirm=True), lambda contract: contract.measure(np.array(series)))
+
+
+def pooled(lab: Client, briefing: Briefing) -> None:
+    """The outcomes of all its experiments, whatever their programs."""
+    experiments = survey(lab, briefing, np.random.default_rng(0))
+    _submit(
+        lab,
+        lab.ready(confirm=True),
+        lambda contract: [contract.measure(each.gauges) for each in experiments],
+    )
+
+
+def pushing_policy(contract: Preparation, dials: int) -> str:
+    """Push every dial one way, and then the other, until the gauge is in the band."""
+    low, high = contract.band
+    turn = contract.ticks // 2
+    return _PUSHING.format(low=low, high=high, channel=contract.channel, dials=dials, turn=turn)
+
+
+def _wide_guess(contract: Contract) -> Floats:
+    bell = 0.6 * ndtri(_LEVELS)
+    guesses = {
+        "mean": bell,
+        "sd": np.abs(bell) / 2,
+        "count": -np.log(_LEVELS) * contract.window / 100,
+        "first_crossing": np.minimum(1.5 * _LEVELS, 1) * contract.window,
+    }
+    return np.asarray(guesses[contract.stat], np.float64)
+
+
+def _submit(lab: Client, contracts: Contracts, samples: Callable[[Contract], ArrayLike]) -> None:
+    lab.answer(
+        [{"id": c.id, "samples": np.asarray(samples(c)).tolist()} for c in contracts.predictions]
+    )
+    dials = lab.status().dials
+    for contract in contracts.preparations:
+        lab.answer_prep(contract.id, pushing_policy(contract, dials))
+    lab.finish()

@@ -1,0 +1,14 @@
+"""The built-in agents by name. Each is imported only when it plays."""
+
+LADDER = ("guess", "resting", "pooled", "lookup", "theorist")
+
+WORLD_AGENTS = {
+    "guess": "physim.agents.baselines:guess",
+    "resting": "physim.agents.baselines:resting",
+    "pooled": "physim.agents.baselines:pooled",
+    "lookup": "physim.agents.lookup:lookup",
+    "theorist": "physim.agents.theorists:theorist",
+}
+
+# Besides these, CA Gas has the baselines of `physim.life`.
+GAS_AGENTS: dict[str, str] = {}

@@ -1,0 +1,1 @@
+"""Many episodes: scheduling, records and reports."""
