@@ -4,3 +4,11 @@ An agent is a callable `agent(lab, **options)`, where `lab` is a `Client`. If it
 named `briefing`, it is also given the world's `Briefing`. It may return a mapping of plain data,
 which goes into the episode's record.
 """
+
+from physim.errors import PhysimError
+
+__all__ = ["Unavailable"]
+
+
+class Unavailable(PhysimError):
+    """Something that the agent relies on is down. The episode gets no score, and is run again."""
