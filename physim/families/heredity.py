@@ -3,6 +3,8 @@
 kill     = frugal kill − vigour · trait
 appetite = frugal appetite + greed · trait
 trait′   = the trait of the densest cell in reach, which mutates if that is the cell itself
+
+Tissue also gives off a scent of its trait, which spreads and acts on nothing. Gauges can sense it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -25,6 +27,7 @@ from physim.engine.symbols import (
     Updates,
     Value,
     clip,
+    laplacian,
     maximum,
     where,
 )
@@ -38,7 +41,7 @@ from physim.families.gene_pool import (
     trait_modes,
     trait_view,
 )
-from physim.families.grazing import regrown
+from physim.families.grazing import pasture, regrown
 from physim.families.spots import gray_scott, nucleate, shaken
 
 FERTILE = 1e-3  # Thinner tissue than this passes nothing on.
@@ -59,6 +62,7 @@ def heredity(
     tissue: Field,
     resource: Field,
     trait: Field,
+    scent: Field,
     supply: Drive,
     storm: Beat,
     jolt: Kick,
@@ -82,6 +86,7 @@ def heredity(
         "tissue": shaken(grown, noise * jolt),
         "resource": regrown(resource, pace, capacity, (appetite + greed * acting) * tissue),
         "trait": inherited(trait, tissue, mutation * slip),
+        "scent": scent + 0.2 * laplacian(scent) + 0.02 * tissue * (trait - scent),
     }
 
 
@@ -90,9 +95,10 @@ class Heredity(Family):
     description = (
         "Spots graze on a resource that regrows slowly, and divide where it is plentiful. Their "
         "tissue carries a trait between 0 and 1. Greedy tissue, with a high trait, decays more "
-        "slowly but eats far more. Every cell copies the trait of its densest neighbour, so a spot "
-        "has one trait, and hands it to both halves when it divides. At a spot's centre the trait "
-        "mutates. No rule says which trait is better. A dial speeds or slows the regrowth."
+        "slowly but eats far more. Every cell copies the trait of its densest neighbour, so a "
+        "spot has one trait, and hands it to both halves when it divides. At a spot's centre the "
+        "trait mutates. No rule says which trait is better. A dial speeds or slows the regrowth, "
+        "and some gauges pick up a scent of the trait that drifts from the spots nearby."
     )
     equations: Sequence[str] = (
         r"\Delta u = 0.16 \, \nabla^2 u - u v^2 + R \, (1 - u)",
@@ -101,6 +107,7 @@ class Heredity(Family):
         r" (K - R) - (a + c \, g) \, v R",
         r"g \leftarrow \begin{cases} g \text{ of the densest neighbour} & \text{if it is denser} \\"
         r" g + \text{mutation} & \text{at the centre of a spot} \end{cases}",
+        r"\Delta w = 0.2 \, \nabla^2 w + 0.02 \, v \, (g - w)",
     )
     rules: Sequence[Rule] = (heredity,)
     substeps = 4
@@ -121,8 +128,9 @@ class Heredity(Family):
         trait_view(ALIVE),
         View("Tissue", ({"tissue": 1},), 0, 0.4),
         View("Resource", ({"resource": 1},), 0.012, 0.036),
+        View("Scent", ({"scent": 1},), 0, 1, "diverging"),
     )
-    mode_stride = 50
+    mode_stride = 100
 
     def lay_out(
         self, parameters: Mapping[str, float], side: int, rng: np.random.Generator
@@ -140,15 +148,14 @@ class Heredity(Family):
             "tissue": tissue,
             "resource": world.parameters["capacity"],
             "trait": traits[nearest(world.side, homes)],
+            "scent": 0.5,
         }
 
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
-        trait_share = rng.beta(0.5, 0.5)
-        return {
-            "tissue": rng.uniform(0.2, 1),
-            "resource": 50 * (1 - trait_share),
-            "trait": 1.5 * trait_share,
-        }
+        scent_share = rng.beta(0.4, 0.4)
+        food = pasture(rng, {("substrate", "tissue"): 1.0})
+        mixture = {name: (1 - scent_share) * weight for name, weight in food.items()}
+        return {**mixture, "scent": 2.5 * scent_share}
 
     def modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
         return {

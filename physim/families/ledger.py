@@ -25,6 +25,7 @@ from physim.engine.symbols import (
     Rule,
     Updates,
     Value,
+    as_value,
     clip,
     laplacian,
     maximum,
@@ -85,29 +86,34 @@ def live(
 
 def breed(
     tissue: Field,
+    energy: Field,
     trait: Field,
     invitation: Field,
     slip: Bell,
     fertility: Constant,
     mutation: Constant,
 ) -> Updates:
-    """Parent and child read the same lot, so the tissue that one gains the other loses."""
+    """A child replaces what was in its cell.
+
+    Parent and child read the same lot, so the tissue that one gains the other loses.
+    """
 
     def names(lot: Value, direction: int) -> Value:
         return (lot > fertility * (direction / 4)) & (lot < fertility * ((direction + 1) / 4))
 
     children: Number = 0
-    parent: Number = 0
+    parent = as_value(0)
     parent_trait: Number = 0
     for direction, back in enumerate(OPPOSITE):
         children = children + names(invitation.neighbours[direction], back)
         chosen = names(invitation, direction)
         parent = where(chosen, tissue.neighbours[direction], parent)
         parent_trait = where(chosen, trait.neighbours[direction], parent_trait)
-    born = maximum(parent, 0) > WELL_FED
+    born = parent > WELL_FED
     given = (tissue > WELL_FED) * children * DOWRY * tissue
     return {
         "tissue": where(born, DOWRY * parent, tissue - given),
+        "energy": where(born, 0, energy),
         "trait": where(born, clip(mutation * slip + parent_trait, 0, 1), trait),
     }
 
@@ -118,8 +124,8 @@ class Ledger(Family):
         "Each cell of tissue earns energy from the resource and pays for its own upkeep. Its "
         "trait raises both sums. A surplus fills a small store and then builds tissue; a deficit "
         "empties the store and then burns tissue, until the cell dies. A well-fed cell colonises "
-        "empty neighbours, which inherit its trait with a mutation. Storms on a hidden clock "
-        "lower the level toward which the resource regrows, and each dial shifts it."
+        "its neighbours, empty or not, and passes on its trait with a mutation. Storms on a "
+        "hidden clock lower the level toward which the resource regrows, and each dial shifts it."
     )
     equations: Sequence[str] = (
         r"\Delta (v + e) = (h \, g R - c \, g - m) \, v,"
@@ -136,7 +142,7 @@ class Ledger(Family):
         "upkeep": Parameter("m, the energy paid whatever the trait", 0, 0.1),
         "richness": Parameter("R₀, the resource's level without grazing", 0.1, 2),
         "regrowth": Parameter("r, the rate at which the resource regrows", 1e-4, 0.1),
-        "fertility": Parameter("the chance per tick that well-fed neighbours fill a gap", 0, 1),
+        "fertility": Parameter("the chance per tick that a cell is open to a neighbour", 0, 1),
         "mutation": Parameter("the typical change of the trait at a birth", 0, 0.5),
         "expression": EXPRESSION,
         **STORMS,

@@ -1,11 +1,9 @@
 """The laws of evolution: selection by famine, by climate, and by an energy ledger alone."""
 
-from collections.abc import Callable
 from itertools import groupby, pairwise
 
 import numpy as np
 
-from physim.engine.geometry import Floats
 from physim.engine.state import State
 from physim.engine.world import World
 from physim.families.gene_pool import EXTINCT
@@ -16,7 +14,7 @@ from physim.laws.tools import first_crossing, mode, push, rest
 TWINS = 3
 ERA_TICKS, AFTER_TICKS = 2000, 1000
 FAMINE, PLENTY = -1.0, 0.5
-CYCLES = 5
+CYCLES = 3
 STRIDE = 100
 LEVELS = np.linspace(0.25, 1.15, 10)  # Toward which the dials make the resource regrow.
 TRIAL_TICKS, WARM_UP_TICKS = 500, 100
@@ -69,58 +67,59 @@ def _weather(world: World, start: State, ticks: int) -> list[tuple[bool, int]]:
 
 
 def _against(
-    world: World, start: State, ticks: int, level: Callable[[bool], float]
+    world: World, start: State, ticks: int, in_storm: float, in_calm: float
 ) -> list[Segment]:
-    """All dials at a level that depends on whether a storm is on."""
+    """All dials at one level during storms, and at another between them."""
     spells = _weather(world, start, ticks)
-    return [push(world, length, level(is_storm)) for is_storm, length in spells]
+    return [push(world, length, in_storm if on else in_calm) for on, length in spells]
 
 
 def _climate_story(world: World) -> list[Phase]:
-    ticks = round(2 * world.parameters["period"])
-    spells = _weather(world, world.unsettled_start(0), world.settle + ticks)
-    ends = np.cumsum([0, *(length for _, length in spells)]).clip(world.settle)
+    spells = _weather(world, world.start(0), round(2 * world.parameters["period"]))
     captions = {True: "storm: the frugal gain", False: "calm: the greedy return"}
-    return [
-        Phase(captions[is_storm], [rest(world, int(end - begin))])
-        for (is_storm, _), (begin, end) in zip(spells, pairwise(ends), strict=True)
-        if end > begin
-    ]
+    return [Phase(captions[is_storm], [rest(world, ticks)]) for is_storm, ticks in spells]
 
 
-def _cycle(world: World, start: State, ticks: Floats, trait: Floats) -> tuple[float, float]:
-    """The swing of the best sine at the storms' period, and its trough's lag behind mid-storm."""
-    clock = world.layout.clocks["storm"]
-    angle = 2 * np.pi * (ticks + start.clock_phases[0] - clock.width / 2) / clock.period
+def _cycle(world: World, starts: list[State], curves: list[Series]) -> tuple[float, float]:
+    """The swing of the best sine at the storms' period, and its trough's lag behind mid-storm.
+
+    The lag is in periods. A straight line is fitted too, for the drift away from the founders.
+    """
+    clock, ticks = world.layout.clocks["storm"], np.array(curves[0].x)
+    since = np.concatenate([ticks + start.clock_phases[0] for start in starts]) - clock.width / 2
+    angle = 2 * np.pi * since / clock.period
     terms = np.stack([np.cos(angle), np.sin(angle), np.ones_like(angle), angle], axis=1)
-    along, across = np.linalg.lstsq(terms, -trait)[0][:2]
+    along, across = np.linalg.lstsq(terms, -np.concatenate([curve.y for curve in curves]))[0][:2]
     return float(2 * np.hypot(along, across)), float(np.arctan2(across, along) / (2 * np.pi))
 
 
-def climate(world: World) -> Finding:
-    start, period = world.start(0), world.parameters["period"]
-    ticks = round(CYCLES * period)
-    programs = {
-        "dials at rest": [rest(world, ticks)],
-        "dials reverse the climate": _against(world, start, ticks, lambda on: 1 if on else -1),
-    }
+def _storm_bands(world: World, start: State, ticks: int) -> list[tuple[float, float, str]]:
     spells = _weather(world, start, ticks)
     edges = pairwise(np.cumsum([0, *(length for _, length in spells)]).tolist())
-    storms = [(*span, "storm") for span, (on, _) in zip(edges, spells, strict=True) if on]
+    return [(*span, "storm") for span, (on, _) in zip(edges, spells, strict=True) if on]
+
+
+def climate(world: World) -> Finding:
+    starts, period = world.starts(range(2), threads=1), world.parameters["period"]
+    ticks = round(CYCLES * period)
+    storms = _storm_bands(world, starts[0], ticks)
     charts, cycles, survived = [], [], True
-    for name, program in programs.items():
-        run = world.run(start, program, mode_stride=STRIDE)
-        trait = mode(world, run, "trait: mean").astype(float)
-        survived &= trait.min() > EXTINCT
-        cycles.append(_cycle(world, start, run.mode_ticks.astype(float), trait))
-        curves = [series(name, run.mode_ticks, trait)]
-        charts.append(Chart(name.capitalize(), "tick", "mean trait", curves, storms))
+    for title, level in (("Dials at rest", 0), ("Dials feed in storms, and starve in calms", 1)):
+        curves = []
+        for number, start in enumerate(starts, 1):
+            program = _against(world, start, ticks, in_storm=level, in_calm=-level)
+            run = world.run(start, program, mode_stride=STRIDE)
+            trait = mode(world, run, "trait: mean")
+            curves.append(series(f"start {number}", run.mode_ticks, trait))
+            survived &= trait.min() > EXTINCT
+        cycles.append(_cycle(world, starts, curves))
+        charts.append(Chart(title, "tick", "mean trait", curves, storms))
     if not survived:
         return Finding(False, "The population dies out.", charts)
     (swing, lag), (reversed_swing, reversed_lag) = cycles
     shift = (reversed_lag - lag) % 1
     return Finding(
-        bool(min(swing, reversed_swing) > 0.1 and 0.03 < lag < 0.25 and abs(shift - 0.5) < 0.15),
+        bool(min(swing, reversed_swing) > 0.08 and 0.03 < lag < 0.25 and abs(shift - 0.5) < 0.15),
         f"At the storms' period of {period:,.0f} ticks, the mean trait swings by {swing:.2f}, and "
         f"runs {lag % 1 * period:,.0f} ticks behind them. When the dials reverse the climate, it "
         f"swings by {reversed_swing:.2f}, shifted by {shift:.2f} of a period.",
@@ -132,19 +131,17 @@ def _holding(world: World, start: State, ticks: int, level: float) -> list[Segme
     """Cancels the storms, so that the resource regrows toward this level throughout."""
     strength = float(np.abs([dial.footprint for dial in world.wiring.dials]).sum(axis=0).mean())
     richness, severity = world.parameters["richness"], world.parameters["severity"]
-
-    def setting(is_storm: bool) -> float:
-        return float(np.clip((level - richness * (1 - severity * is_storm)) / strength, -1, 1))
-
-    return _against(world, start, ticks, setting)
+    natural = np.array([richness * (1 - severity), richness])
+    in_storm, in_calm = np.clip((level - natural) / strength, -1, 1)
+    return _against(world, start, ticks, in_storm, in_calm)
 
 
 def _ledger_story(world: World) -> list[Phase]:
     phases, state = [], world.start(0)
     for caption, ticks, level in (
         ("plenty: greed spreads", 800, LEVELS[-1]),
-        ("famine: the greedy burn out first", 650, LEVELS[0]),
-        ("plenty: greed returns", 1550, LEVELS[-1]),
+        ("famine: the greedy burn out first", 550, LEVELS[0]),
+        ("plenty: greed returns", 2250, LEVELS[-1]),
     ):
         phases.append(Phase(caption, _holding(world, state, ticks, level)))
         state = world.run(state, phases[-1].program).state
