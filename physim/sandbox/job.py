@@ -4,6 +4,7 @@ import json
 import os
 import select
 import signal
+import weakref
 from typing import Any, NoReturn
 
 from physim.errors import PhysimError
@@ -27,12 +28,21 @@ class Job:
         """The tick to blame for a failure that the worker cannot report itself."""
         self._launcher = launcher
         self._limits = limits
-        self._pid, self._socket = launcher.start()
-        self._socket.setblocking(False)
-        self._descriptor = self._socket.fileno()
+        # Pipes, since a round trip over them costs half of one over a socket.
+        their_requests, self._requests = os.pipe()
+        self._replies, their_replies = os.pipe()
+        # While their end stays open here too, writing to a dead worker raises no SIGPIPE.
+        ends = their_requests, self._requests, self._replies
+        self._close_pipes = weakref.finalize(self, _close_all, ends)
+        try:
+            self._pid = launcher.start(their_requests, their_replies)
+        finally:
+            os.close(their_replies)
+        os.set_blocking(self._requests, False)
         self._readable, self._writable = select.poll(), select.poll()
-        self._readable.register(self._descriptor, select.POLLIN)
-        self._writable.register(self._descriptor, select.POLLOUT)
+        self._readable.register(self._replies, select.POLLIN)
+        self._writable.register(self._requests, select.POLLOUT)
+        self._writable.register(self._replies, select.POLLHUP)
         self._clock = Clock(self._pid, limits)
         self._inbox = bytearray()
         self._printed = ""
@@ -74,7 +84,7 @@ class Job:
             return None
         self._closed = True
         exit_code = self._launcher.stop(self._pid)
-        self._socket.close()
+        self._close_pipes()
         return exit_code
 
     def fail_as_garbled(self) -> NoReturn:
@@ -83,15 +93,14 @@ class Job:
     def _send(self, data: bytes) -> None:
         while True:
             try:
-                sent = self._socket.send(data, wire.NO_SIGPIPE)
+                sent = os.write(self._requests, data)
             except BlockingIOError:
                 sent = 0
-            except OSError:
-                return  # it has gone: the next read finds out why
             if sent == len(data):
                 return
             data = data[sent:]
-            self._wait(self._writable)
+            if any(ready == self._replies for ready, _ in self._wait(self._writable)):
+                return  # it has gone: the next read finds out why
 
     def _receive(self, reply_bytes: int) -> tuple[bytes, bytearray]:
         inbox, start = self._inbox, wire.HEADER.size
@@ -108,21 +117,18 @@ class Job:
 
     def _read(self) -> None:
         self._wait(self._readable)
-        try:
-            data = os.read(self._descriptor, 65_536)
-        except ConnectionError:
-            data = b""
+        data = os.read(self._replies, 65_536)
         if not data:
             self._fail_as_dead()
         self._inbox += data
 
-    def _wait(self, event: "select.poll") -> None:
+    def _wait(self, event: "select.poll") -> list[tuple[int, int]]:
         milliseconds, waited = _FIRST_WAIT_MS, 0.0
         while True:
             if not self._clock.has_time(waited):
                 self._interrupt()
-            if event.poll(milliseconds):
-                return
+            if ready := event.poll(milliseconds):
+                return ready
             waited, milliseconds = milliseconds / 1000, min(2 * milliseconds, _LONGEST_WAIT_MS)
 
     def _interrupt(self) -> None:
@@ -160,3 +166,8 @@ class Job:
                 f"and {1000 * self._limits.seconds_per_tick:g} ms a tick on average"
             )
         raise CodeError(kind, reason, line, self.tick, self.output)
+
+
+def _close_all(descriptors: tuple[int, ...]) -> None:
+    for descriptor in descriptors:
+        os.close(descriptor)

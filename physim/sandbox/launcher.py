@@ -47,16 +47,13 @@ class Launcher:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def start(self) -> tuple[int, socket.socket]:
-        """A new worker's process id, and a socket to it that the supervisor never reads."""
-        ours, theirs = socket.socketpair()
-        with theirs:
-            pid = self._ask(wire.START, 0, theirs.fileno())
+    def start(self, requests: int, replies: int) -> int:
+        """The process id of a new worker that reads one descriptor and writes the other."""
+        pid = self._ask(wire.START, 0, requests, replies)
         if pid is None or pid < 0:
-            ours.close()
             cause = self._last_words() if pid is None else os.strerror(-pid)
             raise SandboxUnavailable(f"The process that runs code could not start: {cause}")
-        return pid, ours
+        return pid
 
     def interrupt(self, pid: int) -> None:
         """Asks a worker to say which line it is on, and to end."""
@@ -66,14 +63,14 @@ class Launcher:
         """Ends a worker. Returns its exit code, which is negative for a signal."""
         return self._ask(wire.STOP, pid)
 
-    def _ask(self, order: bytes, pid: int, descriptor: int | None = None) -> int | None:
+    def _ask(self, order: bytes, pid: int, *descriptors: int) -> int | None:
         message = wire.ORDER.pack(order, pid)
         with self._lock:
             try:
-                if descriptor is None:
-                    self._control.sendall(message)
+                if descriptors:
+                    socket.send_fds(self._control, [message], descriptors)
                 else:
-                    socket.send_fds(self._control, [message], [descriptor])
+                    self._control.sendall(message)
                 reply = self._control.recv(wire.ORDER.size)
             except OSError:
                 reply = b""

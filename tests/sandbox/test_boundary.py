@@ -156,7 +156,7 @@ def test_the_folders_that_a_wheel_is_installed_in_are_not_readable(sandbox):
             assert_denied(sandbox, f"import os; os.listdir({folder!r})")
 
 
-def test_a_worker_holds_no_privilege_and_one_socket(sandbox):
+def test_a_worker_holds_no_privilege_and_only_its_two_pipes(sandbox):
     body = """
 import os, stat
 def kind(descriptor):
@@ -167,5 +167,5 @@ print(os.getpid(), "".join(map(kind, range(1024))))
     with sandbox.policy(body + IDLE, dials=2) as policy:
         pid, kinds = policy.output.split()
         status = status_of(pid)
-    assert kinds == "cccs"
+    assert kinds == "cccpp"
     assert (int(status["CapPrm"], 16), status["NoNewPrivs"], status["Seccomp"]) == (0, "1", "2")

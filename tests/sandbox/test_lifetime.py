@@ -2,6 +2,7 @@ import gc
 import os
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ from physim.sandbox import CodeError, Sandbox, SandboxUnavailable
 from tests.sandbox.helpers import (
     IDLE,
     all_end,
+    failure_of,
     is_running,
     policy_doing,
     printed_by,
@@ -118,3 +120,12 @@ def test_without_landlock_code_runs_only_after_the_opt_out(opt_out):
 def test_the_opt_out_does_not_loosen_a_machine_that_can_confine():
     with Sandbox(allow_unconfined=True) as sandbox, pytest.raises(CodeError, match="Permission"):
         sandbox.policy(f"open({__file__!r})", dials=2)
+
+
+def test_many_runs_leak_no_descriptor(sandbox):
+    printed_by(sandbox, "pass")
+    gc.collect()
+    before = len(list(Path("/proc/self/fd").iterdir()))
+    for _ in range(10):
+        failure_of(sandbox, "1 / 0")
+    assert len(list(Path("/proc/self/fd").iterdir())) <= before

@@ -10,7 +10,7 @@ from tests.sandbox.helpers import IDLE, failure_of, policy_doing
 WRITE = """
 import gc, os, struct
 channel = next(o for o in gc.get_objects() if type(o).__name__ == "Channel")
-write = lambda data: os.write(channel._descriptor, data)
+write = lambda data: os.write(channel._replies, data)
 frame = lambda kind, data: write(struct.pack("=cI", kind, len(data)) + data)
 """
 

@@ -25,7 +25,7 @@ def test_a_theory_is_replayed_over_the_whole_program(sandbox):
     assert replay.output == "[[0.0, 0.0], [1.0, 2.0]]\n"
 
 
-def test_messages_may_be_larger_than_the_socket(sandbox):
+def test_messages_may_be_larger_than_a_pipe(sandbox):
     history = np.random.default_rng(0).normal(size=(1000, 300))
     replay = sandbox.replay(INTEGRATOR.replace("print", "len"), history, np.zeros((300, 1)))
     assert (replay.gauges == history[-1]).all()
@@ -81,3 +81,9 @@ def test_a_hanging_theory_is_stopped(hasty_sandbox):
     code = "def init(h): pass\ndef step(state, dials):\n    while True: pass"
     with pytest.raises(CodeError, match="line 3, tick 0: the code ran out of time"):
         hasty_sandbox.replay(code, HISTORY, np.zeros((60_000, 1)))
+
+
+def test_a_worker_that_dies_while_it_is_sent_a_long_history_is_noticed(sandbox):
+    code = "import os, sys\nsys.modules['inside.wire'].Channel.receive = lambda _: os._exit(0)\n"
+    with pytest.raises(CodeError, match="process ended"):
+        sandbox.replay(code + INTEGRATOR, np.zeros((1000, 300)), np.zeros((1, 1)))

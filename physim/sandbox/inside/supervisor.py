@@ -1,6 +1,6 @@
 """Loads numpy once, then forks a worker for each run of the agent's code.
 
-It never runs that code and never reads a worker's socket, so every worker starts from the
+It never runs that code and never reads a worker's pipes, so every worker starts from the
 same memory, with no trace of another. It ends its workers when its owner goes.
 """
 
@@ -34,12 +34,12 @@ def main(owner: int, confined: bool) -> None:
         # The socket alone would not do: a fork of the owner can hold it open.
         while os.getppid() == owner:
             if select.select([control], [], [], _SECONDS_BETWEEN_LOOKS_AT_OWNER)[0]:
-                message, descriptors, _, _ = socket.recv_fds(control, wire.ORDER.size, 1)
+                message, descriptors, _, _ = socket.recv_fds(control, wire.ORDER.size, 2)
                 if not message:
                     break
                 order, pid = wire.ORDER.unpack(message)
                 if order == wire.START:
-                    result = _start(descriptors[0], confinement, workers)
+                    result = _start(descriptors, confinement, workers)
                 else:
                     result = _signal(order, pid, workers)
                 control.sendall(wire.ORDER.pack(order, result))
@@ -59,19 +59,20 @@ def _warm_up() -> None:
     gc.freeze()  # or each worker's first collection would copy every page
 
 
-def _start(descriptor: int, confinement: Confinement | None, workers: set[int]) -> int:
+def _start(pipes: list[int], confinement: Confinement | None, workers: set[int]) -> int:
     """The new worker's id, or minus the error number."""
     try:
         pid = os.fork()
         if pid == 0:
             try:
-                worker.main(descriptor, confinement)
+                worker.main(wire.Channel(*pipes), confinement)
             finally:
                 os._exit(1)
     except OSError as error:
         return -(error.errno or 1)
     finally:
-        os.close(descriptor)
+        for pipe in pipes:
+            os.close(pipe)
     workers.add(pid)
     return pid
 

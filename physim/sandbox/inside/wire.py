@@ -1,7 +1,6 @@
 """The bytes that pass between processes: JSON and arrays of doubles, never pickles."""
 
 import os
-import socket
 import struct
 
 # Between owner and supervisor: an order and a process id, answered in the same shape.
@@ -12,19 +11,17 @@ START, INTERRUPT, STOP = b"S", b"I", b"K"
 HEADER = struct.Struct("=cI")
 DATA, PRINTED, FAILED = b"D", b"P", b"F"
 
-NO_SIGPIPE = getattr(socket, "MSG_NOSIGNAL", 0)
-
 
 def frame(kind: bytes, payload: bytes) -> bytes:
     return HEADER.pack(kind, len(payload)) + payload
 
 
 class Channel:
-    """A worker's end of its socket. It uses only `read` and `write`, which seccomp allows."""
+    """A worker's ends of its two pipes."""
 
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
-        self._reader = os.fdopen(descriptor, "rb")
+    def __init__(self, requests: int, replies: int) -> None:
+        self._reader = os.fdopen(requests, "rb")
+        self._replies = replies
 
     def receive(self) -> bytes:
         header = self._reader.read(HEADER.size)
@@ -35,4 +32,4 @@ class Channel:
     def send(self, kind: bytes, payload: bytes = b"") -> None:
         data = frame(kind, payload)
         while data:
-            data = data[os.write(self._descriptor, data) :]
+            data = data[os.write(self._replies, data) :]

@@ -30,9 +30,8 @@ _HINTS = {
 }
 
 
-def main(descriptor: int, confinement: Confinement | None) -> None:
+def main(channel: wire.Channel, confinement: Confinement | None) -> None:
     _detach_standard_streams()
-    channel = wire.Channel(descriptor)
     limits = json.loads(channel.receive())
     try:
         if confinement is not None:
