@@ -22,7 +22,7 @@ _POINTS_PER_LINE = 150
 def ensemble(media: Media, name: str, examiner: Examiner, contract: Contract) -> dict[str, Any]:
     dials = _dials(examiner, contract)
     window = [(len(dials) - contract.window, len(dials), "")]
-    truth = _bundle("truth", _true_runs(examiner, contract), "var(--god-bright)", opacity=0.55)
+    truth = _bundle("truth", _true_runs(examiner, contract), "var(--god-bright)", opacity=0.8)
     program = charts.figure(_dial_lines(dials), "tick", "dial setting", window)
     runs = charts.figure([truth], "tick", f"gauge {contract.channel}", window)
     return {
@@ -78,7 +78,7 @@ def theory(
         for seed, history in enumerate(examiner.histories())
     ]
     lines = [
-        _bundle("truth", _true_runs(examiner, contract), "var(--god-bright)", opacity=0.55),
+        _bundle("truth", _true_runs(examiner, contract), "var(--god-bright)", opacity=0.8),
         _bundle("theory", np.array(replays), "var(--agent)", opacity=0.7),
     ]
     window = [(len(dials) - contract.window, len(dials), "")]
