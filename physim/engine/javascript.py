@@ -56,7 +56,7 @@ export function chance(counter, keyA, keyB) {{
 
 
 def module_source(plan: TickPlan, grid: Grid) -> str:
-    """Exports the noise, and `sweeps`: those of one tick, in order. They leave ghost cells stale."""
+    """Exports the noise, and the `sweeps` of one tick in order. They leave ghost cells stale."""
     distinct = list(dict.fromkeys(plan.sweeps))
     functions = [
         _function(f"sweep{number}", sweep, plan, grid) for number, sweep in enumerate(distinct)

@@ -1,0 +1,96 @@
+// The visitor's hands: a slider for each dial, one for them all, and a pulse that may repeat.
+
+import { decimals, partsOf, write } from "./words.js";
+
+const ALL = -1;
+
+export class Desk {
+  #parts;
+  #sliders;
+  #settings;
+  #pulse = null;
+
+  /** `onTouch()` comes before each of the visitor's moves, and `onPulse()` after a pulse begins. */
+  constructor(root, { onTouch, onPulse }) {
+    this.#parts = partsOf(root);
+    this.#sliders = [...root.querySelectorAll("input[name=dial]")];
+    this.#settings = this.#sliders.map(() => 0);
+    this.onTouch = onTouch;
+    this.onPulse = onPulse;
+    const { all, zero, pulse, repeat } = this.#parts;
+    for (const [dial, slider] of this.#sliders.entries()) {
+      slider.addEventListener("input", () => this.#turn(dial, slider.valueAsNumber));
+    }
+    all.addEventListener("input", () => this.#turn(ALL, all.valueAsNumber));
+    zero.addEventListener("click", () => {
+      onTouch();
+      this.clear();
+    });
+    pulse.addEventListener("click", () => this.#begin(false));
+    repeat.addEventListener("click", () => {
+      if (this.#pulse?.repeats) this.#setPulse(null);
+      else this.#begin(true);
+    });
+  }
+
+  /** Every dial to rest, and no pulse. */
+  clear() {
+    this.#settings = this.#settings.map(() => 0);
+    this.#setPulse(null);
+    this.show(this.#settings);
+  }
+
+  /** Aims the pulse at one dial, and fires it. */
+  poke(dial, sign) {
+    this.#parts.target.value = dial;
+    this.#parts.level.value = sign;
+    this.#begin(Boolean(this.#pulse?.repeats));
+  }
+
+  /** The dials for the next tick. */
+  next() {
+    if (!this.#pulse) return this.#settings;
+    const { target, level, width, period } = this.#parts;
+    const age = this.#pulse.age++;
+    if (this.#pulse.repeats && this.#pulse.age >= ticksIn(period)) this.#pulse.age = 0;
+    if (age < ticksIn(width)) return this.#with(Number(target.value), Number(level.value));
+    if (!this.#pulse.repeats) this.#setPulse(null);
+    return this.#settings;
+  }
+
+  /** Moves the sliders to `dials`, or back to where the visitor left them. */
+  show(dials = this.#settings) {
+    const common = dials.every((setting) => setting === dials[0]) ? dials[0] : null;
+    for (const [dial, slider] of this.#sliders.entries()) place(slider, dials[dial]);
+    place(this.#parts.all, common);
+  }
+
+  #with(target, level) {
+    return this.#settings.map((old, dial) => (target === ALL || target === dial ? level : old));
+  }
+
+  #turn(target, level) {
+    this.onTouch();
+    this.#settings = this.#with(target, level);
+    this.show();
+  }
+
+  #begin(repeats) {
+    this.onTouch();
+    this.#setPulse({ age: 0, repeats });
+    this.onPulse();
+  }
+
+  #setPulse(pulse) {
+    this.#pulse = pulse;
+    this.#parts.repeat.setAttribute("aria-pressed", Boolean(pulse?.repeats));
+  }
+}
+
+const ticksIn = (input) => Math.max(1, Math.round(input.valueAsNumber) || 1);
+
+function place(slider, setting) {
+  slider.value = setting ?? 0;
+  slider.style.setProperty("--setting", setting ?? 0);
+  write(slider.nextElementSibling, setting === null ? "" : decimals(setting));
+}

@@ -1,0 +1,30 @@
+// Heat maps of a Record. Strength is opacity, so one picture serves light pages and dark ones.
+
+const BELOW = [226, 72, 96];
+const ABOVE = [22, 156, 208];
+const MOST_COLUMNS = 600;
+
+/** Ticks in each column of pixels. A window that moves in whole columns does not shimmer. */
+export const binOf = (span) => Math.ceil(span / MOST_COLUMNS);
+
+/** Draws `span` ticks from `first`, with a row for each column of the record. */
+export function drawHeat(canvas, record, { first, span }, level = (value) => value) {
+  const bin = binOf(span);
+  const image = new ImageData(Math.ceil(span / bin), record.width);
+  const end = Math.min(record.ticks, first + span);
+  for (let x = 0, from = first; from < end; x++, from += bin) {
+    const to = Math.min(from + bin, end);
+    for (let row = 0; row < record.width; row++) {
+      let sum = 0;
+      for (let tick = from; tick < to; tick++) sum += record.at(tick, row);
+      const strength = level(sum / (to - from), row);
+      const colour = strength < 0 ? BELOW : ABOVE;
+      const pixel = 4 * (row * image.width + x);
+      for (let channel = 0; channel < 3; channel++) image.data[pixel + channel] = colour[channel];
+      image.data[pixel + 3] = 255 * Math.abs(strength);
+    }
+  }
+  if (canvas.width !== image.width) canvas.width = image.width;
+  if (canvas.height !== image.height) canvas.height = image.height;
+  canvas.getContext("2d").putImageData(image, 0, 0);
+}

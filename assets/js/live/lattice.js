@@ -1,0 +1,52 @@
+// The god view: the lattice, the dials' places on it, and the apparatus.
+
+import { partsOf } from "./words.js";
+
+export class Lattice {
+  #root;
+  #parts;
+
+  /** `onView()` follows a change of field, and `onPoke(dial, sign)` a press on a dial's marker. */
+  constructor(root, { onView, onPoke }) {
+    this.#root = root;
+    this.#parts = partsOf(root);
+    this.#parts.view.addEventListener("change", onView);
+    for (const marker of this.#all("[data-poke]")) {
+      const { poke, sign } = marker.dataset;
+      marker.addEventListener("click", () => onPoke(Number(poke), Number(sign)));
+    }
+  }
+
+  /** The number of the view on show, or null while the panel is hidden. */
+  get view() {
+    return this.#root.hidden ? null : this.#parts.view.selectedIndex;
+  }
+
+  draw({ pixels, apparatus }, dials) {
+    if (!pixels) return;
+    const { screen } = this.#parts;
+    screen.getContext("2d").putImageData(new ImageData(pixels, screen.width), 0, 0);
+    for (const [view, bars] of this.#all(".colour-bars").entries())
+      bars.hidden = view !== this.view;
+    for (const place of this.#all("[data-dial]")) {
+      const setting = dials[place.dataset.dial];
+      place.style.setProperty("--turned", Math.abs(setting));
+      place.classList.toggle("turned", setting !== 0);
+    }
+    for (const part of this.#all("[data-device]")) {
+      const setting = apparatus[part.dataset.device];
+      part.style.setProperty("--setting", setting);
+      part.classList.toggle("off", setting <= 0.5);
+    }
+  }
+
+  pointAt(gauge) {
+    for (const part of this.#all("[data-gauge]")) {
+      part.classList.toggle("chosen", Number(part.dataset.gauge) === gauge);
+    }
+  }
+
+  #all(selector) {
+    return [...this.#root.querySelectorAll(selector)];
+  }
+}

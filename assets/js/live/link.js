@@ -1,0 +1,81 @@
+// Share links: "#run=1." and then a run as JSON, deflated and in URL-safe base64.
+
+import { fromBase64 } from "./packed.js";
+import { ticksOf } from "./program.js";
+
+export const PREFIX = "#run=";
+const VERSION = "1";
+export const LIMITS = { characters: 60_000, bytes: 4_000_000, segments: 50_000, ticks: 1_000_000 };
+
+/** Its message is for the visitor, and never quotes the link. */
+export class LinkError extends Error {}
+
+const damaged = () => new LinkError("The link is damaged. It may have been cut short in copying.");
+
+function within(limit, amount) {
+  if (amount <= LIMITS[limit]) return;
+  const most = LIMITS[limit].toLocaleString("en");
+  throw new LinkError(`The run is too large for a link, which holds at most ${most} ${limit}.`);
+}
+
+/** `world` has the `id`, the `laws` and the number of `dials`. */
+export async function writeLink({ id, laws }, program) {
+  within("segments", program.length);
+  within("ticks", ticksOf(program));
+  const json = new Blob([JSON.stringify({ world: id, laws, program })]);
+  within("bytes", json.size);
+  const deflated = json.stream().pipeThrough(new CompressionStream("deflate"));
+  const bytes = new Uint8Array(await new Response(deflated).arrayBuffer());
+  const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  const safe = base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+  const fragment = `${PREFIX}${VERSION}.${safe}`;
+  within("characters", fragment.length);
+  return fragment;
+}
+
+/** The link's `program`, and whether it `isStale`: made when the world had other laws. */
+export async function readLink(world, fragment) {
+  within("characters", fragment.length);
+  // Punctuation at the end comes from the sentence in which the link was sent.
+  const [, version, base64] = /^#run=(\d{1,4})\.([\w-]+)[=.,;:!?)]*$/.exec(fragment) ?? [];
+  if (!base64) throw damaged();
+  if (version !== VERSION) throw new LinkError("The link needs a newer version of this site.");
+  const run = await inflate(base64).catch((error) => {
+    throw error instanceof LinkError ? error : damaged();
+  });
+  if (typeof run?.world !== "string" || !Array.isArray(run.program)) throw damaged();
+  if (run.world !== world.id) throw new LinkError("The link belongs to another world's page.");
+  within("segments", run.program.length);
+  const program = run.program.map((segment) => checked(segment, world.dials));
+  within("ticks", ticksOf(program));
+  return { program, isStale: run.laws !== world.laws };
+}
+
+async function inflate(base64) {
+  const bytes = fromBase64(base64.replaceAll("-", "+").replaceAll("_", "/"));
+  let size = 0;
+  const counter = new TransformStream({
+    transform(chunk, onward) {
+      size += chunk.length;
+      if (size <= LIMITS.bytes) onward.enqueue(chunk);
+      else onward.terminate();
+    },
+  });
+  const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const text = await new Response(inflated.pipeThrough(counter)).text();
+  within("bytes", size);
+  return JSON.parse(text);
+}
+
+/** A hold or a ramp, rebuilt from nothing but its numbers. */
+function checked(segment, dials) {
+  if (!Number.isInteger(segment?.t) || segment.t < 1) throw damaged();
+  const isSetting = (value) => typeof value === "number" && Math.abs(value) <= 1;
+  const copy = { t: segment.t };
+  for (const key of "u" in segment ? ["u"] : ["u_start", "u_end"]) {
+    const row = segment[key];
+    if (!Array.isArray(row) || row.length !== dials || !row.every(isSetting)) throw damaged();
+    copy[key] = row;
+  }
+  return copy;
+}

@@ -1,0 +1,24 @@
+// Reads the files that site_builder/live/export.py writes: gzipped JSON, with arrays in base64.
+
+const FORMAT = 1;
+const ARRAYS = { float32: Float32Array, uint32: Uint32Array };
+
+export function fromBase64(text) {
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
+  return bytes;
+}
+
+export async function loadPacked(address) {
+  const response = await fetch(address);
+  if (!response.ok) throw new Error(`${address} answered ${response.status}`);
+  const text = await new Response(
+    response.body.pipeThrough(new DecompressionStream("gzip")),
+  ).text();
+  const content = JSON.parse(text, (_, value) =>
+    value?.dtype ? new ARRAYS[value.dtype](fromBase64(value.base64).buffer) : value,
+  );
+  if (content.format !== FORMAT) throw new Error("the site has changed. Reload the page");
+  return content;
+}

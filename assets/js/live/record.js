@@ -1,0 +1,24 @@
+// The latest rows of a table that grows by a row each tick.
+
+export class Record {
+  ticks = 0;
+  #values;
+
+  constructor(width, capacity) {
+    this.width = width;
+    this.capacity = capacity;
+    this.#values = new Float32Array(width * capacity);
+  }
+
+  /** `rows` is flat. */
+  append(rows) {
+    for (let first = 0; first < rows.length; first += this.width) {
+      const place = (this.ticks++ % this.capacity) * this.width;
+      this.#values.set(rows.subarray(first, first + this.width), place);
+    }
+  }
+
+  at(tick, column) {
+    return this.#values[(tick % this.capacity) * this.width + column];
+  }
+}

@@ -1,0 +1,186 @@
+// The blind challenge: experiment, forecast, and then the score and the god view.
+
+import { Bench } from "../live/bench.js";
+import { Memory } from "../live/challenge/memory.js";
+import { Notebook } from "../live/challenge/notebook.js";
+import { Question } from "../live/challenge/question.js";
+import { moves } from "../live/program.js";
+import { decimals, partsOf, thousands, write } from "../live/words.js";
+import { loadJson } from "../load.js";
+import { prefersStillness } from "../theme.js";
+
+const FREE_PLAY = "The dials are free now: press Play and try them.";
+
+export async function mount(root) {
+  const [world, exam] = await Promise.all([root.dataset.src, root.dataset.exam].map(loadJson));
+  await new Challenge(root, world, exam).begin();
+}
+
+class Challenge {
+  #phase = "exploring";
+  /** The program run from each start, once the world has closed. */
+  #experiments = null;
+
+  constructor(root, world, exam) {
+    this.root = root;
+    this.exam = exam;
+    this.parts = partsOf(root);
+    this.memory = new Memory(world);
+    this.saved = this.memory.recall();
+    this.bench = new Bench(this.parts.lab, world, Math.max(exam.budget, 2 * world.span));
+    this.bench.allowance = () => (this.#phase === "finished" ? Infinity : this.#left);
+    this.notebook = new Notebook(this.parts.notebook, world, this.bench.run);
+    this.questions = [...root.querySelectorAll("[data-question]")].map(
+      (card, at) =>
+        new Question(card, exam.questions[at], {
+          dials: world.dials,
+          bumps: this.saved?.bumps[at],
+        }),
+    );
+  }
+
+  async begin() {
+    await this.bench.load();
+    const { phase = "exploring", experiments = [] } = this.saved ?? {};
+    if (phase === "finished") {
+      this.#experiments = experiments;
+      this.#finish();
+    } else {
+      await this.#redo(experiments);
+      if (phase === "answering") this.#close();
+      else this.#enter("exploring");
+    }
+    this.bench.onDraw = () => this.#phase === "exploring" && this.#showBudget();
+    this.#listen();
+    await this.bench.redraw();
+  }
+
+  get #left() {
+    const { ticks, journals } = this.bench.run;
+    return this.exam.budget - ticks - this.exam.resetCost * (journals.length - 1);
+  }
+
+  get #programs() {
+    return this.#experiments ?? this.bench.run.journals.map((journal) => journal.program);
+  }
+
+  #listen() {
+    const { fresh, ready, confirm, replay, again } = this.parts;
+    fresh.addEventListener("click", () => this.#startAfresh());
+    ready.addEventListener("click", () => {
+      this.bench.pacer.pause();
+      confirm.returnValue = "";
+      confirm.showModal();
+    });
+    confirm.addEventListener("close", () => confirm.returnValue && this.#close());
+    replay.addEventListener("click", () => this.#replay());
+    for (const [at, { parts }] of this.questions.entries()) {
+      const isLast = at === this.questions.length - 1;
+      parts.back.addEventListener("click", () => this.#ask(at - 1));
+      parts.next.addEventListener("click", () => (isLast ? this.#finish() : this.#ask(at + 1)));
+      parts.watch.addEventListener("click", () => this.#watch(at));
+    }
+    const keep = () => {
+      const bumps = this.questions.map(({ pad }) => pad.bumps);
+      this.memory.keep({ phase: this.#phase, experiments: this.#programs, bumps });
+    };
+    addEventListener("pagehide", keep);
+    again.addEventListener("click", () => {
+      removeEventListener("pagehide", keep);
+      this.memory.keep(null);
+      location.reload();
+    });
+  }
+
+  /** A run is a function of its start and its dials, so the readings need not be stored. */
+  async #redo(experiments) {
+    const { bench } = this;
+    if (!experiments.flat().length && experiments.length < 2) return;
+    bench.say("Repeating your experiments so far…");
+    for (const [at, program] of experiments.entries()) {
+      if (at) await bench.run.nextStart();
+      await bench.run.advance([...moves(program)], null);
+    }
+    bench.say("Your experiments so far are kept. Press Play to carry on.");
+  }
+
+  #showBudget() {
+    const { left, budget, fresh } = this.parts;
+    write(left, thousands(this.#left));
+    budget.value = this.#left;
+    fresh.disabled = this.#left < this.exam.resetCost;
+    if (this.#left > 0) return;
+    this.bench.pacer.pause();
+    this.bench.say("The budget is spent. It is time for the questions.");
+  }
+
+  async #startAfresh() {
+    const { bench, exam } = this;
+    if (this.#left < exam.resetCost) return;
+    bench.desk.clear();
+    bench.say(`A fresh start under the same laws, for ${exam.resetCost} ticks.`);
+    await Promise.all([bench.run.nextStart(), bench.redraw()]).catch((error) => bench.fail(error));
+  }
+
+  #enter(phase) {
+    const { lab, paper, verdict, god } = this.parts;
+    this.#phase = phase;
+    this.root.dataset.phase = phase;
+    for (const part of this.root.querySelectorAll("[data-during]")) {
+      part.hidden = !part.dataset.during.includes(phase);
+    }
+    for (const step of this.root.querySelectorAll("[data-step]")) {
+      step.ariaCurrent = step.dataset.step === phase ? "step" : null;
+    }
+    lab.hidden = phase === "answering";
+    paper.hidden = phase === "exploring";
+    verdict.hidden = phase !== "finished";
+    god.hidden = phase !== "finished";
+  }
+
+  #close() {
+    this.#experiments = this.#programs;
+    this.#enter("answering");
+    this.#ask(0);
+  }
+
+  #ask(number) {
+    for (const [at, { root }] of this.questions.entries()) root.hidden = at !== number;
+    this.notebook.open(this.questions[number].contract);
+    this.#turnTo(this.questions[number].parts.heading);
+  }
+
+  #finish() {
+    this.#enter("finished");
+    for (const { root } of this.questions) root.hidden = false;
+    const skills = this.questions.map((question) => question.grade());
+    this.parts.score.textContent = decimals(skills.reduce((a, b) => a + b) / skills.length);
+    this.#turnTo(this.parts.total);
+    this.#replay();
+    if (prefersStillness()) this.bench.pacer.pause();
+  }
+
+  #replay() {
+    const count = this.#experiments.length;
+    const phases = this.#experiments.map((program, at) => ({
+      caption: `Your experiments, from above${count > 1 ? `: start ${at + 1} of ${count}` : ""}.`,
+      program,
+      fresh: at > 0,
+    }));
+    this.bench.perform(phases, `That is all that you did. ${FREE_PLAY}`);
+  }
+
+  #watch(number) {
+    const { program, channel } = this.questions[number].contract;
+    const caption = `The program of question ${number + 1}, from one start.`;
+    this.bench.chart.gauge = channel;
+    this.bench.lattice.pointAt(channel);
+    this.bench.perform([{ caption, program }], `That was question ${number + 1}. ${FREE_PLAY}`);
+    this.#turnTo(this.parts.play);
+  }
+
+  #turnTo(element) {
+    element.focus({ preventScroll: true });
+    if (this.root.getBoundingClientRect().top < 0) this.root.scrollIntoView();
+  }
+}

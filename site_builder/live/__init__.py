@@ -1,0 +1,1 @@
+"""What the browser needs to run a world, and to examine a visitor on it."""

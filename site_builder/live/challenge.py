@@ -1,0 +1,99 @@
+"""A blind challenge: a world, its starts, and a few real contracts with their truth."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from physim.engine.world import MAX_TICKS
+from physim.evaluator.paper import Paper, set_paper
+from physim.evaluator.starts import Readings, Starts
+from physim.interface.contracts import Contract
+from physim.interface.program import parse_program
+from physim.interface.tools import RESET_COST
+from physim.laws import law_of
+from physim.presets import Preset, draw_world
+from site_builder.live.scene import stage_world
+from site_builder.media import Media
+from site_builder.scenes.wiring import describe_wiring
+
+QUESTIONS = 3
+STARTS = 4
+# Easiest first, for someone who reads traces by eye.
+STATS = ("mean", "count", "sd", "first_crossing")
+
+
+def set_challenge(media: Media, preset: Preset) -> dict[str, Any]:
+    # Not the seed of the world's own page, which shows the wiring.
+    world = draw_world(preset, seed=preset.showcase_seed + 1)
+    starts, grammar = Starts(world, threads=1), preset.contracts
+    # Preparations have random streams of their own, so leaving them out changes no prediction.
+    paper = set_paper(starts, grammar.model_copy(update={"preparations": ()}))
+    truth_starts = starts.of("truth", grammar.truth_starts)
+    questions = []
+    for question in choose(paper, world.dials):
+        readings = starts.play(question.contract.program, truth_starts, question.ticks)
+        questions.append(_describe(question, readings))
+    explored = [start.state for start in starts.of("explore", STARTS)]
+    live = stage_world(media, world, law_of(preset), explored)
+    exam = {"budget": preset.budget, "resetCost": RESET_COST, "questions": questions}
+    return {
+        # The story's own choices would point to a dial and a gauge that matter.
+        "live": {**live, "gauge": 0, "pulse": {**live["pulse"], "dial": 0, "level": 1}},
+        "wiring": describe_wiring(media, world),
+        "exam": media.data("exam.json", exam),
+        "questions": len(questions),
+        "paper": len(paper.questions(paper.seen)),
+        "draws": grammar.truth_starts,
+        "starts": STARTS,
+        "reset_cost": RESET_COST,
+        "law": law_of(preset).statement,
+    }
+
+
+@dataclass(frozen=True)
+class Question:
+    contract: Contract
+    stratum: str
+    scale: float
+    ticks: int
+
+
+def choose(paper: Paper, dials: int) -> list[Question]:
+    """Short programs of different strata that move a dial, each with a measure of its own."""
+    contracts, width = paper.questions(paper.seen), len(paper.measures)
+    programs = [parse_program(program, dials, MAX_TICKS) for program in paper.seen.programs]
+    measures = sorted(range(width), key=lambda at: STATS.index(paper.measures[at].stat))
+    free = [at for at, program in enumerate(programs) if program.expand().any()]
+    chosen: list[Question] = []
+    while free and len(chosen) < QUESTIONS:
+        taken = [question.stratum for question in chosen]
+        at = min(free, key=lambda at: (paper.seen.strata[at] in taken, programs[at].ticks))
+        free.remove(at)
+        measure = measures[len(chosen) % width]
+        contract, stratum = contracts[at * width + measure], paper.seen.strata[at]
+        chosen.append(Question(contract, stratum, paper.scales[measure], programs[at].ticks))
+    return chosen
+
+
+def _describe(question: Question, readings: Readings) -> dict[str, Any]:
+    contract = question.contract
+    return {
+        "contract": contract.to_json(),
+        "truth": contract.measure(readings),
+        "scale": question.scale,
+        "axis": _axis(contract, readings),
+    }
+
+
+def _axis(contract: Contract, readings: Readings) -> tuple[float, float]:
+    """The range on offer. It comes from all gauges, so that it does not point to the answer."""
+    low, high = contract.range
+    if contract.stat == "first_crossing":
+        return low, high
+    if contract.stat == "count":
+        return low, min(high, 10 * math.ceil((contract.measure(readings).max() + 3) / 10))
+    reach = float(np.abs(readings).max()) * (1 if contract.stat == "mean" else 0.5)
+    reach = math.ceil(2 * max(reach, np.abs(contract.measure(readings)).max())) / 2
+    return max(low, -reach), min(high, reach)

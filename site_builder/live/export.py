@@ -1,0 +1,112 @@
+"""Any world, and any start of it, as files for assets/js/live/simulation.js."""
+
+import base64
+import gzip
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from physim.engine import loop
+from physim.engine.codegen import input_planes
+from physim.engine.family import View
+from physim.engine.grid import LANES, Grid
+from physim.engine.javascript import module_source
+from physim.engine.state import State
+from physim.engine.world import World
+from physim.film import BLANK, COLOURS
+from site_builder.media import Media
+
+FORMAT = 1
+GAUGE_KINDS = {loop.FIXED: "fixed", loop.STAGE: "stage", loop.GAIN: "gain", loop.SWITCH: "switch"}
+
+
+def export_world(media: Media, world: World, starts: Sequence[State]) -> dict[str, Any]:
+    """Writes the rule, the laws and each start, and returns their addresses."""
+    grid = Grid(world.side)
+    return {
+        "rule": media.text("rule.js", module_source(world.family.plan, grid)),
+        "laws": _pack(media, "laws.bin", _laws(world, grid)),
+        "starts": [
+            _pack(media, f"start{number}.bin", _start(state, grid))
+            for number, state in enumerate(starts)
+        ],
+    }
+
+
+def _laws(world: World, grid: Grid) -> dict[str, Any]:
+    """The tables that the compiled loop runs on, so that the wiring too is worked out once."""
+    plan, machine = world.family.plan, world.machine
+    planes = input_planes(plan)
+    inputs = grid.allocate(len(planes))
+    for name in plan.maps:
+        grid.fill(inputs, planes.index(("map", name)), world.layout.maps[name])
+    constants = [world.constants[name] for name in plan.constants]
+    return {
+        "side": world.side,
+        "stride": grid.stride,
+        "lanes": LANES,
+        "origins": [grid.offset(plane) for plane in range(len(plan.fields))],
+        "dials": world.dials,
+        "inputs": inputs,
+        "driveSize": machine.drive_size,
+        "scalars": np.array([0] * len(plan.clocks) + constants, np.float32),
+        "footprints": machine.footprints._asdict(),
+        "probes": machine.probes._asdict(),
+        "meanWeights": machine.mean_weights._asdict(),
+        "meanCells": machine.mean_cells._asdict(),
+        "gauges": [{**row, "kind": GAUGE_KINDS[row["kind"]]} for row in _rows(machine.gauges)],
+        "devices": _rows(machine.devices),
+        "clocks": _rows(machine.clocks),
+        "views": [_view(view, plan.fields, grid) for view in world.family.views],
+    }
+
+
+def _start(state: State, grid: Grid) -> dict[str, Any]:
+    fields = grid.allocate(len(state.fields))
+    for plane, values in enumerate(state.fields):
+        grid.fill(fields, plane, values)
+    return {
+        "fields": fields,
+        "apparatus": state.apparatus.tolist(),
+        "clockPhases": state.clock_phases.tolist(),
+        "tick": state.tick,
+        "noiseKey": state.noise_key,
+    }
+
+
+def _view(view: View, fields: Sequence[str], grid: Grid) -> dict[str, Any]:
+    def origin(name: str) -> int:
+        return grid.offset(fields.index(name))
+
+    return {
+        "layers": [
+            [{"origin": origin(name), "weight": weight} for name, weight in layer.items()]
+            for layer in view.layers
+        ],
+        "low": view.low,
+        "high": view.high,
+        "isPair": view.colours == "pair",
+        "stops": [list(bytes.fromhex(stop[1:])) for stop in COLOURS[view.colours]],
+        "blank": list(bytes.fromhex(BLANK[1:])),
+        "mask": {"origin": origin(view.mask), "level": view.mask_level} if view.mask else None,
+    }
+
+
+def _rows(table: Any) -> list[dict[str, Any]]:
+    return [dict(zip(table.dtype.names, row, strict=True)) for row in table.tolist()]
+
+
+def _pack(media: Media, name: str, content: dict[str, Any]) -> str:
+    """Gzipped JSON. The name hides that from servers, some of which would unzip it in passing."""
+    text = json.dumps({"format": FORMAT, **content}, default=_typed, allow_nan=False)
+    (media.folder / name).write_bytes(gzip.compress(text.encode(), compresslevel=6, mtime=0))
+    return media.address(name)
+
+
+def _typed(array: Any) -> Any:
+    if isinstance(array, np.generic):
+        return array.item()
+    little_endian = array.astype(array.dtype.newbyteorder("<"))
+    return {"dtype": array.dtype.name, "base64": base64.b64encode(little_endian).decode()}

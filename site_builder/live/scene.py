@@ -1,0 +1,87 @@
+"""A live world: its files, and the pace and scales at which to show it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from physim.engine.run import Table
+from physim.engine.state import State
+from physim.engine.world import MAX_TICKS, World
+from physim.film import paint
+from physim.interface.program import parse_program
+from physim.laws import Law, law_of
+from physim.presets import Preset, draw_world
+from site_builder.live.export import export_world
+from site_builder.media import Media
+from site_builder.scenes.lattice import describe_view
+from site_builder.scenes.traces import liveliest_gauges
+
+STORY_SECONDS = 20
+SLOWEST, FASTEST = 30, 300  # Ticks a second, at normal speed.
+REST_TICKS = 200
+LONGEST_PULSE = 1000
+
+
+def live_world(media: Media, preset: Preset) -> dict[str, Any]:
+    """The seed and the start are those of the world's film."""
+    world = draw_world(preset, seed=preset.showcase_seed)
+    return stage_world(media, world, law_of(preset), [world.start(0)])
+
+
+def stage_world(media: Media, world: World, law: Law, starts: Sequence[State]) -> dict[str, Any]:
+    """Writes world.json for the widget, and returns what its markup needs."""
+    story = [
+        (phase.caption, parse_program(phase.program, world.dials, MAX_TICKS))
+        for phase in law.story(world)
+    ]
+    dials = np.concatenate([program.expand() for _, program in story])
+    gauges = world.run(starts[0], dials).gauges
+    rest = world.run(starts[0], np.zeros((REST_TICKS, world.dials))).gauges
+    resting = np.median(rest, axis=0).astype(float).round(3)
+    swing = float(f"{max(np.percentile(np.abs(gauges - resting), 98), 0.01):.2g}")
+    described = {
+        "id": world.id,
+        "laws": world.fingerprint[:12],
+        "dials": world.dials,
+        "gauges": world.gauges,
+        "files": export_world(media, world, starts),
+        "law": law.statement,
+        "story": [{"caption": words, "program": program.to_json()} for words, program in story],
+        "speed": min(max(len(dials) / STORY_SECONDS, SLOWEST), FASTEST),
+        "span": 100 * math.ceil(len(dials) / 100),
+        "resting": resting,
+        "swing": swing,
+    }
+    views = world.family.views
+    return {
+        "src": media.data("world.json", described),
+        "poster": media.lattice("start.png", paint(views[0], world.named(starts[0].fields))),
+        "seed": world.seed,
+        "side": world.side,
+        "swing": swing,
+        "gauge": liveliest_gauges(gauges)[0],
+        "pulse": first_pulse(world, dials),
+        "views": [describe_view(view) for view in views],
+        "devices": [
+            {"kind": device.kind, "dial": device.dial, "gauge": device.gauge}
+            for device in world.wiring.devices
+        ],
+    }
+
+
+def first_pulse(world: World, dials: Table) -> dict[str, int]:
+    """A pulse like the story's first push, which is known to do something in this world."""
+    pushed = dials.any(axis=1)
+    rises = np.flatnonzero(np.diff(pushed, prepend=False) & pushed)
+    first = int(rises[0]) if len(rises) else 0
+    width = min(int(np.append(pushed[first:], False).argmin()) or 1, LONGEST_PULSE)
+    setting = dials[first : first + width].sum(axis=0)
+    dial = int(np.abs(setting).argmax())
+    return {
+        "dial": -1 if world.dials > 1 and np.ptp(np.sign(setting)) == 0 else dial,
+        "level": -1 if setting[dial] < 0 else 1,
+        "width": width,
+        "period": max(int(rises[1]) - first if len(rises) > 1 else 0, 2 * width),
+    }
