@@ -103,13 +103,19 @@ class Grazing(Family):
     mode_stride = 100
     species: Mapping[str, str] = {"tissue": "organisms"}
     """What to call the population of each tissue field."""
+    substrates: Mapping[str, str] = {"tissue": "substrate"}
+
+    def founders(self, world: World, name: str) -> int:
+        return int(world.parameters["founders"])
 
     def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
-        # Evenly spaced founders would all boom, and then starve, in step.
-        homes = rng.uniform(0, world.side, (int(world.parameters["founders"]), 2))
-        substrate, tissue = nucleate(world.side, homes, rng)
-        resource = min(GRAZED, world.parameters["capacity"])
-        return {"substrate": substrate, "tissue": tissue, "resource": resource}
+        fields: dict[str, Floats | float] = {"resource": min(GRAZED, world.parameters["capacity"])}
+        for name in self.species:
+            # Evenly spaced founders would all boom, and then starve, in step.
+            homes = rng.uniform(0, world.side, (self.founders(world, name), 2))
+            founded = nucleate(world.side, homes, rng) if len(homes) else (1.0, 0.0)
+            fields[self.substrates[name]], fields[name] = founded
+        return fields
 
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
         if rng.random() < BODY_GAUGES:
@@ -128,8 +134,9 @@ class Grazing(Family):
 
     def ailment(self, world: World, start: State) -> str | None:
         fields = world.named(start.fields)
-        if sum(count_objects(fields[name]) for name in self.species) < FEWEST:
-            return f"fewer than {FEWEST} organisms were left after settling"
+        for name in self.species:
+            if self.founders(world, name) and count_objects(fields[name]) < FEWEST:
+                return f"a population fell under {FEWEST} while it settled"
         return None
 
 

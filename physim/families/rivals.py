@@ -8,11 +8,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from physim.engine.family import Parameter, View
-from physim.engine.geometry import Floats
 from physim.engine.symbols import Constant, Drive, Field, Kick, Updates
 from physim.engine.world import World
-from physim.families.grazing import BODY_GAUGES, GRAZED, Grazing, pasture, regrown
-from physim.families.spots import gray_scott, nucleate, shaken
+from physim.families.grazing import BODY_GAUGES, Grazing, pasture, regrown
+from physim.families.spots import gray_scott, shaken
 
 VARIANTS = ("greedy", "frugal")
 
@@ -75,14 +74,10 @@ class Rivals(Grazing):
     )
     mode_stride = 200
     species: Mapping[str, str] = {variant: variant for variant in VARIANTS}
+    substrates: Mapping[str, str] = {variant: f"{variant}_substrate" for variant in VARIANTS}
 
-    def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
-        fields: dict[str, Floats | float] = {"resource": min(GRAZED, world.parameters["capacity"])}
-        for name in VARIANTS:
-            homes = rng.uniform(0, world.side, (int(world.parameters[f"{name}_founders"]), 2))
-            founded = nucleate(world.side, homes, rng) if len(homes) else (1.0, 0.0)
-            fields[f"{name}_substrate"], fields[name] = founded
-        return fields
+    def founders(self, world: World, name: str) -> int:
+        return int(world.parameters[f"{name}_founders"])
 
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
         if rng.random() < BODY_GAUGES:

@@ -11,8 +11,7 @@ from physim.laws.tools import mode_group, push, rest
 CENSUS_STRIDE = 50
 ADJUST_TICKS = 600  # A population needs this long to answer a new supply.
 LEVELS = (-0.35, 0.0, 1.0)
-STAIRS = (0.0, 1.0, 0.0, -0.35, 0.0)
-STAIR_TICKS = 3000
+SPELL_TICKS = 3000
 # With nothing eaten, a capacity this low gives the same kind of spots as a grazed world.
 UNEATEN = 0.026
 
@@ -43,29 +42,31 @@ def capacity_story(world: World) -> list[Phase]:
 
 
 def capacity(world: World) -> Finding:
-    program = [push(world, STAIR_TICKS, level) for level in STAIRS]
-    run = world.run(world.start(0), program, mode_stride=CENSUS_STRIDE)
-    counts = census(world, run)[:, 0]
-    stairs = counts[1:].reshape(len(STAIRS), -1)[:, ADJUST_TICKS // CENSUS_STRIDE :].mean(axis=1)
-    lean, usual, rich = (stairs[np.equal(STAIRS, level)].mean() for level in LEVELS)
-    at_rest = stairs[np.equal(STAIRS, 0)]
-    returns = lean < at_rest.min() and at_rest.max() < rich
-    supplies = [supply_at(world, level) for level in STAIRS]
-    bands = [
-        (float(STAIR_TICKS * step), STAIR_TICKS * (step + 1.0), "more" if level > 0 else "less")
-        for step, level in enumerate(STAIRS)
-        if level
+    """A spell at each supply, and then one at rest: the population must follow both ways."""
+    start, curves, means = world.start(0), [], []
+    supplies = [supply_at(world, level) for level in LEVELS]
+    for level, supply in zip(LEVELS, supplies, strict=True):
+        program = [push(world, SPELL_TICKS, level), rest(world, SPELL_TICKS)]
+        run = world.run(start, program, mode_stride=CENSUS_STRIDE)
+        counts = census(world, run)[:, 0]
+        curves.append(series(f"{supply:.0%} regrowth", run.mode_ticks, counts))
+        means.append(counts[1:].reshape(2, -1)[:, ADJUST_TICKS // CENSUS_STRIDE :].mean(axis=1))
+    during, after = np.transpose(means)
+    lean, usual, rich = during
+    returns = lean < after.min() and after.max() < rich
+    points = [
+        series("during the spell", supplies, during, "points"),
+        series("back at rest", supplies, after, "dashed"),
     ]
-    history = [series("organisms", run.mode_ticks, counts)]
-    means = [series("mean over one step", supplies, stairs, "points")]
+    spell = [(0.0, float(SPELL_TICKS), "supply changed")]
     return Finding(
         bool(returns and 0 < lean < 0.9 * usual and rich > 1.1 * usual),
-        f"At {min(supplies):.0%}, 100% and {max(supplies):.0%} of the resting regrowth, the lattice "
-        f"carries {lean:.0f}, {usual:.0f} and {rich:.0f} organisms. Its three spells of rest average "
-        f"{at_rest[0]:.0f}, {at_rest[1]:.0f} and {at_rest[2]:.0f}.",
+        f"At {supplies[0]:.0%}, 100% and {supplies[2]:.0%} of the resting regrowth, the lattice "
+        f"carries {lean:.0f}, {usual:.0f} and {rich:.0f} organisms. Back at rest, it carries "
+        f"{after[0]:.0f}, {after[1]:.0f} and {after[2]:.0f}.",
         [
-            Chart("Five steps of food supply", "tick", "organisms", history, bands),
-            Chart("Carrying capacity", "regrowth, as a multiple of rest", "organisms", means),
+            Chart("Three supplies, then rest", "tick", "organisms", curves, spell),
+            Chart("Carrying capacity", "regrowth, as a multiple of rest", "organisms", points),
         ],
     )
 

@@ -27,7 +27,7 @@ def story(world: World) -> list[Phase]:
         Phase("slow rain", [rest(world, 250)]),
         Phase("faster waves, more life", [pace(world, dial, FAST, 430)]),
         Phase("too fast: beats drop", [pace(world, dial, TOO_FAST, 390)]),
-        Phase("no waves, no life", [_drought(world, 500)]),
+        Phase("no waves, no life", [_drought(world, 360)]),
     ]
 
 

@@ -69,12 +69,12 @@ def coexistence(world: World) -> Finding:
         ]
         charts.append(Chart(f"The {name} variant", "tick", "organisms", curves))
     greedy, frugal = _final_census(world, shared.state, [*_famine(world), rest(world, 1000)])
+    both_persist = census(world, shared).min() > 0
     is_released = greedy == 0 and frugal > 1.1 * together[1]
     return Finding(
-        bool(census(world, shared).min() > 0 and (together < 0.95 * np.array(alone)).all())
-        and bool(is_released),
-        f"Together there are {together[0]:.0f} greedy and {together[1]:.0f} frugal organisms. Alone "
-        f"there would be {alone[0]:.0f} or {alone[1]:.0f}. A famine and 1,000 ticks of rest leave "
+        bool(both_persist and (together < 0.95 * np.array(alone)).all() and is_released),
+        f"Together there are {together[0]:.0f} greedy and {together[1]:.0f} frugal organisms. "
+        f"Alone there are {alone[0]:.0f} or {alone[1]:.0f}. A famine and 1,000 ticks of rest leave "
         f"{greedy:.0f} greedy and {frugal:.0f} frugal.",
         charts,
     )
@@ -106,8 +106,8 @@ def exclusion(world: World) -> Finding:
     return Finding(
         bool(before.min() > 0 and left[0].min() > 0 and after[0] == 0 and after[1] > before[1]),
         f"There are {before[0]:.0f} greedy and {before[1]:.0f} frugal organisms before a famine at "
-        f"{supply_at(world, -_famine_depth(world)):.0%} of the resting regrowth. After it and 2,000 "
-        f"ticks of plenty, there are {after[0]:.0f} and {after[1]:.0f}.",
+        f"{supply_at(world, -_famine_depth(world)):.0%} of the resting regrowth. After it and "
+        f"2,000 ticks of plenty, there are {after[0]:.0f} and {after[1]:.0f}.",
         [
             Chart("Famine, then plenty", "tick", "organisms", _histories(world, run), bands),
             Chart(
@@ -142,7 +142,7 @@ def boundary_story(world: World) -> list[Phase]:
 def boundary(world: World) -> Finding:
     left = trials(world, LEVELS)
     supplies = np.array([supply_at(world, level) for level in LEVELS])
-    stayed = (left[..., 0] > 0).mean(axis=1)
+    stayed = np.count_nonzero(left[LEVELS.index(0), :, 0])
     excluded = ((left[..., 0] == 0) & (left[..., 1] > 0)).all(axis=1)
     curves = [
         series(name, supplies.repeat(TRIAL_STARTS), left[..., at].ravel(), "points")
@@ -161,9 +161,8 @@ def boundary(world: World) -> Finding:
     high = supplies[shared & (supplies > low)].min()
     return Finding(
         True,
-        f"At {low:.0%} of the resting regrowth only the frugal variant lasts, and at {high:.0%} both "
-        f"do. At rest, the greedy one lasts in {stayed[LEVELS.index(0)] * TRIAL_STARTS:.0f} of "
-        f"{TRIAL_STARTS} starts.",
+        f"At {low:.0%} of the resting regrowth only the frugal variant lasts, and at {high:.0%} "
+        f"both do. At rest, the greedy one lasts in {stayed} of {TRIAL_STARTS} starts.",
         [Chart(*labels, curves, [(float(low), float(high), "boundary")])],
     )
 
