@@ -34,7 +34,9 @@ def _average(name: str, curves: list[Series]) -> Series:
 
 
 def famine(world: World) -> Finding:
-    starts, traits, numbers, survived = world.starts(range(TWINS), threads=1), [], [], True
+    starts, survived = world.starts(range(TWINS), threads=1), True
+    traits: list[Series] = []
+    numbers: list[Series] = []
     for name, level in (("starved", FAMINE), ("well-fed twin", PLENTY)):
         program = [push(world, ERA_TICKS, level), rest(world, AFTER_TICKS)]
         runs = world.ensemble(starts, program, threads=1, mode_stride=STRIDE)
