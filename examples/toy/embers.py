@@ -17,7 +17,7 @@ class Embers(Family):
     description = "Heat spreads and leaks away. A cell that is hot enough burns, and stays hot."
     equations = (r"\Delta h = D \, \nabla^2 h + b(h) - \lambda h + \text{input}",)
     rules = (smoulder,)
-    parameters = {  # noqa: RUF012
+    parameters = {
         "spread": Parameter("D, how fast heat spreads", 0, 0.2),
         "leak": Parameter("λ, how fast heat leaks away", 0.01, 0.2),
     }

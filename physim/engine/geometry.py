@@ -8,7 +8,7 @@ Floats = NDArray[np.float64]
 
 def offset(start: ArrayLike, end: ArrayLike, side: int) -> Floats:
     """The shortest way from one coordinate to another."""
-    return (np.asarray(end, float) - np.asarray(start, float) + side / 2) % side - side / 2
+    return np.asarray((np.subtract(end, start) + side / 2) % side - side / 2)
 
 
 def distance(start: ArrayLike, end: ArrayLike, side: int) -> Floats:

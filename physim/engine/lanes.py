@@ -37,6 +37,8 @@ class LanesModel(models.PrimitiveModel):
 
 
 lanes = LanesType()
+# Untyped, since numba's stubs count the typing context as an argument of each call.
+_intrinsic: Any = intrinsic
 
 
 def _floats(number: float) -> Any:
@@ -121,7 +123,7 @@ def _operation(signature: Any, emit: Callable[..., Any]) -> Any:
         2: lambda context, a, b: typed,
         3: lambda context, a, b, c: typed,
     }
-    return intrinsic(definitions[len(signature.args)])
+    return _intrinsic(definitions[len(signature.args)])
 
 
 _binary = lanes(lanes, lanes)
@@ -165,7 +167,7 @@ def _address(context: Any, builder: Any, memory_type: Any, memory: Any, offset: 
     return builder.bitcast(builder.gep(memory, [offset], inbounds=True), FLOATS.as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def load(typing_context: Any, memory: Any, offset: Any) -> Any:
     """Eight floats from an array or pointer, unchecked."""
 
@@ -175,7 +177,7 @@ def load(typing_context: Any, memory: Any, offset: Any) -> Any:
     return lanes(memory, types.intp), emit
 
 
-@intrinsic
+@_intrinsic
 def store(typing_context: Any, memory: Any, offset: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, memory, *arguments[:2]), align=4)
@@ -183,7 +185,7 @@ def store(typing_context: Any, memory: Any, offset: Any, value: Any) -> Any:
     return types.void(memory, types.intp, lanes), emit
 
 
-@intrinsic
+@_intrinsic
 def call_sweep(typing_context: Any, address: Any, buffers: Any, key: Any) -> Any:
     """Calls a compiled sweep by address, so that one compiled loop serves every family."""
 

@@ -66,7 +66,8 @@ def _signature() -> Any:
 
 SIGNATURE = _signature()
 # Nothing here allocates, so numba's atomic reference counts would be pure cost.
-compiled = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_INTERNAL: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+compiled = njit(error_model="numpy", **_INTERNAL)
 inlined = njit(error_model="numpy", inline="always")
 _scramble = compiled(noise.scramble)
 

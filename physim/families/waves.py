@@ -88,8 +88,8 @@ class Waves(Family):
         "diffusion": Parameter("D, how fast the spark spreads", 0, 0.85),
         "rate": Parameter("ε, the rate of recovery", 0.01, 0.3),
         "period": Parameter("ticks between the pacemaker's beats", 10, 100_000),
-        # A pulse much over 0.4 can fire a wave's half-recovered tail, and leave a spiral for good.
-        "pacing": Parameter("the pacemaker's current", 0, 1, default=0.35),
+        # A pulse over about 0.3 can fire a wave's half-recovered tail, and leave a spiral for good.
+        "pacing": Parameter("the pacemaker's current", 0, 1, default=0.26),
         "jitter": Parameter("ticks by which its phase varies between starts", 0, 1e5, default=2),
         "noise": Parameter("noise on the spark, each tick", 0, 0.1, default=0.003),
     }

@@ -99,7 +99,7 @@ class Preset(Table):
     dials: Dials
     gauges: Gauges
     apparatus: Apparatus = Apparatus()
-    contracts: Grammar = Field(default=Grammar(), strict=False)
+    contracts: Grammar = Field(default=Grammar.model_validate({}), strict=False)
     source: str = Field(default="", repr=False)
     """The text of its file."""
     folder: Path = Field(default=Path(), repr=False)

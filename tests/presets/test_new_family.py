@@ -45,3 +45,9 @@ def test_a_slip_in_the_module_is_named(preset, old, new, message):
     module.write_text(module.read_text("utf-8").replace(old, new), "utf-8")
     with pytest.raises(physim.PhysimError, match=message):
         physim.load_world(preset)
+
+
+def test_the_guide_shows_these_very_files():
+    guide = (TOY.parents[1] / "docs" / "guides" / "add-a-world.md").read_text("utf-8")
+    for name in ("embers.py", "embers.toml"):
+        assert (TOY / name).read_text("utf-8") in guide
