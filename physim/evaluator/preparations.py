@@ -90,7 +90,7 @@ def _proposals(
             id=id, band=band, ticks=goal.longest, hold=goal.hold, **asdict(measure)
         )
         slight = resolution(starts.world, measure)
-        if gap > 2 * slight and _tells_apart(contract, steered, idle):
+        if gap > goal.gap * slight and _tells_apart(contract, steered, idle):
             ranked.append((gap / (slight + values.std()), contract))
     return [contract for _, contract in sorted(ranked, key=lambda pair: -pair[0])]
 

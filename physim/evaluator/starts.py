@@ -15,6 +15,9 @@ from physim.interface.program import Segment
 
 Readings = NDArray[np.float32]
 
+# A start's history is the end of its settling, and leaves out the first ticks.
+_LEAST_SETTLING = HISTORY_TICKS + 50
+
 
 @dataclass(frozen=True)
 class Start:
@@ -29,9 +32,9 @@ def fresh_start(world: World, name: str) -> Start:
 
 
 def _fresh_starts(world: World, names: list[str], threads: int | None) -> list[Start]:
-    rest = np.zeros((HISTORY_TICKS, world.dials), np.float32)
-    runs = world.ensemble(world.starts(names, threads), rest, threads)
-    return [Start(run.state, run.gauges) for run in runs]
+    rest = np.zeros((max(world.settle, _LEAST_SETTLING), world.dials), np.float32)
+    runs = world.ensemble([world.unsettled_start(name) for name in names], rest, threads)
+    return [Start(run.state, run.gauges[-HISTORY_TICKS:].copy()) for run in runs]
 
 
 class Starts:

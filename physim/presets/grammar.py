@@ -1,13 +1,13 @@
 """The `[contracts]` table of a preset: how its questions are drawn."""
 
-from typing import Literal
+from typing import Annotated
 
 from pydantic import Field, model_validator
 
 from physim.interface.contracts import Stat
 from physim.interface.recipes import Recipe, Steps, Table, Ticks
 
-GaugeRole = Literal["any", "plain", "device", "stage"]
+GaugeRole = Annotated[str, Field(pattern=r"^(any|plain|device|stage|senses:\w+)$")]
 MAX_PROGRAMS = 32
 
 
@@ -27,6 +27,8 @@ class Goal(Steps):
     stat: Stat = "mean"
     window: int = Field(20, ge=2)
     gauge: GaugeRole = "any"
+    gap: float = Field(3, gt=0)
+    """The least by which a witness must move the gauge, in units of its noise."""
     tries: int = Field(4, ge=1, le=100)
 
     @model_validator(mode="after")
