@@ -64,7 +64,7 @@ extra:
   # The worlds that illustrate the home page and "How the worlds work".
   featured: {home: C4, ports: C4, law: D0, gauges: D1, forecast: D4}
   # The worlds of the blind challenge, one for each track.
-  challenges: [D0, C4, B0a, E0]
+  challenges: [D0, C4, B0a, E2]
   # The menu's order. A folder stands for those of its pages that are not listed.
   reading_order:
     - index.md

@@ -31,19 +31,21 @@ def set_challenge(media: Media, preset: Preset) -> dict[str, Any]:
     # Preparations have random streams of their own, so leaving them out changes no prediction.
     paper = set_paper(starts, grammar.model_copy(update={"preparations": ()}))
     truth_starts = starts.of("truth", grammar.truth_starts)
-    questions = []
-    for question in choose(paper, world.dials):
+    chosen, questions = choose(paper, world.dials), []
+    for question in chosen:
         readings = starts.play(question.contract.program, truth_starts, question.ticks)
         questions.append(_describe(question, readings))
     explored = [start.state for start in starts.of("explore", STARTS)]
     live = stage_world(media, world, law_of(preset), explored)
+    first_live = [gauge.dead for gauge in world.wiring.gauges].index(False)
     exam = {"budget": preset.budget, "resetCost": RESET_COST, "questions": questions}
     return {
         # The story's own choices would point to a dial and a gauge that matter.
-        "live": {**live, "gauge": 0, "pulse": {**live["pulse"], "dial": 0, "level": 1}},
+        "live": {**live, "gauge": first_live, "pulse": {**live["pulse"], "dial": 0, "level": 1}},
         "wiring": describe_wiring(media, world),
         "exam": media.data("exam.json", exam),
         "questions": len(questions),
+        "longest": max(question.ticks for question in chosen),
         "paper": len(paper.questions(paper.seen)),
         "draws": grammar.truth_starts,
         "starts": STARTS,
@@ -61,19 +63,28 @@ class Question:
 
 
 def choose(paper: Paper, dials: int) -> list[Question]:
-    """Short programs of different strata that move a dial, each with a measure of its own."""
+    """Short programs that move a dial, each with its own measure. The last one tests the law."""
     contracts, width = paper.questions(paper.seen), len(paper.measures)
     programs = [parse_program(program, dials, MAX_TICKS) for program in paper.seen.programs]
     measures = sorted(range(width), key=lambda at: STATS.index(paper.measures[at].stat))
     free = [at for at, program in enumerate(programs) if program.expand().any()]
+    strata = paper.seen.strata
     chosen: list[Question] = []
     while free and len(chosen) < QUESTIONS:
         taken = [question.stratum for question in chosen]
-        at = min(free, key=lambda at: (paper.seen.strata[at] in taken, programs[at].ticks))
+        is_last = len(chosen) == QUESTIONS - 1
+        at = min(
+            free,
+            key=lambda at: (
+                (strata[at] == "law") != is_last,
+                strata[at] in taken,
+                programs[at].ticks,
+            ),
+        )
         free.remove(at)
         measure = measures[len(chosen) % width]
-        contract, stratum = contracts[at * width + measure], paper.seen.strata[at]
-        chosen.append(Question(contract, stratum, paper.scales[measure], programs[at].ticks))
+        contract = contracts[at * width + measure]
+        chosen.append(Question(contract, strata[at], paper.scales[measure], programs[at].ticks))
     return chosen
 
 

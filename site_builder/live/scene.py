@@ -40,7 +40,9 @@ def stage_world(media: Media, world: World, law: Law, starts: Sequence[State]) -
     gauges = world.run(starts[0], dials).gauges
     rest = world.run(starts[0], np.zeros((REST_TICKS, world.dials))).gauges
     resting = np.median(rest, axis=0).astype(float).round(3)
-    swing = float(f"{max(np.percentile(np.abs(gauges - resting), 98), 0.01):.2g}")
+    # Where only a gauge or two ever move, the percentile alone would be that of the noise.
+    changes = np.abs(gauges - resting)
+    swing = _roughly(max(np.percentile(changes, 98), changes.max() / 2, 0.01))
     described = {
         "id": world.id,
         "laws": world.fingerprint[:12],
@@ -82,6 +84,10 @@ def first_pulse(world: World, dials: Table) -> dict[str, int]:
     return {
         "dial": -1 if world.dials > 1 and np.ptp(np.sign(setting)) == 0 else dial,
         "level": -1 if setting[dial] < 0 else 1,
-        "width": width,
-        "period": max(int(rises[1]) - first if len(rises) > 1 else 0, 2 * width),
+        "width": round(_roughly(width)),
+        "period": round(_roughly(max(rises[1] - first if len(rises) > 1 else 0, 2 * width))),
     }
+
+
+def _roughly(number: Any) -> float:
+    return float(f"{number:.2g}")

@@ -74,6 +74,7 @@ export class Bench {
   }
 
   fail(error) {
+    this.pacer.pause();
     this.say(`The world stopped: ${error.message}`, true);
   }
 

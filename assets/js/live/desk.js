@@ -92,5 +92,5 @@ const ticksIn = (input) => Math.max(1, Math.round(input.valueAsNumber) || 1);
 function place(slider, setting) {
   slider.value = setting ?? 0;
   slider.style.setProperty("--setting", setting ?? 0);
-  write(slider.nextElementSibling, setting === null ? "" : decimals(setting));
+  write(slider.nextElementSibling, setting ? decimals(setting) : "");
 }

@@ -2,6 +2,8 @@
 
 import { partsOf } from "./words.js";
 
+const MOST_OUTLINES = 2;
+
 export class Lattice {
   #root;
   #parts;
@@ -28,6 +30,8 @@ export class Lattice {
     screen.getContext("2d").putImageData(new ImageData(pixels, screen.width), 0, 0);
     for (const [view, bars] of this.#all(".colour-bars").entries())
       bars.hidden = view !== this.view;
+    // The outlines of many dials at once would hide the lattice.
+    this.#root.classList.toggle("crowded", dials.filter(Boolean).length > MOST_OUTLINES);
     for (const place of this.#all("[data-dial]")) {
       const setting = dials[place.dataset.dial];
       place.style.setProperty("--turned", Math.abs(setting));

@@ -47,7 +47,6 @@ export class Pacer {
         await Promise.all([ticks && this.#run(ticks), new Promise(requestAnimationFrame)]);
       }
     } catch (error) {
-      this.pause();
       this.#options.onFailure(error);
     }
     this.#isLooping = false;

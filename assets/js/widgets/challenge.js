@@ -9,6 +9,7 @@ import { decimals, partsOf, thousands, write } from "../live/words.js";
 import { loadJson } from "../load.js";
 import { prefersStillness } from "../theme.js";
 
+const REDO_TICKS = 500;
 const FREE_PLAY = "The dials are free now: press Play and try them.";
 
 export async function mount(root) {
@@ -84,9 +85,11 @@ class Challenge {
       const bumps = this.questions.map(({ pad }) => pad.bumps);
       this.memory.keep({ phase: this.#phase, experiments: this.#programs, bumps });
     };
-    addEventListener("pagehide", keep);
+    const keeping = new AbortController();
+    addEventListener("pagehide", keep, { signal: keeping.signal });
+    document.addEventListener("visibilitychange", keep, { signal: keeping.signal });
     again.addEventListener("click", () => {
-      removeEventListener("pagehide", keep);
+      keeping.abort();
       this.memory.keep(null);
       location.reload();
     });
@@ -99,7 +102,13 @@ class Challenge {
     bench.say("Repeating your experiments so far…");
     for (const [at, program] of experiments.entries()) {
       if (at) await bench.run.nextStart();
-      await bench.run.advance([...moves(program)], null);
+      const all = [...moves(program)];
+      for (let first = 0; first < all.length; first += REDO_TICKS) {
+        await Promise.all([
+          bench.run.advance(all.slice(first, first + REDO_TICKS), null),
+          bench.redraw(),
+        ]);
+      }
     }
     bench.say("Your experiments so far are kept. Press Play to carry on.");
   }

@@ -12,12 +12,12 @@ export class Question {
   #paper;
 
   /** `paper` has the `contract`, its `truth` and `scale`, and the `axis` to offer. */
-  constructor(root, paper, { dials, bumps, onChange }) {
+  constructor(root, paper, { dials, bumps }) {
     this.root = root;
     this.parts = partsOf(root);
     this.contract = paper.contract;
     this.#paper = paper;
-    this.pad = new ForecastPad(this.parts.pad, { range: paper.axis, bumps, onChange });
+    this.pad = new ForecastPad(this.parts.pad, { range: paper.axis, bumps });
     this.parts.asked.textContent = questionOf(this.contract);
     for (const textContent of stepsOf(this.contract.program)) {
       this.parts.steps.append(Object.assign(document.createElement("li"), { textContent }));
