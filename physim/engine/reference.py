@@ -106,11 +106,8 @@ class ReferenceStepper:
 
     def _signal(self, number: int) -> float:
         wiring = self._world.wiring
-        gauge, patch, attached = (
-            wiring.gauges[number],
-            self._patches[number],
-            wiring.device_on(number),
-        )
+        gauge, patch = wiring.gauges[number], self._patches[number]
+        attached = wiring.device_on(number)
         if gauge.dead:
             return 0.0
         if attached is None:
@@ -119,9 +116,8 @@ class ReferenceStepper:
         if device.kind == "stage":
             position = setting * (len(device.stops) - 1)
             shares = np.maximum(1 - np.abs(np.arange(len(device.stops)) - position), 0)
-            patch = sum(
-                shares[stop] * gauge.patch(self._world.side, device.stops[stop])
-                for stop in np.flatnonzero(shares)
-            )
+            stops = np.flatnonzero(shares)
+            patches = [gauge.patch(self._world.side, device.stops[stop]) for stop in stops]
+            patch = np.average(patches, axis=0, weights=shares[stops])
         factor = {"stage": 1.0, "gain": 2 * setting, "switch": float(setting > 0.5)}[device.kind]
         return factor * gauge.signal(self._fields, patch)

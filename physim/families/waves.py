@@ -104,7 +104,7 @@ class Waves(Family):
     ) -> Layout:
         site, period = rng.uniform(0, side, 2), parameters["period"]
         return Layout(
-            maps={"pacemaker": parameters["pacing"] * disc(side, site, 3)},
+            maps={"pacemaker": np.where(disc(side, site, 3), parameters["pacing"], 0.0)},
             clocks={
                 "beat": Clock(period, PULSE_TICKS, period * rng.random(), parameters["jitter"])
             },
@@ -123,9 +123,7 @@ class Waves(Family):
         spark, recovery = (fields[name][..., row, column] for name in REST)
         return {
             "wave rate: per 1,000 ticks": firing_rate(fields, world.parameters["rate"]),
-            "excited: share of cells": np.mean(
-                fields["spark"] > 0, axis=(-2, -1), dtype=np.float32
-            ),
+            "excited: share of cells": (fields["spark"] > 0).astype(np.float32).mean((-2, -1)),
             "phase: turns, at the pacemaker": np.arctan2(recovery - 0.3, spark) / (2 * np.pi) % 1,
         }
 
