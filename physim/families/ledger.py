@@ -121,11 +121,12 @@ def breed(
 class Ledger(Family):
     title = "Energy ledger"
     description = (
-        "Each cell of tissue earns energy from the resource and pays for its own upkeep. Its "
-        "trait raises both sums. A surplus fills a small store and then builds tissue; a deficit "
-        "empties the store and then burns tissue, until the cell dies. A well-fed cell colonises "
-        "its neighbours, empty or not, and passes on its trait with a mutation. Storms on a "
-        "hidden clock lower the level toward which the resource regrows, and each dial shifts it."
+        "Each cell of tissue v earns energy from the resource R and pays for its own upkeep. Its "
+        "trait g raises both sums. A surplus fills a small store e and then builds tissue; a "
+        "deficit empties the store and then burns tissue, until the cell dies. A well-fed cell "
+        "colonises its neighbours, empty or not, and passes on its trait with a mutation. Storms "
+        "on a hidden clock lower the level toward which the resource regrows, and each dial "
+        "shifts it."
     )
     equations: Sequence[str] = (
         r"\Delta (v + e) = (h \, g R - c \, g - m) \, v,"
@@ -149,7 +150,7 @@ class Ledger(Family):
     }
     views: Sequence[View] = (
         trait_view(VIABLE),
-        View("Tissue", ({"tissue": 1},), 0, 1),
+        View("Tissue", ({"tissue": 1},), 0, WELL_FED),
         View("Resource", ({"resource": 1},), 0, 1.2),
     )
     mode_stride = 50

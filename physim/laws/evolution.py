@@ -15,6 +15,7 @@ TWINS = 3
 ERA_TICKS, AFTER_TICKS = 2000, 1000
 FAMINE, PLENTY = -1.0, 0.5
 CYCLES = 3
+LEAST_SWING = 0.08  # Twice what chance gives a trait without effect.
 STRIDE = 100
 LEVELS = np.linspace(0.25, 1.15, 10)  # Toward which the dials make the resource regrow.
 TRIAL_TICKS, WARM_UP_TICKS = 500, 100
@@ -120,11 +121,13 @@ def climate(world: World) -> Finding:
         return Finding(False, "The population dies out.", charts)
     (swing, lag), (reversed_swing, reversed_lag) = cycles
     shift = (reversed_lag - lag) % 1
+    summary = f"At the storms' period of {period:,.0f} ticks, the mean trait swings by {swing:.2f}"
+    if swing < LEAST_SWING:
+        return Finding(False, f"{summary}: too little to have a phase.", charts)
     return Finding(
-        bool(min(swing, reversed_swing) > 0.08 and 0.03 < lag < 0.25 and abs(shift - 0.5) < 0.15),
-        f"At the storms' period of {period:,.0f} ticks, the mean trait swings by {swing:.2f}, and "
-        f"runs {lag % 1 * period:,.0f} ticks behind them. When the dials reverse the climate, it "
-        f"swings by {reversed_swing:.2f}, shifted by {shift:.2f} of a period.",
+        bool(reversed_swing > LEAST_SWING and 0.03 < lag < 0.25 and abs(shift - 0.5) < 0.15),
+        f"{summary}, and runs {lag % 1 * period:,.0f} ticks behind them. When the dials reverse "
+        f"the climate, it swings by {reversed_swing:.2f}, shifted by {shift:.2f} of a period.",
         charts,
     )
 
