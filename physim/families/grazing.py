@@ -76,10 +76,10 @@ def pasture(rng: np.random.Generator, shares: Mapping[tuple[str, str], float]) -
 class Grazing(Family):
     title = "Grazing"
     description = (
-        "Spots of tissue divide where they are well fed, and fade where they are not. Their feed "
-        "is a resource, which they eat and which slowly regrows. So they multiply until they have "
-        "grazed it down to the level at which births just replace deaths. A dial speeds or slows "
-        "the regrowth under its patch."
+        "Spots of tissue v live on a substrate u. They divide where they are well fed, and fade "
+        "where they are not. Their feed is a resource R, which they eat and which slowly regrows. "
+        "So they multiply, overgraze and die back, in swings around the number that the regrowth "
+        "can carry. A dial speeds or slows the regrowth under its patch."
     )
     equations: Sequence[str] = (
         r"\Delta u = 0.16 \, \nabla^2 u - u v^2 + R \, (1 - u)",

@@ -17,6 +17,8 @@ from physim.families import waves
 from physim.families.grazing import Grazing, regrown
 from physim.families.spots import gray_scott, shaken
 
+LAYERS = ("wave (spark / 10)", "tissue")
+
 
 def rain(
     substrate: Field,
@@ -57,7 +59,7 @@ class Rain(Grazing):
         "Spots graze a resource that hardly regrows, except under an excitable wave. The waves "
         "are the rain: they feed the organisms, and take no notice of them. A hidden pacemaker "
         "fires one at long intervals. A dial can fire waves of its own, or hold the medium down "
-        "so that none starts under its patch."
+        "so that none starts under its patch. The wave's spark is s, and its recovery is w."
     )
     equations = (
         *Grazing.equations[:2],
@@ -75,7 +77,7 @@ class Rain(Grazing):
         "downpour": Parameter("r₁, the extra regrowth under a wave", 0, 0.05),
     }
     views = (
-        View("Rain and life", ({"spark": 0.1}, {"tissue": 1}), 0, 0.35, "pair", ("wave", "tissue")),
+        View("Rain and life", ({"spark": 0.1}, {"tissue": 1}), 0, 0.35, "pair", LAYERS),
         Grazing.views[1],
         View("Spark", ({"spark": 1},), -2, 2),
     )

@@ -69,7 +69,7 @@ class Rivals(Grazing):
         "frugal_appetite": Parameter("a₂, how fast frugal tissue eats", 0, 0.1),
     }
     views = (
-        View("Tissue", ({"frugal": 1}, {"greedy": 1}), 0, 0.35, "pair", ("frugal", "greedy")),
+        View("Tissue", ({"greedy": 1}, {"frugal": 1}), 0, 0.35, "pair", VARIANTS),
         Grazing.views[1],
     )
     mode_stride = 200

@@ -5,8 +5,9 @@ import numpy as np
 from physim.engine.geometry import Floats
 from physim.engine.run import Run
 from physim.engine.world import World
+from physim.interface.program import hold, ramp
 from physim.laws.law import Chart, Finding, Law, Phase, series
-from physim.laws.tools import mode_group, push, rest
+from physim.laws.tools import mode_group, push, pushing, rest
 
 CENSUS_STRIDE = 50
 ADJUST_TICKS = 600  # A population needs this long to answer a new supply.
@@ -33,11 +34,12 @@ def supply_at(world: World, level: float) -> float:
 
 
 def capacity_story(world: World) -> list[Phase]:
+    lean, _, rich = (pushing(world, level) for level in LEVELS)
     return [
-        Phase("rest", [rest(world, 500)]),
-        Phase("more food", [push(world, 800, 1)]),
-        Phase("less food", [push(world, 1200, LEVELS[0])]),
-        Phase("rest again", [rest(world, 700)]),
+        Phase("rest", [rest(world, 600)]),
+        Phase("more food", [hold(900, rich)]),
+        Phase("less and less", [ramp(700, rich, lean)]),
+        Phase("little food", [hold(1000, lean)]),
     ]
 
 

@@ -67,6 +67,10 @@ def coexistence(world: World) -> Finding:
             series(label, run.mode_ticks, census(world, run)[:, own])
             for label, run in (("with its rival", shared), ("alone", single))
         ]
+        curves += [
+            series(label, [0, LIVING_TICKS], [mean, mean], "dashed")
+            for label, mean in (("mean with its rival", together[own]), ("mean alone", alone[own]))
+        ]
         charts.append(Chart(f"The {name} variant", "tick", "organisms", curves))
     greedy, frugal = _final_census(world, shared.state, [*_famine(world), rest(world, 1000)])
     both_persist = census(world, shared).min() > 0
@@ -189,7 +193,7 @@ LAWS = {
         _equal_appetites,
     ),
     "boundary": Law(
-        "The greedy variant needs a least supply of food. Seeds fall on both sides of that "
+        "The greedy variant needs a minimum supply of food. Seeds fall on both sides of that "
         "boundary, and the dials carry a world across it.",
         boundary_story,
         boundary,
