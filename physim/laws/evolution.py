@@ -23,10 +23,10 @@ TRIAL_TICKS, WARM_UP_TICKS = 500, 100
 
 def _famine_story(world: World) -> list[Phase]:
     return [
-        Phase("a mixed population", [rest(world, 400)]),
-        Phase("famine: the greedy starve", [push(world, 700, FAMINE)]),
+        Phase("a mixed pool", [rest(world, 400)]),
+        Phase("famine kills the greedy", [push(world, 700, FAMINE)]),
         Phase("the frugal spread", [push(world, 900, FAMINE)]),
-        Phase("food returns: still frugal", [rest(world, AFTER_TICKS)]),
+        Phase("fed again, still frugal", [rest(world, AFTER_TICKS)]),
     ]
 
 
@@ -145,7 +145,7 @@ def _ledger_story(world: World) -> list[Phase]:
     phases, state = [], world.start(0)
     for caption, ticks, level in (
         ("plenty: greed spreads", 800, LEVELS[-1]),
-        ("famine: the greedy burn out first", 550, LEVELS[0]),
+        ("famine: thrift", 550, LEVELS[0]),
         ("plenty: greed returns", 2250, LEVELS[-1]),
     ):
         phases.append(Phase(caption, _holding(world, state, ticks, level)))
@@ -178,8 +178,8 @@ def break_even(world: World) -> Finding:
     if traits.min() == EXTINCT:
         return Finding(False, "The population dies out.", charts)
     summary = (
-        f"The mean trait moves by {change[0]:+.2f} at a resource of {resource[0]:.2f}, and by "
-        f"{change[-1]:+.2f} at {resource[-1]:.2f}."
+        f"The mean trait moves by {change[0]:+z.2f} at a resource of {resource[0]:.2f}, and by "
+        f"{change[-1]:+z.2f} at {resource[-1]:.2f}."
     )
     if not (change[0] < -0.04 and change[-1] > 0.04):
         return Finding(False, summary, charts)
