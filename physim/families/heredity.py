@@ -93,13 +93,13 @@ def heredity(
 class Heredity(Family):
     title = "Heredity"
     description = (
-        "Spots graze on a resource R that regrows slowly, and divide where it is plentiful. Their "
-        "tissue v carries a trait g between 0 and 1. Greedy tissue, with a high trait, decays "
-        "more slowly but eats far more. Every cell copies the trait of its densest neighbour, so "
-        "a spot has one trait, and hands it to both halves when it divides. At a spot's centre "
-        "the trait mutates. No rule says which trait is better. A dial speeds or slows the "
-        "regrowth, and storms, in a world that has them, slow it. Some gauges pick up a scent w "
-        "of the trait, which spreads from the spots nearby."
+        "Spots live on a substrate u. They graze on a resource R that regrows slowly, and divide "
+        "where it is plentiful. Their tissue v carries a trait g between 0 and 1. Greedy tissue, "
+        "with a high trait, decays more slowly but eats far more. Every cell copies the trait of "
+        "its densest neighbour, so a spot has one trait, and hands it to both halves when it "
+        "divides. At a spot's centre the trait mutates. No rule says which trait is better. A "
+        "dial speeds or slows the regrowth, and storms, in a world that has them, slow it. Some "
+        "gauges pick up a scent w of the trait, which spreads from the spots nearby."
     )
     equations: Sequence[str] = (
         r"\Delta u = 0.16 \, \nabla^2 u - u v^2 + R \, (1 - u)",
