@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,13 @@ Band = tuple[float, float, str]
 
 # More lines than this tangle, and are drawn as a heat map.
 MOST_LINES = 6
+SYMBOLS = ("circle", "square-open", "diamond-open", "triangle-up-open")
 
 
 def line(name: str, x: ArrayLike, y: ArrayLike, style: str = "line", width: float = 2) -> Any:
     trace = go.Scatter(name=html.escape(name), x=_short(x), y=_short(y))
     if style == "points":
-        return trace.update(mode="markers", marker={"size": 8})
+        return trace.update(mode="markers", marker={"size": 9})
     dash = "dash" if style == "dashed" else "solid"
     return trace.update(mode="lines", line={"width": width, "dash": dash})
 
@@ -35,7 +37,21 @@ def figure(traces: Sequence[Any], x_label: str, y_label: str, bands: Sequence[Ba
         "showlegend": True,
         "shapes": _band_shapes(bands),
     }
-    return go.Figure(traces, layout)
+    drawn = go.Figure(traces, layout)
+    # Open shapes let points that coincide all show.
+    for trace, symbol in zip(drawn.select_traces({"mode": "markers"}), cycle(SYMBOLS)):
+        trace.update(marker_symbol=symbol, marker_line_width=2 if "open" in symbol else 0)
+    return drawn
+
+
+def match_film(drawn: Any, world: World) -> Any:
+    """Lines that are named after the film's two layers take those layers' colours."""
+    labels = world.family.views[0].labels
+    if sorted(trace.name for trace in drawn.data) == sorted(labels):
+        for trace in drawn.data:
+            colour = f"var(--series-{labels.index(trace.name) + 1})"
+            trace.update(line_color=colour, marker_color=colour)
+    return drawn
 
 
 def time_figure(traces: Sequence[Any], y_label: str, bands: Sequence[Band]) -> Any:
@@ -52,7 +68,7 @@ def mode_figures(media: Media, world: World, run: Run, bands: list[Band]) -> lis
     return [
         {
             "title": group,
-            "src": media.figure(f"modes{n}.json", _mode_figure(group, modes, run, bands)),
+            "src": media.figure(f"modes{n}.json", _mode_figure(group, modes, run, bands, world)),
             "alt": f"{group} against time. " + " ".join(map(_course, modes, modes.values())),
         }
         for n, (group, modes) in enumerate(groups.items())
@@ -66,7 +82,9 @@ def padded_range(values: ArrayLike) -> list[float] | None:
     return [known.min() - 0.06 * span, known.max() + 0.2 * span] if span else None
 
 
-def _mode_figure(group: str, modes: dict[str, Any], run: Run, bands: list[Band]) -> Any:
+def _mode_figure(
+    group: str, modes: dict[str, Any], run: Run, bands: list[Band], world: World
+) -> Any:
     if len(modes) > MOST_LINES:
         drawn = time_figure([_heat_map(group, modes, run)], "", bands)
         drawn.update_yaxes(type="category", range=[-0.5, 1.16 * len(modes)], showgrid=False)
@@ -75,6 +93,7 @@ def _mode_figure(group: str, modes: dict[str, Any], run: Run, bands: list[Band])
     drawn = time_figure(lines, group if len(modes) > 1 else next(iter(modes)), bands)
     if len(modes) == 1:
         drawn.update_layout(showlegend=False).update_traces(line_color="var(--god)")
+    match_film(drawn, world)
     # With zero in view, a steady mode looks steady.
     return drawn.update_yaxes(range=padded_range(np.concatenate([[0], *modes.values()])))
 

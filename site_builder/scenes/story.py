@@ -12,7 +12,7 @@ from physim.film import paint
 from physim.interface.program import parse_program
 from physim.laws import Phase, law_of
 from physim.presets import Preset, draw_world
-from site_builder.media import Media
+from site_builder.media import Media, Pixels
 from site_builder.scenes import charts, lattice, traces
 from site_builder.scenes.wiring import describe_wiring
 
@@ -33,15 +33,16 @@ def tell_story(media: Media, preset: Preset) -> dict[str, Any]:
     program = story_program(story)
     stride = math.ceil(ends[-1] / FILM_FRAMES)
     run = world.run(world.start(0), program, mode_stride=stride, frame_stride=stride)
+    pictures = [paint(world.family.views[0], world.named(fields)) for fields in run.frames]
     bands = [(phase["start"], phase["end"], str(n)) for n, phase in enumerate(phases, 1)]
     return {
         "ticks": ends[-1],
         "phases": phases,
         "program": media.data("story.json", program),
-        "film": _film(media, world, run, stride),
-        "snapshots": _snapshots(media, world, run, ends),
+        "film": _film(media, world, run, pictures, stride),
+        "snapshots": _snapshots(media, world, run, pictures, ends),
         "modes": charts.mode_figures(media, world, run, bands),
-        "traces": traces.describe_traces(media, run, bands),
+        "traces": traces.describe_traces(media, run, bands, _moved_gauges(world, run)),
         "wiring": describe_wiring(media, world),
         "fields": world.field_names,
         "parameters": [
@@ -59,9 +60,9 @@ def story_program(story: Sequence[Phase]) -> list[Any]:
     return [segment for phase in story for segment in phase.program]
 
 
-def _film(media: Media, world: World, run: Run, stride: int) -> dict[str, Any]:
-    view = world.family.views[0]
-    frames = [paint(view, world.named(fields)) for fields in run.frames]
+def _film(
+    media: Media, world: World, run: Run, frames: list[Pixels], stride: int
+) -> dict[str, Any]:
     richest = int(np.argmax([frame[::2, ::2].std(axis=(0, 1)).sum() for frame in frames]))
     settings = run.apparatus[np.maximum(run.frame_ticks - 1, 0)].astype(float)
     return {
@@ -72,29 +73,46 @@ def _film(media: Media, world: World, run: Run, stride: int) -> dict[str, Any]:
         "stride": stride,
         "fps": FILM_FPS,
         "frames": len(frames),
-        "view": lattice.describe_view(view),
+        "view": lattice.describe_view(world.family.views[0]),
         "apparatus": settings.T.round(3),
     }
 
 
-def _snapshots(media: Media, world: World, run: Run, ends: list[int]) -> dict[str, Any]:
-    """Every view of the lattice: at the start, as phases end, and within the longest ones."""
-    ticks = [0, *ends]
-    while len(ticks) < SNAPSHOTS:
-        longest = int(np.diff(ticks).argmax())
-        ticks.insert(longest + 1, (ticks[longest] + ticks[longest + 1]) // 2)
-    chosen = np.take(ticks, np.linspace(0, len(ticks) - 1, SNAPSHOTS).round().astype(int))
-    frames = np.searchsorted(run.frame_ticks, chosen, side="right") - 1
+def _snapshots(
+    media: Media, world: World, run: Run, pictures: list[Pixels], ends: list[int]
+) -> dict[str, Any]:
+    """Every view of the lattice, at the moments that tell most."""
+    last_frames = (np.searchsorted(run.frame_ticks, ends, side="right") - 1).tolist()
+    frames = _unlike_frames(pictures, last_frames)
     rows = []
     for row, view in enumerate(world.family.views):
         painted = (paint(view, world.named(run.frames[frame])) for frame in frames)
-        pictures = [media.lattice(f"view{row}-{n}.png", rgb) for n, rgb in enumerate(painted)]
-        rows.append({"view": lattice.describe_view(view), "pictures": pictures})
-    names = [_moment(tick, ends) for tick in chosen]
-    columns = zip(names, run.frame_ticks[frames], strict=True)
-    return {"rows": rows, "moments": [{"name": name, "tick": tick} for name, tick in columns]}
+        files = [media.lattice(f"view{row}-{n}.png", rgb) for n, rgb in enumerate(painted)]
+        rows.append({"view": lattice.describe_view(view), "pictures": files})
+    moments = [{"name": _moment(n, last_frames), "tick": run.frame_ticks[n]} for n in frames]
+    return {"rows": rows, "moments": moments}
 
 
-def _moment(tick: int, ends: list[int]) -> str:
-    phase = int(np.searchsorted(ends, tick)) + 1
-    return "Start" if tick == 0 else f"End of {phase}" if tick in ends else f"During {phase}"
+def _unlike_frames(pictures: list[Pixels], last_frames: list[int]) -> list[int]:
+    """The first frame, then always the one least like those chosen. A phase's end counts more."""
+    step = max(1, len(pictures[0]) // 32)
+    flat = np.array([picture[::step, ::step].ravel() for picture in pictures], np.float32)
+    weights = np.where(np.isin(np.arange(len(flat)), last_frames), 2.5, 1)
+    chosen, gaps = [0], np.full(len(flat), np.inf)
+    for _ in range(SNAPSHOTS - 1):
+        gaps = np.minimum(gaps, np.linalg.norm(flat - flat[chosen[-1]], axis=1))
+        chosen.append(int((gaps * weights).argmax()))
+    return sorted(set(chosen))
+
+
+def _moment(frame: int, last_frames: list[int]) -> str:
+    phase = int(np.searchsorted(last_frames, frame)) + 1
+    if frame == 0:
+        return "Start"
+    return f"End of phase {phase}" if frame in last_frames else f"In phase {phase}"
+
+
+def _moved_gauges(world: World, run: Run) -> list[int]:
+    """Gauges whose apparatus the story works. Its captions speak of these."""
+    devices = zip(world.wiring.devices, np.ptp(run.apparatus, axis=0), strict=True)
+    return [device.gauge for device, moved in devices if moved]

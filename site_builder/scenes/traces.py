@@ -19,10 +19,13 @@ BELOW, ABOVE = (22, 150, 208), (228, 84, 88)
 SHADES = 15
 
 
-def describe_traces(media: Media, run: Run, bands: list[Band]) -> dict[str, Any]:
+def describe_traces(
+    media: Media, run: Run, bands: list[Band], featured: list[int]
+) -> dict[str, Any]:
+    """Heat maps of every port, and lines of the `featured` gauges and the liveliest others."""
     dials, gauges = run.dials, run.gauges
     swings, limit = gauge_swings(gauges)
-    liveliest = liveliest_gauges(gauges)
+    liveliest = list(dict.fromkeys(featured + liveliest_gauges(gauges)))[:GAUGE_LINES]
     readings = sampled(gauges, COLUMNS)[1]
     heat_map(binned(dials)).save(media.folder / "dials.png")
     heat_map(swings / limit).save(media.folder / "gauges.png")
@@ -104,6 +107,11 @@ def _dial_figure(dials: Table, bands: list[Band]) -> Any:
         line(_dial_names(group, dials.shape[1]), rows + 1, dials[rows, group[0]])
         for group in alike.values()
     ]
+    for trace in lines:
+        if len(lines) > 1 and not any(trace.y):
+            trace.update(
+                name="the others", line={"color": "var(--muted)", "width": 1}, legendrank=2e3
+            )
     return time_figure(lines, "setting", bands).update_yaxes(range=[-1.1, 1.5], tickvals=[-1, 0, 1])
 
 

@@ -78,7 +78,7 @@ def _dial(media: Media, world: World, number: int, dial: Dial) -> dict[str, Any]
     heat_map(dial.footprint.T / peak).save(media.folder / f"dial{number}.png")
     reach = strength >= peak / 2
     return {
-        "does": f"{'lowers' if dial.sign < 0 else 'raises'} the {dial.drive}",
+        "does": f"{'lowers' if dial.sign < 0 else 'raises'} the {dial.drive}".replace("_", " "),
         "sign": dial.sign,
         "footprint": media.address(f"dial{number}.png"),
         "centre": (centroid(strength) + 0.5) % world.side,
@@ -96,7 +96,8 @@ def _gauge(world: World, number: int, gauge: Gauge) -> dict[str, Any]:
     travel = np.array(device.travel if device else (0, 0))
     centre = np.add(gauge.centre, travel * (device.rest if device else 0))
     mixture = " ".join(f"{weight:+.2g} {name}" for name, weight in gauge.mixture.items())
-    senses = " and ".join(gauge.mixture)
+    *others, last = gauge.mixture
+    senses = (f"{', '.join(others)} and {last}" if others else last).replace("_", " ")
     worked = f"; dial {device.dial} {DEVICE_WORDS[device.kind]} it" if device else ""
     return {
         **facts,
