@@ -1,0 +1,128 @@
+"""The theorist of bulk matter: it unmixes the gauges into regions, and fits a switch to each."""
+
+from typing import Any
+
+import numpy as np
+
+from physim.agents.briefing import Briefing
+from physim.agents.survey import Experiment, Floats, dial_effects
+from physim.agents.theorists import regions_model
+from physim.agents.theorists.answering import Theory, answer_all
+from physim.agents.theorists.regions_fit import Switch, fit_region, start_fatigues
+from physim.interface.client import Client
+from physim.interface.contracts import Preparation
+from physim.interface.program import hold
+
+
+def theorist(lab: Client, briefing: Briefing) -> None:
+    rng = np.random.default_rng(0)
+    dials, gauges = _explore(lab, briefing, rng)
+    laws = _fit(dials, gauges)
+    answer_all(lab, Theory(regions_model, laws), lambda goal: _plans(laws, goal), rng)
+
+
+def _explore(lab: Client, briefing: Briefing, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Experiments by ticks by dials, and by gauges. Dials mostly move apart, to part the regions."""
+    status = lab.status()
+    count = max(1, status.budget_left // (max(500, briefing.longest) + status.reset_cost))
+    ticks = (status.budget_left + status.reset_cost) // count - status.reset_cost
+    dials, gauges = [], []
+    for number in range(count):
+        if number:
+            lab.reset()
+        lengths = np.diff(np.unique(np.r_[0, rng.integers(10, ticks, 7), ticks]))
+        settings = rng.uniform(-1.3, 1.3, (len(lengths), status.dials))
+        if number % 4 == 3:
+            settings = rng.uniform(-1, 1, (len(lengths), 1)) + 0.3 * settings
+        settings *= (rng.random(settings.shape) < 0.8) * (rng.random((len(lengths), 1)) < 0.75)
+        settings = np.clip(settings, -1, 1) * (np.arange(len(lengths)) > 0)[:, None]
+        gauges.append(lab.run(list(map(hold, lengths, settings)), series=True).series)
+        dials.append(settings.repeat(lengths, axis=0))
+    return np.array(dials), np.array(gauges)
+
+
+def _unmix(gauges: Floats, noise: Floats, most: int) -> Floats:
+    """Regions by experiments by ticks: a denoised gauge from the heart of each, from −1 to 1.
+
+    A gauge on a border blends two regions. So, scaled to one span, the pure ones are the corners of
+    the cloud of gauges, which successive projection finds.
+    """
+    flat = (gauges - gauges.mean(axis=(0, 1))).reshape(-1, len(noise)) / noise
+    powers, axes = np.linalg.eigh(flat.T @ flat / len(flat))
+    powers = powers[::-1][: most + 1]
+    count = int(np.argmax((powers[:-1] + 3) / (powers[1:] + 3))) + 1
+    axes = axes[:, ::-1][:, :count]
+    clean = flat @ axes @ axes.T
+    low, high = np.quantile(clean[::4], [0.005, 0.995], axis=0)
+    corners = axes * ((high - low > 4) / (high - low))[:, None]
+    chosen = []
+    for _ in range(count):
+        chosen.append(np.linalg.norm(corners, axis=1).argmax())
+        corner = corners[chosen[-1]]
+        corners = corners - np.outer(corners @ corner, corner) / (corner @ corner)
+    signals = (2 * clean - low - high)[:, chosen] / (high - low)[chosen]
+    return np.asarray(signals.T.reshape(count, *gauges.shape[:2]))
+
+
+def _wiring(dials: Floats, signals: Floats) -> Floats:
+    """Dials by regions: the sign of each dial on the one region that it moves most."""
+    readings = np.moveaxis(signals, 0, -1)
+    effects = dial_effects([Experiment(*both) for both in zip(dials, readings, strict=True)])
+    return np.asarray(np.sign(effects) * (np.abs(effects) == np.abs(effects).max(1, keepdims=True)))
+
+
+def _fit(dials: Floats, gauges: Floats) -> dict[str, Any]:
+    noise = np.median(np.abs(np.diff(gauges, axis=1)), axis=(0, 1)) / 0.954 + 1e-6
+    signals = _unmix(gauges, noise, dials.shape[-1])
+    wiring, count = _wiring(dials, signals), len(signals)
+    couplings, regions, starts = np.zeros((count, count)), [], []
+    for number, signal in enumerate(signals):
+        own, others = np.flatnonzero(wiring[:, number]), np.delete(range(count), number)
+        inputs = np.concatenate([dials[..., own], np.moveaxis(signals[others], 0, -1)], axis=-1)
+        guess = np.r_[0.6 * wiring[own, number] / max(1, len(own)), np.zeros(len(others))]
+        region = fit_region(signal, inputs, guess)
+        wiring[own, number], couplings[others, number] = np.split(region.weights, [len(own)])
+        regions.append(region)
+        starts.append(start_fatigues(region, signal, inputs))
+    switches = Switch(*np.transpose([region.switch for region in regions]))
+    states = np.array([region.states(z) for region, z in zip(regions, signals, strict=True)])
+    return {
+        # The fits saw the other regions' signals, and the model has their spins.
+        "coupling": switches.scale[:, None] * couplings + np.diag(switches.coupling),
+        "bias": switches.bias + switches.level @ couplings,
+        "speed": switches.speed,
+        "weariness": switches.weariness,
+        "tiring": switches.tiring,
+        "wiring": wiring,
+        "start_spins": states[:, 0, :, :3].mean(axis=-1).T,
+        "start_fatigues": np.transpose(starts),
+        "noise": noise,
+        **_readout(np.concatenate(states.swapaxes(0, 1)), dials, gauges),
+    }
+
+
+def _readout(states: Floats, dials: Floats, gauges: Floats) -> dict[str, Floats]:
+    """Each gauge as a linear function of states and dials, fitted on means of ten ticks."""
+
+    def blocks(values: Floats) -> Floats:
+        whole = values[:, : values.shape[1] // 10 * 10]
+        return np.asarray(whole.reshape(-1, 10, values.shape[-1]).mean(axis=1))
+
+    known = blocks(np.concatenate([np.moveaxis(states, 0, -1), dials], axis=-1))
+    known = np.c_[known, np.ones(len(known))]
+    weights = np.linalg.lstsq(known, blocks(gauges))[0]
+    misses = np.abs(blocks(gauges) - known @ weights)
+    return {
+        "readout": weights[:-1],
+        "offset": weights[-1],
+        "doubt": 0.5 * np.median(misses, axis=0),
+    }
+
+
+def _plans(laws: dict[str, Any], goal: Preparation) -> Floats:
+    """Push the gauge one way, perhaps then the other, and let go at one of several times."""
+    sensed = laws["readout"][: len(laws["speed"]), goal.channel]
+    way = np.sign(laws["wiring"] @ sensed)
+    ticks, times = np.arange(goal.ticks), np.linspace(0, goal.ticks, 21)[1:]
+    shapes = [np.where(ticks < time, 1.0, after) for time in times for after in (0, -1)]
+    return np.array([sign * shape[:, None] * way for shape in shapes for sign in (1, -1)])
