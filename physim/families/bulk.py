@@ -70,10 +70,10 @@ def region_means(world: World, values: NDArray[Any]) -> NDArray[Any]:
 class Bulk(Family):
     title = "Bulk matter"
     description = (
-        "Each cell holds a spin between −1 and 1, and leans toward its company: its neighbours, "
-        "its region and, faintly, the whole lattice. When the coupling J is above 1, agreement "
-        "feeds itself. Hundreds of cells then act as one switch, with two stable branches and a "
-        "memory of the last strong push."
+        "Each cell holds a spin x between −1 and 1. At speed s, it leans toward a bias b and its "
+        "company c: its neighbours, its region and, faintly, the whole lattice. When the coupling "
+        "J is above 1, agreement feeds itself. Hundreds of cells then act as one switch, with two "
+        "stable branches and a memory of the last strong push."
     )
     equations: Sequence[str] = (
         r"c = (1 - \rho) \left[ (1 - \kappa) \, \bar{x}_{\text{neighbours}}"

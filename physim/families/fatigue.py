@@ -43,8 +43,8 @@ def align_and_tire(
 class Fatigue(Bulk):
     title = "Bulk matter with fatigue"
     description = (
-        "Each cell also carries fatigue, a slow echo of its own spin that pushes the other way. "
-        "A region that stays on one branch wears that branch out, and falls to the other. So every "
+        "Each cell also carries fatigue a, a slow echo of its spin x that pushes the other way. A "
+        "region that stays on one branch wears that branch out, and falls to the other. So every "
         "region becomes a clock with its own period, and one that is held and let go rebounds."
     )
     equations = (

@@ -83,10 +83,11 @@ def nucleate(
 class Spots(Family):
     title = "Spots"
     description = (
-        "Tissue turns substrate into more tissue, and decays. Substrate is fed in everywhere and "
-        "spreads twice as fast as tissue, so a patch of tissue drains its surroundings and cannot "
-        "grow. The result is a spot: an object that holds its own shape, although no rule "
-        "mentions objects. A dial raises or lowers the feed under its patch."
+        "Tissue v turns substrate u into more tissue, and decays at a rate k. Substrate is fed in "
+        "everywhere at a rate F, and spreads twice as fast as tissue, so a patch of tissue drains "
+        "its surroundings and cannot grow. The result is a spot: an object that holds its own "
+        "shape, although no rule mentions objects. A dial raises or lowers the feed under its "
+        "patch. In some worlds a current d carries the tissue along."
     )
     equations: Sequence[str] = (
         r"\Delta u = 0.16 \, \nabla^2 u - u v^2 + (F + \text{input}) \, (1 - u)",

@@ -44,9 +44,10 @@ def hosts_and_tenants(
 class Tenants(Spots):
     title = "Hosts and tenants"
     description = (
-        "Two kinds of spot share the lattice, each with a substrate of its own. The tenant decays "
-        "a little too fast to last alone, but host tissue slows its decay. So a tenant lives only "
-        "inside a host, and the host never notices. Each dial feeds one of the two."
+        "Two kinds of spot share the lattice, each with its own tissue v and substrate u. A "
+        "handicap h makes the tenant decay a little too fast to last alone, but host tissue gives "
+        "it shelter s. So a tenant lives only inside a host, and the host never notices. Each dial "
+        "feeds one of the two."
     )
     equations = (
         r"\Delta u_i = 0.16 \, \nabla^2 u_i - u_i v_i^2 + (F + \text{input}_i) \, (1 - u_i)",

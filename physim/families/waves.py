@@ -72,9 +72,9 @@ def firing_rate(fields: Fields, rate: float) -> NDArray[Any]:
 class Waves(Family):
     title = "Excitable waves"
     description = (
-        "A small push fades, but a large one ignites a spark that spreads to the neighbours. A "
-        "slow recovery then puts it out, and leaves the cell deaf for a while. Waves travel at "
-        "a fixed speed, and annihilate where they meet. A hidden pacemaker fires one at regular "
+        "A small push fades, but a large one ignites a spark u that spreads to the neighbours. A "
+        "slow recovery v then puts it out, and leaves the cell deaf for a while. Waves travel at a "
+        "fixed speed, and annihilate where they meet. A hidden pacemaker fires one at regular "
         "intervals, and each dial can fire its own."
     )
     equations: Sequence[str] = (
