@@ -62,11 +62,19 @@ class Job:
             raise SandboxUnavailable(f"Code cannot be confined here: {payload.decode()}")
         self.ask(json.dumps(task).encode(), 0)
 
-    def ask(self, request: bytes, reply_bytes: int, ticks: int = 0) -> bytearray:
+    def ask(self, request: bytes, reply_bytes: int, ticks: int = 0) -> bytes:
         """The worker's reply, which is exactly `reply_bytes` long."""
         if self._closed:
             raise PhysimError("This run of the code is over.")
         self._send(wire.frame(wire.DATA, request))
+        if not self._inbox:
+            # A policy does this on every tick, and its reply nearly always comes whole and alone.
+            data = self._read()
+            header = wire.HEADER.pack(wire.DATA, reply_bytes)
+            if len(data) == len(header) + reply_bytes and data.startswith(header):
+                self._clock.credit(ticks)
+                return data[len(header) :]
+            self._inbox += data
         while True:
             kind, payload = self._receive(reply_bytes)
             if kind == wire.DATA and len(payload) == reply_bytes:
@@ -102,25 +110,25 @@ class Job:
             if any(ready == self._replies for ready, _ in self._wait(self._writable)):
                 return  # it has gone: the next read finds out why
 
-    def _receive(self, reply_bytes: int) -> tuple[bytes, bytearray]:
+    def _receive(self, reply_bytes: int) -> tuple[bytes, bytes]:
         inbox, start = self._inbox, wire.HEADER.size
         while len(inbox) < start:
-            self._read()
+            inbox += self._read()
         kind, size = wire.HEADER.unpack_from(inbox)
         if size > reply_bytes + _MAX_TEXT_BYTES:
             self.fail_as_garbled()
         while len(inbox) < start + size:
-            self._read()
-        payload = inbox[start : start + size]
+            inbox += self._read()
+        payload = bytes(inbox[start : start + size])
         del inbox[: start + size]
         return kind, payload
 
-    def _read(self) -> None:
+    def _read(self) -> bytes:
         self._wait(self._readable)
         data = os.read(self._replies, 65_536)
         if not data:
             self._fail_as_dead()
-        self._inbox += data
+        return data
 
     def _wait(self, event: "select.poll") -> list[tuple[int, int]]:
         milliseconds, waited = _FIRST_WAIT_MS, 0.0
@@ -139,7 +147,7 @@ class Job:
         self._launcher.interrupt(self._pid)
         self._clock.allow_only(_SECONDS_FOR_LAST_WORDS)
 
-    def _fail_as_reported(self, payload: bytearray) -> NoReturn:
+    def _fail_as_reported(self, payload: bytes) -> NoReturn:
         try:
             report = json.loads(payload)
         except (ValueError, RecursionError):

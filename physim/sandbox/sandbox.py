@@ -45,14 +45,20 @@ class Policy:
     def act(self, tick: int, gauges: ArrayLike) -> NDArray[np.float32]:
         """The dials for this tick: finite, and within [-1, 1]."""
         self._job.tick = tick
-        request = struct.pack("d", tick) + np.asarray(gauges, np.float64).tobytes()
-        dials = self._row.unpack(self._job.ask(request, self._row.size, ticks=1))
+        # On so few numbers, plain Python is quicker than numpy's conversions and reductions.
+        readings = np.asarray(gauges).tolist()
+        request = struct.pack(f"{1 + len(readings)}d", tick, *readings)
+        dials = self._row.unpack(self._job.ask(request, self._row.size, 1))
+        for dial in dials:
+            if not -1.0 <= dial <= 1.0:
+                return self._clip(dials)
+        return np.array(dials, np.float32)
+
+    def _clip(self, dials: tuple[float, ...]) -> NDArray[np.float32]:
         if not all(map(math.isfinite, dials)):
             self._job.fail_as_garbled()
-        if min(dials) < -1 or max(dials) > 1:
-            self.clipped = True
-            return np.array([max(-1.0, min(1.0, dial)) for dial in dials], np.float32)
-        return np.array(dials, np.float32)
+        self.clipped = True
+        return np.array([max(-1.0, min(1.0, dial)) for dial in dials], np.float32)
 
     def close(self) -> None:
         self._job.close()

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+SEQUENCES = (list, tuple)
+
 
 class BadVector(Exception):
     """Says what is wrong, in words that follow 'but'."""
@@ -18,7 +20,7 @@ def packed(vector: Any, layout: struct.Struct) -> bytes:
         if vector.ndim != 1:
             raise BadVector(f"got an array of shape {vector.shape}")
         vector = vector.tolist()
-    elif not isinstance(vector, list | tuple):
+    elif not isinstance(vector, SEQUENCES):
         raise BadVector(f"got {reprlib.repr(vector)}")
     try:
         data = layout.pack(*vector)

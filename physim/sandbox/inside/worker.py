@@ -20,7 +20,7 @@ from . import wire
 from .chance import seed_everything
 from .confinement import Confinement
 from .source import Fault, Source, line_of_error, line_running
-from .vectors import BadVector, packed
+from .vectors import SEQUENCES, BadVector, packed
 
 _MAX_REASON_CHARACTERS = 1_000
 _CHARACTERS_PER_FRAME = 8_000
@@ -152,7 +152,7 @@ def _stepped(
     source: Source, step: Callable[..., Any], result: Any, layout: struct.Struct
 ) -> tuple[Any, bytes]:
     try:
-        if not isinstance(result, tuple | list) or len(result) != 2:
+        if not isinstance(result, SEQUENCES) or len(result) != 2:
             raise BadVector(f"got {reprlib.repr(result)}, which is not a pair")
         return result[0], packed(result[1], layout)
     except BadVector as problem:
