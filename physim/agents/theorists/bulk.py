@@ -22,7 +22,7 @@ def theorist(lab: Client, briefing: Briefing) -> None:
 
 
 def _explore(lab: Client, briefing: Briefing, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Experiments by ticks by dials, and by gauges. Dials mostly move apart, to part the regions."""
+    """Experiments by ticks by dials, and by gauges. Dials mostly move independently."""
     status = lab.status()
     count = max(1, status.budget_left // (max(500, briefing.longest) + status.reset_cost))
     ticks = (status.budget_left + status.reset_cost) // count - status.reset_cost
