@@ -1,0 +1,152 @@
+"""The files of a run. For each episode, DIR/AGENT/WORLD/ holds:
+
+SEED.json         the record, which is written last: an episode is done once it exists
+SEED.jsonl        the transcript, which `physim replay` scores again
+SEED.story.json   what a report shows of it, with quantiles of the truth
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from physim.errors import PhysimError, quoted
+from physim.files import read_text, replacing
+from physim.runs.calling import Status
+from physim.runs.players import Kind
+from physim.runs.story import Story
+from physim.runs.subjects import digest
+
+VERSION = 1
+MAX_BYTES = 200_000_000
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Record(BaseModel):
+    """One episode's result. It holds neither the salt nor the truth."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, strict=True)
+
+    format: Literal["physim-record"] = "physim-record"
+    version: int = VERSION
+    agent: str
+    entry: str
+    """The built-in name or `module:callable` that played under the name in `agent`."""
+    kind: Kind
+    options: dict[str, Any] = {}
+    briefed: bool = False
+    world: str
+    world_version: int
+    world_digest: str
+    scoring_version: int
+    package_version: str
+    seed: int
+    salt_fingerprint: str | None
+    status: Status
+    error: str | None = None
+    attempts: int = 1
+    prediction: float | None = None
+    preparation: float | None = None
+    theory: float | None = None
+    reward: float | None = None
+    """The score of CA Gas."""
+    answered: int | None = None
+    questions: int | None = None
+    coverage: float | None = None
+    strata: dict[str, float] = {}
+    theory_on_contracts: float | None = None
+    ticks_used: int = 0
+    budget: int | None = None
+    confined: bool | None = None
+    seconds: float = 0.0
+    details: dict[str, bool | int | float | str | None] = {}
+    """The numbers and short texts that the agent returned. The story has all that it returned."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    record: Record
+    story: Story | None = None
+    transcript: str | None = None
+
+
+def record_path(folder: Path, agent: str, world: str, seed: int) -> Path:
+    return folder / _folder_name(agent) / _folder_name(world) / f"{seed}.json"
+
+
+def story_path(record_file: Path) -> Path:
+    return record_file.with_suffix(".story.json")
+
+
+def _folder_name(name: str) -> str:
+    """Safe on any file system, and different for different names, even where case is ignored."""
+    if re.fullmatch(r"[a-z][a-z0-9-]{0,39}|[A-Z][0-9][a-z]?", name):
+        return name
+    return f"{re.sub(r'[^A-Za-z0-9]+', '-', name).strip('-')[:40]}_{digest(name)[:8]}"
+
+
+def save(folder: Path, outcome: Outcome) -> None:
+    record, story = outcome.record, outcome.story
+    path = record_path(folder, record.agent, record.world, record.seed)
+    _write(path.with_suffix(".jsonl"), outcome.transcript)
+    _write(story_path(path), story and json.dumps(story.model_dump(), allow_nan=False) + "\n")
+    _write(path, json.dumps(record.model_dump(), indent=1, allow_nan=False) + "\n")
+
+
+def _write(path: Path, text: str | None) -> None:
+    if text is None:
+        path.unlink(missing_ok=True)  # It would belong to an earlier attempt.
+        return
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def read_record(path: Path) -> Record:
+    return _read(path, Record)
+
+
+def read_story(record_file: Path) -> Story | None:
+    path = story_path(record_file)
+    return _read(path, Story) if path.exists() else None
+
+
+def record_files(folders: Iterable[Path]) -> Iterator[Path]:
+    """Every record under the folders, once each."""
+    seen: set[Path] = set()
+    for folder in folders:
+        if not folder.is_dir():
+            raise PhysimError(f"{folder}: is not a folder")
+        found = [path for path in folder.rglob("[0-9]*.json") if path.stem.isdecimal()]
+        if not found:
+            raise PhysimError(f"{folder}: holds no records. `physim eval --out` writes them.")
+        for path in sorted(found, key=lambda path: (path.parent, int(path.stem))):
+            if path.resolve() not in seen:
+                seen.add(path.resolve())
+                yield path
+
+
+def _read(path: Path, model: type[Model]) -> Model:
+    text, name = read_text(path, MAX_BYTES), model.model_fields["format"].default
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        raise PhysimError(f"{path}: is not valid JSON. Delete it, and run again.") from None
+    if not isinstance(data, dict) or data.get("format") != name:
+        raise PhysimError(f"{path}: is not a {name.replace('-', ' ')}")
+    if data.get("version") != (known := model.model_fields["version"].default):
+        raise PhysimError(
+            f"{path}: has version {quoted(data.get('version'))}, and this physim reads {known}"
+        )
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = quoted(".".join(map(str, fault["loc"])))
+        raise PhysimError(f"{path}: {key}: {fault['msg']}") from None

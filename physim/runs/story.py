@@ -1,0 +1,175 @@
+"""An episode as a reader wants it: what the agent did, and its answers beside the truth."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from physim.evaluator.report import QuestionResult, Report
+from physim.evaluator.transcript import Step
+from physim.interface.contracts import Measure
+from physim.interface.program import Segment
+
+_LEVELS = (0.1, 0.5, 0.9)
+_SEGMENTS_SHOWN = 12
+Spread = tuple[float, float, float]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Action(Part):
+    what: str
+    ticks: int = 0
+    readings: dict[str, float] = {}
+    """The closing means of those gauges that the contracts went on to ask about."""
+    code: str | None = None
+    printed: str | None = None
+    error: str | None = None
+
+
+class Mark(Part):
+    """A forecast and the truth, each as its quantiles at 10%, 50% and 90%."""
+
+    forecast: Spread | None
+    truth: Spread
+    skill: float
+
+
+class Question(Part):
+    title: str
+    marks: list[Mark]
+    """One for each program."""
+
+
+class Goal(Part):
+    title: str
+    code: str | None
+    passed: int
+    values: list[float | None]
+    error: str | None
+
+
+class Story(Part):
+    format: Literal["physim-story"] = "physim-story"
+    version: int = 1
+    actions: list[Action] = []
+    programs: list[str] = []
+    questions: list[Question] = []
+    goals: list[Goal] = []
+    theory: str | None = None
+    theory_error: str | None = None
+    output: str = ""
+    traceback: str | None = None
+    details: dict[str, Any] = {}
+    board: str | None = None
+    """In CA Gas, the last observation."""
+    flips: list[tuple[int, int, int]] = []
+
+
+def tell(steps: Sequence[Step], report: Report) -> Story:
+    requests = [step.request for step in steps if step.request]
+    code = {r.get("id"): r["code"] for r in requests if r["op"] in ("answer_prep", "submit_theory")}
+    by_measure: dict[str, list[QuestionResult]] = defaultdict(list)
+    for question in report.questions:
+        by_measure[_measure_in_words(question.contract)].append(question)
+    asked = sorted({question.contract.channel for question in report.questions})
+    return Story(
+        actions=[action for step in steps if (action := _action(step, asked))],
+        programs=[in_words(q.contract.program) for q in next(iter(by_measure.values()))],
+        questions=[
+            Question(title=title, marks=list(map(_mark, results)))
+            for title, results in by_measure.items()
+        ],
+        goals=[
+            Goal(
+                title=(
+                    f"{_measure_in_words(goal.contract)}: between {goal.contract.band[0]:g} and "
+                    f"{goal.contract.band[1]:g}, after {goal.contract.ticks} ticks of steering "
+                    f"and {goal.contract.hold} of rest"
+                ),
+                code=code.get(goal.contract.id),
+                passed=sum(trial.passed for trial in goal.trials),
+                values=[trial.value and round(trial.value, 3) for trial in goal.trials],
+                error=next((trial.error for trial in goal.trials if trial.error), None),
+            )
+            for goal in report.preparations
+        ],
+        theory=code.get(None),
+        theory_error=report.theory.error if report.theory else None,
+    )
+
+
+def _action(step: Step, asked: list[int]) -> Action | None:
+    request, reply = step.request or {}, step.reply
+    error = reply.get("error", {}).get("message")
+    if step.refused is not None:
+        return Action(what=f"Refused: {step.refused}", error=error)
+    if request["op"] == "reset":
+        return Action(what="A fresh start")
+    if "ticks_run" not in reply:
+        return None
+    means = reply["tail_mean"]
+    return Action(
+        what=in_words(request["program"]) if "program" in request else "A policy",
+        ticks=reply["ticks_run"],
+        readings={key: round(means[key], 2) for key in map(str, asked) if key in means},
+        code=request.get("code"),
+        printed=reply.get("printed") or None,
+        error=error,
+    )
+
+
+def _mark(result: QuestionResult) -> Mark:
+    def spread(values: Iterable[float]) -> Spread:
+        low, middle, high = (round(float(value), 3) for value in values)
+        return low, middle, high
+
+    return Mark(
+        forecast=spread(map(result.forecast.quantile, _LEVELS)) if result.answered else None,
+        truth=spread(np.quantile(result.truth, _LEVELS)),
+        skill=round(result.skill, 2),
+    )
+
+
+def _measure_in_words(measure: Measure) -> str:
+    what = {
+        "mean": "mean",
+        "sd": "standard deviation",
+        "count": f"rises through {measure.threshold}",
+        "first_crossing": f"first rise through {measure.threshold}",
+    }[measure.stat]
+    return f"Gauge {measure.channel}, {what} in the last {measure.window} ticks"
+
+
+def in_words(program: list[Segment]) -> str:
+    words = [_segment_in_words(segment) for segment in program[:_SEGMENTS_SHOWN]]
+    if len(program) > _SEGMENTS_SHOWN:
+        words.append(f"and {len(program) - _SEGMENTS_SHOWN:,} more segments")
+    return "; ".join(words)
+
+
+def _segment_in_words(segment: Segment) -> str:
+    if "repeat" in segment:
+        return f"{segment['repeat']} times ({in_words(segment['program'])})"
+    if "u" in segment:
+        return f"{_setting_in_words(segment['u'])} for {segment['t']}"
+    start, end = _setting_in_words(segment["u_start"]), _setting_in_words(segment["u_end"])
+    return f"from {start} to {end} in {segment['t']}"
+
+
+def _setting_in_words(setting: Sequence[float]) -> str:
+    dials = defaultdict(list)
+    for number, level in enumerate(setting):
+        dials[round(level, 2)].append(str(number))
+    dials.pop(0, None)
+
+    def named(numbers: list[str]) -> str:
+        if len(numbers) == len(setting):
+            return "all dials"
+        return f"dial{'s' * (len(numbers) > 1)} {' '.join(numbers)}"
+
+    return ", ".join(f"{named(group)} at {level:+g}" for level, group in dials.items()) or "rest"
