@@ -15,6 +15,10 @@ from physim.laws.tools import push, pushing, rest
 # Regrowth at which the greedy variant starves and the frugal one does not.
 FAMINE_REGROWTH = 0.00042
 FAMINE_TICKS = 1500
+# The regrowth in each stage of a famine that deepens slowly.
+STAGES = (*np.linspace(0.0008, 0.00045, 8).tolist(), *[FAMINE_REGROWTH] * 4)
+STAGE_TICKS = 250
+NO_TISSUE = 0.01
 LIVING_TICKS = 4000
 DEPTHS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 LEVELS = (-0.6, -0.4, -0.2, 0.0, 0.25, 0.5, 1.0)
@@ -22,9 +26,9 @@ TRIAL_TICKS = 2500
 TRIAL_STARTS = 2
 
 
-def _famine_depth(world: World) -> float:
+def _famine_depth(world: World, regrowth: float = FAMINE_REGROWTH) -> float:
     """How far down all dials must go to bring the regrowth to that of a famine."""
-    cut = 1 - FAMINE_REGROWTH / max(world.parameters["regrowth"], FAMINE_REGROWTH)
+    cut = 1 - regrowth / max(world.parameters["regrowth"], regrowth)
     return min(cut / (supply_at(world, 1) - 1), 1.0)
 
 
@@ -32,6 +36,17 @@ def _famine(world: World, ticks: int = FAMINE_TICKS) -> list[Segment]:
     """It sets in gradually. A sudden one crashes both populations together."""
     lowest, onset = pushing(world, -_famine_depth(world)), ticks // 4
     return [ramp(onset, 0 * lowest, lowest), push(world, ticks - onset, -_famine_depth(world))]
+
+
+def _deepening_famine(world: World, state: State) -> tuple[list[Segment], State]:
+    """It ends once no greedy tissue is left. No single depth is right for every start."""
+    program = []
+    for regrowth in STAGES:
+        program.append(push(world, STAGE_TICKS, -_famine_depth(world, regrowth)))
+        state = world.run(state, program[-1:]).state
+        if world.named(state.fields)["greedy"].max() < NO_TISSUE:
+            break
+    return program, state
 
 
 def _histories(world: World, run: Run) -> list[Series]:
@@ -72,7 +87,8 @@ def coexistence(world: World) -> Finding:
             for label, mean in (("mean with its rival", together[own]), ("mean alone", alone[own]))
         ]
         charts.append(Chart(f"The {name} variant", "tick", "organisms", curves))
-    greedy, frugal = _final_census(world, shared.state, [*_famine(world), rest(world, 1000)])
+    _, starved = _deepening_famine(world, world.start(0))
+    greedy, frugal = _final_census(world, starved, [rest(world, 1000)])
     both_persist = census(world, shared).min() > 0
     is_released = greedy == 0 and frugal > 1.1 * together[1]
     return Finding(
@@ -93,8 +109,9 @@ def exclusion_story(world: World) -> list[Phase]:
 
 
 def exclusion(world: World) -> Finding:
-    start, lead = world.start(0), 1000
-    program = [rest(world, lead), *_famine(world), push(world, 2000, 1)]
+    start, lead, plenty = world.start(0), 500, 1500
+    famine, starved = _deepening_famine(world, world.run(start, [rest(world, lead)]).state)
+    program = [rest(world, lead), *famine, push(world, plenty, 1)]
     run = world.run(start, program, mode_stride=CENSUS_STRIDE)
     before, after = census(world, run)[[lead // CENSUS_STRIDE, -1]]
     left = np.array(
@@ -105,17 +122,17 @@ def exclusion(world: World) -> Finding:
     )
     supplies = [supply_at(world, -depth) for depth in DEPTHS]
     outcomes = [series(name, supplies, left[:, at], "points") for at, name in enumerate(VARIANTS)]
-    end = lead + float(FAMINE_TICKS)
-    bands = [(float(lead), end, "famine"), (end, end + 2000, "plenty")]
+    end, deepest = float(starved.tick), -_famine_depth(world, STAGES[len(famine) - 1])
+    bands = [(float(lead), end, "famine"), (end, end + plenty, "plenty")]
     return Finding(
         bool(before.min() > 0 and left[0].min() > 0 and after[0] == 0 and after[1] > before[1]),
-        f"There are {before[0]:.0f} greedy and {before[1]:.0f} frugal organisms before a famine at "
-        f"{supply_at(world, -_famine_depth(world)):.0%} of the resting regrowth. After it and "
-        f"2,000 ticks of plenty, there are {after[0]:.0f} and {after[1]:.0f}.",
+        f"There are {before[0]:.0f} greedy and {before[1]:.0f} frugal organisms before a famine "
+        f"that deepens to {supply_at(world, deepest):.0%} of the resting regrowth. After it and "
+        f"{plenty:,} ticks of plenty, there are {after[0]:.0f} and {after[1]:.0f}.",
         [
             Chart("Famine, then plenty", "tick", "organisms", _histories(world, run), bands),
             Chart(
-                "What famines of other depths leave",
+                "What sudden famines leave",
                 "regrowth in the famine, as a multiple of rest",
                 "organisms 1,000 ticks later",
                 outcomes,
