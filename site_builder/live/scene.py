@@ -43,11 +43,13 @@ def stage_world(media: Media, world: World, law: Law, starts: Sequence[State]) -
     # Where only a gauge or two ever move, the percentile alone would be that of the noise.
     changes = np.abs(gauges - resting)
     swing = _roughly(max(np.percentile(changes, 98), changes.max() / 2, 0.01))
+    signs = [dial.sign for dial in world.wiring.dials]
     described = {
         "id": world.id,
         "laws": world.fingerprint[:12],
         "dials": world.dials,
         "gauges": world.gauges,
+        "signs": signs,
         "files": export_world(media, world, starts),
         "law": law.statement,
         "story": [{"caption": words, "program": program.to_json()} for words, program in story],
@@ -63,6 +65,7 @@ def stage_world(media: Media, world: World, law: Law, starts: Sequence[State]) -
         "seed": world.seed,
         "side": world.side,
         "swing": swing,
+        "signs": signs,
         "gauge": liveliest_gauges(gauges)[0],
         "pulse": first_pulse(world, dials),
         "views": [describe_view(view) for view in views],

@@ -75,6 +75,14 @@ def test_a_press_on_the_lattice_pulses_that_dial_in_the_direction_that_adds(stil
     assert not np.delete(dials, 2, axis=1).any()
 
 
+def test_the_god_views_slider_pushes_one_way_however_the_dials_are_wired(still):
+    live, world = still("worlds/c1/"), showcase("C1")
+    live.everywhere.fill("-0.5")
+    settings = [float(slider.input_value()) for slider in live.root.locator("[name=dial]").all()]
+    assert settings == [-0.5 * dial.sign for dial in world.wiring.dials]
+    assert len(set(settings)) > 1 and live.everywhere.input_value() == "-0.5"
+
+
 def test_a_stage_is_seen_to_move_and_reset_puts_everything_back(still):
     live, world = still("worlds/c1/"), showcase("C1")
     stage = next(device for device in world.wiring.devices if device.kind == "stage")

@@ -25,7 +25,8 @@ export class Bench {
       onPoke: (dial, sign) => this.desk.poke(dial, sign),
     });
     this.chart = new Chart(this.parts.chart, world, (gauge) => this.lattice.pointAt(gauge));
-    this.desk = new Desk(this.parts.desk, {
+    this.desk = new Desk(this.parts.panels, {
+      signs: world.signs,
       onTouch: () => this.#show && this.#endShow("You have the dials."),
       onPulse: () => this.pacer.play(),
     });

@@ -9,19 +9,25 @@ export class Desk {
   #sliders;
   #settings;
   #pulse = null;
+  #signs;
 
-  /** `onTouch()` comes before each of the visitor's moves, and `onPulse()` after a pulse begins. */
-  constructor(root, { onTouch, onPulse }) {
+  /**
+   * `onTouch()` comes before each of the visitor's moves, and `onPulse()` after a pulse begins.
+   * `signs` say which way each dial adds input. Only the god view's slider uses them.
+   */
+  constructor(root, { signs, onTouch, onPulse }) {
+    this.#signs = signs;
     this.#parts = partsOf(root);
     this.#sliders = [...root.querySelectorAll("input[name=dial]")];
     this.#settings = this.#sliders.map(() => 0);
     this.onTouch = onTouch;
     this.onPulse = onPulse;
-    const { all, zero, pulse, repeat } = this.#parts;
+    const { all, everywhere, zero, pulse, repeat } = this.#parts;
     for (const [dial, slider] of this.#sliders.entries()) {
-      slider.addEventListener("input", () => this.#turn(dial, slider.valueAsNumber));
+      this.#follow(slider, (level) => this.#with(dial, level));
     }
-    all.addEventListener("input", () => this.#turn(ALL, all.valueAsNumber));
+    this.#follow(all, (level) => this.#with(ALL, level));
+    this.#follow(everywhere, (level) => signs.map((sign) => sign * level + 0));
     zero.addEventListener("click", () => {
       onTouch();
       this.clear();
@@ -60,19 +66,25 @@ export class Desk {
 
   /** Moves the sliders to `dials`, or back to where the visitor left them. */
   show(dials = this.#settings) {
-    const common = dials.every((setting) => setting === dials[0]) ? dials[0] : null;
+    const { all, everywhere } = this.#parts;
+    const inputs = this.#signs.flatMap((sign, dial) => (sign ? [sign * dials[dial]] : []));
     for (const [dial, slider] of this.#sliders.entries()) place(slider, dials[dial]);
-    place(this.#parts.all, common);
+    place(all, common(dials));
+    if (everywhere) place(everywhere, common(inputs));
   }
 
   #with(target, level) {
     return this.#settings.map((old, dial) => (target === ALL || target === dial ? level : old));
   }
 
-  #turn(target, level) {
-    this.onTouch();
-    this.#settings = this.#with(target, level);
-    this.show();
+  #follow(slider, settingsAt) {
+    slider?.addEventListener("input", () => {
+      // Ending a show moves the sliders, so this one is read first.
+      const settings = settingsAt(slider.valueAsNumber);
+      this.onTouch();
+      this.#settings = settings;
+      this.show();
+    });
   }
 
   #begin(repeats) {
@@ -87,10 +99,11 @@ export class Desk {
   }
 }
 
+const common = (values) => (values.every((value) => value === values[0]) ? values[0] : 0);
 const ticksIn = (input) => Math.max(1, Math.round(input.valueAsNumber) || 1);
 
 function place(slider, setting) {
-  slider.value = setting ?? 0;
-  slider.style.setProperty("--setting", setting ?? 0);
+  slider.value = setting;
+  slider.style.setProperty("--setting", setting);
   write(slider.nextElementSibling, setting ? decimals(setting) : "");
 }

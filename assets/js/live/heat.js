@@ -1,14 +1,16 @@
 // Heat maps of a Record. Strength is opacity, so one picture serves light pages and dark ones.
 
-const BELOW = [226, 72, 96];
-const ABOVE = [22, 156, 208];
+import { colour } from "../theme.js";
+
 const MOST_COLUMNS = 600;
+let inks;
 
 /** Ticks in each column of pixels. A window that moves in whole columns does not shimmer. */
 export const binOf = (span) => Math.ceil(span / MOST_COLUMNS);
 
 /** Draws `span` ticks from `first`, with a row for each column of the record. */
 export function drawHeat(canvas, record, { first, span }, level = (value) => value) {
+  inks ??= ["--below", "--above"].map((name) => colour(name, canvas).match(/\d+/g).map(Number));
   const bin = binOf(span);
   const image = new ImageData(Math.ceil(span / bin), record.width);
   const end = Math.min(record.ticks, first + span);
@@ -18,9 +20,9 @@ export function drawHeat(canvas, record, { first, span }, level = (value) => val
       let sum = 0;
       for (let tick = from; tick < to; tick++) sum += record.at(tick, row);
       const strength = level(sum / (to - from), row);
-      const colour = strength < 0 ? BELOW : ABOVE;
+      const ink = inks[strength < 0 ? 0 : 1];
       const pixel = 4 * (row * image.width + x);
-      for (let channel = 0; channel < 3; channel++) image.data[pixel + channel] = colour[channel];
+      for (let channel = 0; channel < 3; channel++) image.data[pixel + channel] = ink[channel];
       image.data[pixel + 3] = 255 * Math.abs(strength);
     }
   }
