@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: site serve test lint
+.PHONY: site serve test test-harnesses lint
 
 site: .venv/site.stamp
 	$(BIN)/physim site build
@@ -11,6 +11,21 @@ serve: site
 
 test: .venv/dev.stamp node_modules/stamp
 	$(BIN)/pytest -n 2
+
+# These harnesses cannot share an environment, so each gets its own.
+HARNESSES := verifiers-legacy verifiers inspect
+.PRECIOUS: .venv-%/stamp
+
+test-harnesses: .venv/dev.stamp
+	$(MAKE) -j 3 $(HARNESSES:%=test-harness-%)
+
+test-harness-%: .venv-%/stamp
+	.venv-$*/bin/pytest --quiet tests/adapters/harnesses/test_$(subst -,_,$*).py
+
+.venv-%/stamp: pyproject.toml tests/adapters/harnesses/constraints/%.txt | .venv/dev.stamp
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) --constraint $(word 2,$^) --editable '.[$*]' pytest
+	touch $@
 
 lint: .venv/dev.stamp node_modules/stamp
 	$(BIN)/ruff check .

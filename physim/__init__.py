@@ -3,6 +3,7 @@
 Names load on first use, so that importing the agent's side of the package loads no engine.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -32,14 +33,24 @@ _HOMES = {
     "repeat": "interface.program",
     "write_film": "film",
 }
-__all__ = list(_HOMES)
+# `vf-eval physim` imports this module. verifiers 0.4 looks through `__all__` for these classes,
+# and 0.3.1 calls `load_environment`.
+_FOR_VERIFIERS = {
+    "LocalEnv": "adapters.verifiers.harness",
+    "ToolsOnlyHarness": "adapters.verifiers.harness",
+    "WorldsTaskset": "adapters.verifiers.worlds",
+    "load_environment": "adapters.verifiers.plugin",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    homes = _HOMES | _FOR_VERIFIERS if "verifiers" in sys.modules else _HOMES
+    if name == "__all__":
+        return list(homes)
+    if name not in homes:
         raise AttributeError(f"module 'physim' has no attribute {name!r}")
-    return getattr(import_module(f"physim.{_HOMES[name]}"), name)
+    return getattr(import_module(f"physim.{homes[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list(_HOMES)

@@ -8,7 +8,8 @@ WORLD_AGENTS = {
     "pooled": "physim.agents.baselines:pooled",
     "lookup": "physim.agents.lookup:lookup",
     "theorist": "physim.agents.theorists:theorist",
+    "llm": "physim.agents.llm.world:llm",
 }
 
 # Besides these, CA Gas has the baselines of `physim.life`.
-GAS_AGENTS: dict[str, str] = {}
+GAS_AGENTS = {"llm": "physim.adapters.gas:llm"}

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from physim.cli import bench, life, play, simulate, site, worlds
+from physim.cli import bench, evaluate, hub, life, play, serve, simulate, site, worlds
 from physim.errors import PhysimError
 
 app = typer.Typer(
@@ -19,6 +19,11 @@ app.command()(bench.bench)
 app.command()(play.play)
 app.command()(play.replay)
 app.command()(play.salt)
+app.command("eval")(evaluate.evaluate)
+app.command()(evaluate.report)
+app.command()(evaluate.certify)
+app.command()(serve.serve)
+life.app.command()(hub.package)
 app.add_typer(life.app, name="life")
 app.add_typer(site.app, name="site")
 

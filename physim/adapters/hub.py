@@ -1,0 +1,117 @@
+"""CA Gas as a project of its own, for the Prime Environments Hub.
+
+It cannot depend on physim, since that name on the public index is someone else's. So it carries
+a copy of the modules that it needs, as `ca_gas._physim`.
+"""
+
+import re
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+from physim.errors import PhysimError
+from physim.files import replacing
+from physim.life import Settings, system_prompt
+
+_MODULE = re.compile(r'(?<=from )physim(?:\.\w+)*(?= import )|(?<=")physim(?:\.\w+)+(?=")')
+
+_PYPROJECT = """\
+[build-system]
+requires = ["hatchling"]
+build-backend = "hatchling.build"
+
+[project]
+name = "ca-gas"
+version = "{version}"
+description = "Keep a Game of Life pattern busy and small, with a few flips before each generation."
+readme = "README.md"
+requires-python = ">=3.11"
+dependencies = [
+    "numba>=0.61",
+    "numpy>=2.0",
+    "platformdirs>=4",
+    "pydantic>=2.7",
+    "verifiers>=0.3.1,<0.5",
+]
+tags = ["game-of-life", "multi-turn", "tool-use", "train", "eval"]
+
+[tool.hatch.build]
+include = ["ca_gas", "pyproject.toml"]
+
+[tool.verifiers.eval]
+num_examples = 5
+rollouts_per_example = 1
+"""
+
+_README = """\
+# ca-gas
+
+A model tends Conway's Game of Life, and is paid for a pattern that stays busy and stays small.
+This is physim's independent implementation of the idea in hypergraph/ca-gas. Their scores are not
+comparable.
+
+```console
+vf-eval ca-gas -m MODEL -n 5 --env.taskset.grid-size 64    # verifiers 0.4
+vf-eval ca-gas -m MODEL -n 5 -a '{{"grid_size": 64}}'        # verifiers 0.3.1
+```
+
+| Setting | Default |
+|---|---|
+{settings}
+
+With those defaults, the model is told:
+
+```text
+{prompt}
+```
+"""
+
+
+def write_project(folder: Path) -> None:
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise PhysimError(f"{folder}: exists already. Name a new or empty folder.")
+    defaults = Settings()
+    rows = "\n".join(f"| `{name}` | `{value}` |" for name, value in defaults)
+    files = {
+        Path("pyproject.toml"): _PYPROJECT.format(version=version("physim")),
+        Path("README.md"): _README.format(settings=rows, prompt=system_prompt(defaults)),
+        Path("ca_gas/_physim/__init__.py"): '"""The parts of physim that CA Gas needs."""\n',
+        **_modules(),
+    }
+    for path, text in files.items():
+        with replacing(folder / path) as scratch:
+            scratch.write_text(text, "utf-8")
+
+
+def _modules() -> dict[Path, str]:
+    """`ca_gas` and all of physim that it imports, under their new names."""
+    shim = find_spec("ca_gas")
+    assert shim is not None and shim.origin is not None
+    package, copies = Path(__file__).parents[1], {}
+    waiting = {Path("ca_gas/__init__.py"): Path(shim.origin)}
+    while waiting:
+        target, source = waiting.popitem()
+        text = source.read_text("utf-8")
+        copies[target] = _MODULE.sub(lambda name: f"ca_gas._{name[0]}", text)
+        for name in _imported(text):
+            for file in _files_behind(package, name):
+                if (copy := "ca_gas/_physim" / file.relative_to(package)) not in copies:
+                    waiting[copy] = file
+    return copies
+
+
+def _imported(source: str) -> list[str]:
+    """Modules, and names that may be modules: `from a import b` gives both a and a.b."""
+    names = _MODULE.findall(source)
+    for module, listed in re.findall(r"from (physim[\w.]*) import ([\w, ]+)", source):
+        names += [f"{module}.{name.strip()}" for name in listed.split(",")]
+    return names
+
+
+def _files_behind(package: Path, module: str) -> list[Path]:
+    """The files that importing a module runs, short of the top package's own."""
+    files = []
+    for part in module.split(".")[1:]:
+        package /= part
+        files.append(package / "__init__.py" if package.is_dir() else package.with_suffix(".py"))
+    return [file for file in files if file.is_file()]

@@ -1,0 +1,82 @@
+"""Either environment as a `MultiTurnEnv` of verifiers 0.3.1."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import verifiers as vf
+from datasets import Dataset
+
+from physim.adapters.tasks import Rollout, Task
+from physim.agents.llm.dialogue import Json, ToolCall
+
+_EMPTY_REPLY_RETRIES = 3
+
+
+class EpisodeEnv(vf.MultiTurnEnv):
+    def __init__(self, tasks: Sequence[Task], tools: list[Json], metrics: Sequence[str]) -> None:
+        self._tasks = tasks
+        rows = [
+            {"question": task.opening, "info": {"number": number, "name": task.name}}
+            for number, task in enumerate(tasks)
+        ]
+        figures = [_figure("reward", "score_of_episode"), *(_figure(key, key) for key in metrics)]
+        super().__init__(
+            dataset=Dataset.from_list(rows),
+            system_prompt=tasks[0].system_prompt,
+            tool_defs=tools,
+            rubric=vf.Rubric(funcs=figures, weights=[1.0] + [0.0] * len(metrics)),
+        )
+
+    async def setup_state(self, state: vf.State) -> None:
+        task = self._tasks[state["info"]["number"]]
+        max_turns = self.max_turns if self.max_turns > 0 else None
+        state["rollout"] = await asyncio.to_thread(task.begin, max_turns)
+
+    async def max_turns_reached(self, state: vf.State) -> bool:
+        """The rollout counts turns itself, after it has made the last reply's calls."""
+        return False
+
+    async def env_response(self, messages: list[Any], state: vf.State, **_: Any) -> list[Any]:
+        usage = state["trajectory"][-1]["response"].usage
+        tokens = usage.total_tokens if usage else 0
+        response = await asyncio.to_thread(_respond, state["rollout"], messages[-1], tokens)
+        if state["rollout"].stopped:
+            state["final_env_response"] = response
+        return response
+
+    async def get_prompt_messages(self, state: vf.State) -> list[Any]:
+        rollout: Rollout = state["rollout"]
+        return rollout.visible_models(await super().get_prompt_messages(state))
+
+    async def get_model_response(self, *arguments: Any, **options: Any) -> Any:
+        for _ in range(_EMPTY_REPLY_RETRIES):
+            with contextlib.suppress(vf.EmptyModelResponseError):
+                return await super().get_model_response(*arguments, **options)
+        return await super().get_model_response(*arguments, **options)
+
+    @vf.cleanup
+    async def conclude(self, state: vf.State) -> None:
+        if (rollout := state.pop("rollout", None)) is not None:
+            with contextlib.closing(rollout):
+                outcome = await asyncio.to_thread(rollout.conclude)
+            state["episode"] = {"reward": outcome.reward, **outcome.metrics, **outcome.about}
+
+
+def _respond(rollout: Rollout, reply: Any, tokens: int) -> list[Any]:
+    response = []
+    for call in reply.tool_calls or []:
+        result = rollout.call(ToolCall(call.id, call.name, call.arguments))
+        response.append(vf.ToolMessage(tool_call_id=call.id, content=result.text))
+    if follow_up := rollout.end_turn(tokens):
+        response.append(vf.UserMessage(content=follow_up))
+    return response
+
+
+def _figure(key: str, name: str) -> Callable[[vf.State], float]:
+    def figure(state: vf.State) -> float:
+        return float(state["episode"][key] or 0)
+
+    figure.__name__ = name
+    return figure

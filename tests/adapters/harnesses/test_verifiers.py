@@ -1,0 +1,51 @@
+import json
+
+from tests.adapters.commands import run
+from tests.adapters.conformance import REPEATS, SEEDS, Conformance, Rollout
+from tests.adapters.model import Model
+from tests.adapters.scripts import GAS, Call, gas_reference
+
+
+def vf_eval(folder, url, environment, settings, *options):
+    flags = [f"--env.taskset.{key.replace('_', '-')}={value}" for key, value in settings.items()]
+    # Without these, it would call a cloud service for the model and upload the results.
+    local = ["--no-push", "--client.base-url", url, "--client.api-key-var", "NO_KEY"]
+    command = ["vf-eval", environment, "-m", "scripted", "--no-rich", *local, *flags, *options]
+    run(folder, *command, PRIME_RUNS_MODE="disabled")
+    (file,) = folder.glob("outputs/*/traces.jsonl")
+    return [trace for line in file.read_text().splitlines() for trace in json.loads(line)["traces"]]
+
+
+def reward(trace):
+    return sum(each["score"] * each["weight"] for each in trace["rewards"].values())
+
+
+class TestVerifiers(Conformance):
+    def evaluate(self, folder, url, environment, settings):
+        options = ["-n", len(SEEDS), "-r", REPEATS, "--env.agent.harness.retries", 2]
+        return [
+            Rollout(
+                int(trace["task"]["data"]["name"].split("-")[-1]),
+                reward(trace) if trace["ok"] else None,
+                trace["metrics"],
+                None if trace["ok"] else str(trace["errors"]),
+            )
+            for trace in vf_eval(folder, url, environment, settings, *options)
+        ]
+
+
+def test_the_harnesss_own_turn_limit_leaves_time_to_answer(tmp_path, world):
+    with Model(lambda messages: [Call("status", {})]) as model:
+        options = ["-n", 1, "--env.agent.max-turns", 4]
+        (trace,) = vf_eval(tmp_path, model.url, "physim", {"world": world, "seed": 500}, *options)
+    assert len(model.requests) == 4
+    assert '"programs"' in model.requests[2]["messages"][-1]["content"]
+    assert trace["ok"] and reward(trace) < 0
+
+
+def test_a_rollout_that_the_harness_cuts_short_is_still_scored(tmp_path):
+    with Model() as model:
+        options = ["-n", 1, "--env.agent.max-output-tokens", 25]
+        (trace,) = vf_eval(tmp_path, model.url, "ca-gas", GAS, *options)
+    assert trace["stop_condition"] == "max_output_tokens"
+    assert reward(trace) == gas_reference(0, turns=3)

@@ -1,0 +1,226 @@
+import asyncio
+import json
+import signal
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, contextmanager
+
+import httpx2
+import pytest
+from mcp import Client, MCPError, StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+from typer.testing import CliRunner
+
+from physim.adapters.mcp.http import listen, tokens_for
+from physim.adapters.mcp.seat import Seat
+from physim.adapters.mcp.server import build_server
+from physim.cli.main import app
+from physim.errors import PhysimError
+from physim.interface.tools import SYSTEM_PROMPT, TOOLS
+from physim.presets import load_preset
+from tests.adapters.commands import TIMEOUT, environment, everything_written, program
+from tests.adapters.conformance import SEEDS
+from tests.adapters.scripts import SALT, parsed, world_script
+
+EPISODES = 8
+
+
+def wait_for(coroutine):
+    # On a thread, since browser tests may have left an event loop running on this one.
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, asyncio.wait_for(coroutine, TIMEOUT)).result()
+
+
+async def ask(client, name, **arguments):
+    return parsed((await client.call_tool(name, arguments)).content[0].text)
+
+
+async def play_script(connect, reconnect_after=()):
+    """Gives each result. Text that is not JSON cannot travel as arguments, so it goes in one."""
+    script, results, replies, turn = world_script(), [], None, 0
+    while not (replies and "score" in replies[0]):
+        async with connect() as client:
+            while not (replies and "score" in replies[0]):
+                calls, replies, turn = script.send(replies), [], turn + 1
+                for number, call in enumerate(calls):
+                    sent = call.sent or {}
+                    sent = {"program": sent} if isinstance(sent, str) else sent
+                    ticket = {"request_id": f"{turn}.{number - call.is_retry}"}
+                    result = await client.call_tool(call.name, sent | ticket)
+                    results.append(result.content[0].text)
+                    replies.append(parsed(results[-1]))
+                    assert result.is_error == ("error" in replies[-1])
+                if turn in reconnect_after:
+                    break
+    return results
+
+
+def test_stdio_plays_an_episode_across_a_restart(tmp_path, world, reference):
+    arguments = ["serve", world, "--seed", "500", "--transcripts", str(tmp_path)]
+    server = StdioServerParameters(
+        command=program("physim"), args=arguments, env=environment(tmp_path)
+    )
+    phases = []
+
+    @asynccontextmanager
+    async def connect():
+        with (tmp_path / "errors.log").open("a") as log:
+            async with Client(stdio_client(server, errlog=log), mode="legacy") as client:
+                assert client.instructions == SYSTEM_PROMPT
+                status = await ask(client, "status")
+                phases.append((status["phase"], status["budget_left"]))
+                if status["phase"] == "answering":
+                    assert (await ask(client, "reset"))["error"]["code"] == "wrong_phase"
+                yield client
+
+    results = wait_for(play_script(connect, reconnect_after=[4]))
+    assert not reference(500).differences(results)
+    assert parsed(results[-1])["score"] == reference(500).score
+    budget = load_preset(world).budget
+    assert phases == [("exploring", budget), ("answering", budget - reference(500).ticks_used)]
+    assert SALT not in everything_written(tmp_path)
+    assert not (tmp_path / "hosts.log").exists()
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory, world):
+    """Each episode's line of output, from a server that must then end cleanly."""
+    folder = tmp_path_factory.mktemp("http")
+    command = [program("physim"), "serve", world, "--seed", str(SEEDS[0]), "--http", "--port", "0"]
+    command += ["--episodes", str(EPISODES + 1), "--transcripts", str(folder)]
+    with (
+        (folder / "errors.log").open("w") as log,
+        subprocess.Popen(command, env=environment(folder), stdout=subprocess.PIPE, stderr=log) as p,
+    ):
+        try:
+            yield [json.loads(p.stdout.readline()) for _ in range(EPISODES + 1)]
+            p.send_signal(signal.SIGTERM)
+            p.wait(TIMEOUT)
+        finally:
+            p.kill()
+    written = everything_written(folder)
+    assert SALT not in written
+    assert "Traceback" not in (folder / "errors.log").read_text()
+
+
+@asynccontextmanager
+async def over_http(entry, mode="auto"):
+    headers = {"Authorization": f"Bearer {entry['token']}"}
+    async with (
+        httpx2.AsyncClient(headers=headers, timeout=TIMEOUT, trust_env=False) as http,
+        Client(streamable_http_client(entry["url"], http_client=http), mode=mode) as client,
+    ):
+        yield client
+
+
+def test_eight_clients_at_once_each_have_their_own_episode(served, reference, world):
+    async def play_all():
+        def play(entry, mode):
+            return play_script(lambda: over_http(entry, mode), reconnect_after=[2, 4])
+
+        results = await asyncio.gather(*map(play, served[:EPISODES], ["auto", "legacy"] * 4))
+        async with over_http(served[EPISODES]) as bystander:
+            return results, await ask(bystander, "status")
+
+    results, untouched = wait_for(play_all())
+    for entry, texts in zip(served, results, strict=False):
+        assert not reference(entry["seed"]).differences(texts)
+        assert parsed(texts[-1])["score"] == reference(entry["seed"]).score
+    assert untouched["phase"] == "exploring"
+    assert untouched["budget_left"] == load_preset(world).budget
+
+
+def test_http_is_on_loopback_and_refuses_all_but_a_whole_token(served):
+    url, token = served[EPISODES]["url"], served[EPISODES]["token"]
+    assert url.startswith("http://127.0.0.1:")
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "status"}}
+
+    def status(**headers):
+        headers["Accept"] = "application/json, text/event-stream"
+        options = {"headers": headers, "timeout": TIMEOUT, "trust_env": False}
+        return httpx2.post(url, json=request, **options).status_code
+
+    assert status(Authorization=f"Bearer {token}") == 200
+    assert status() == 401
+    for wrong in ("Bearer", f"Bearer {token[:-1]}", f"Bearer {token}x", token, b"Bearer \xe9"):
+        assert status(Authorization=wrong) == 401
+
+
+@contextmanager
+def in_process(world, folder, seed=500, salt=SALT):
+    seat = Seat(load_preset(world), seed, salt, folder)
+    try:
+        yield seat, Client(build_server(lambda context: seat))
+    finally:
+        seat.close()
+
+
+def test_tools_and_prompt_come_from_the_table(world, tmp_path):
+    async def listed(client):
+        async with client:
+            return (await client.list_tools()).tools, await client.get_prompt("study")
+
+    with in_process(world, tmp_path) as (_, client):
+        tools, prompt = wait_for(listed(client))
+    assert {t.name: t.input_schema for t in tools} == {n: t.schema for n, t in TOOLS.items()}
+    assert prompt.messages[0].content.text == SYSTEM_PROMPT
+
+
+def test_a_call_that_timed_out_is_not_charged_again(world, tmp_path):
+    with in_process(world, tmp_path) as (seat, client):
+        episode, given_up = seat.open(), threading.Event()
+        handle, budget = episode.handle, episode.preset.budget
+
+        def slow(message):
+            reply = handle(message)
+            given_up.wait(TIMEOUT)
+            return reply
+
+        episode.handle = slow
+
+        async def retry():
+            async with client:
+                call = asyncio.ensure_future(client.call_tool("reset", {}))
+                while not episode.ticks_used:
+                    await asyncio.sleep(0.01)
+                call.cancel()
+                # The server takes calls in order, so it has dropped that one once this is made.
+                episode.handle = handle
+                await ask(client, "status")
+                given_up.set()
+                return [(await ask(client, "reset"))["budget_left"] for _ in range(2)]
+
+        assert wait_for(retry()) == [budget - 200, budget - 400]
+
+
+def test_a_fault_of_the_evaluator_names_nothing_to_the_agent(world, tmp_path):
+    async def status(client):
+        async with client:
+            with pytest.raises(MCPError, match="only prompt"):
+                await client.get_prompt("other")
+            return await ask(client, "status")
+
+    with in_process(world, tmp_path) as (seat, client):
+        seat.transcript.write_text("damaged\n")
+        error = wait_for(status(client))["error"]
+    assert error["code"] == "server_error" and "D0" not in error["message"]
+    assert seat.transcript.read_text() == "damaged\n"
+
+
+@pytest.mark.parametrize("given", ["short", "a" * 20, f"{'a' * 20},{'a' * 20}", "é" * 20])
+def test_tokens_that_are_weak_shared_or_too_few_are_refused(monkeypatch, given):
+    monkeypatch.setenv("PHYSIM_TOKEN", given)
+    with pytest.raises(PhysimError, match="PHYSIM_TOKEN"):
+        tokens_for(2)
+
+
+def test_tokens_can_be_given(monkeypatch):
+    monkeypatch.setenv("PHYSIM_TOKEN", f"{'a' * 20}, {'b' * 20}")
+    assert tokens_for(2) == ["a" * 20, "b" * 20]
+
+
+def test_a_port_in_use_and_options_without_http_are_explained():
+    with listen("127.0.0.1", 0) as taken, pytest.raises(PhysimError, match="already in use"):
+        listen("127.0.0.1", taken.getsockname()[1])
+    assert "need --http" in str(CliRunner().invoke(app, ["serve", "D0", "--port", "1"]).exception)
