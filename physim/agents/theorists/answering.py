@@ -63,6 +63,11 @@ class Theory:
         return inspect.getsource(self.model) + _THEORY.format(laws=json.dumps(laws))
 
 
+def gauge_noise(gauges: Floats) -> Floats:
+    """Each gauge's noise, from the typical step between ticks in experiments by ticks by gauges."""
+    return np.asarray(np.median(np.abs(np.diff(gauges, axis=1)), axis=(0, 1)) / 0.954 + 1e-6)
+
+
 def answer_all(
     lab: Client, theory: Theory, plans: Callable[[Preparation], Floats], rng: np.random.Generator
 ) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from physim.agents.briefing import Briefing
 from physim.agents.survey import Experiment, Floats, dial_effects
 from physim.agents.theorists import regions_model
-from physim.agents.theorists.answering import Theory, answer_all
+from physim.agents.theorists.answering import Theory, answer_all, gauge_noise
 from physim.agents.theorists.regions_fit import Switch, fit_region, start_fatigues
 from physim.interface.client import Client
 from physim.interface.contracts import Preparation
@@ -24,30 +24,36 @@ def theorist(lab: Client, briefing: Briefing) -> None:
 def _explore(lab: Client, briefing: Briefing, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Experiments by ticks by dials, and by gauges. Dials mostly move independently."""
     status = lab.status()
-    count = max(1, status.budget_left // (max(500, briefing.longest) + status.reset_cost))
+    count = max(5, status.budget_left // (max(500, briefing.longest) + status.reset_cost))
     ticks = (status.budget_left + status.reset_cost) // count - status.reset_cost
-    dials, gauges = [], []
+    dials: list[Floats] = []
+    gauges: list[Any] = []
+    is_single = False
     for number in range(count):
         if number:
             lab.reset()
         lengths = np.diff(np.unique(np.r_[0, rng.integers(10, ticks, 7), ticks]))
         settings = rng.uniform(-1.3, 1.3, (len(lengths), status.dials))
-        if number % 4 == 3:
-            settings = rng.uniform(-1, 1, (len(lengths), 1)) + 0.3 * settings
-        settings *= (rng.random(settings.shape) < 0.8) * (rng.random((len(lengths), 1)) < 0.75)
+        settings *= rng.random(settings.shape) < 0.8
+        if number == count // 5:
+            is_single = len(_unmix(np.array(gauges), status.dials)) == 1
+        # Dials that pull apart split a lone region, which one number per region cannot describe.
+        if is_single or number % 4 == 3:
+            settings = rng.uniform(-0.9, 0.9, (len(lengths), 1)) + 0.25 * settings
+        settings *= rng.random((len(lengths), 1)) < 0.75
         settings = np.clip(settings, -1, 1) * (np.arange(len(lengths)) > 0)[:, None]
         gauges.append(lab.run(list(map(hold, lengths, settings)), series=True).series)
         dials.append(settings.repeat(lengths, axis=0))
     return np.array(dials), np.array(gauges)
 
 
-def _unmix(gauges: Floats, noise: Floats, most: int) -> Floats:
+def _unmix(gauges: Floats, most: int) -> Floats:
     """Regions by experiments by ticks: a denoised gauge from the heart of each, from −1 to 1.
 
     A gauge on a border blends two regions. So, scaled to one span, the pure ones are the corners of
     the cloud of gauges, which successive projection finds.
     """
-    flat = (gauges - gauges.mean(axis=(0, 1))).reshape(-1, len(noise)) / noise
+    flat = (gauges - gauges.mean(axis=(0, 1))).reshape(-1, gauges.shape[-1]) / gauge_noise(gauges)
     powers, axes = np.linalg.eigh(flat.T @ flat / len(flat))
     powers = powers[::-1][: most + 1]
     count = int(np.argmax((powers[:-1] + 3) / (powers[1:] + 3))) + 1
@@ -72,8 +78,7 @@ def _wiring(dials: Floats, signals: Floats) -> Floats:
 
 
 def _fit(dials: Floats, gauges: Floats) -> dict[str, Any]:
-    noise = np.median(np.abs(np.diff(gauges, axis=1)), axis=(0, 1)) / 0.954 + 1e-6
-    signals = _unmix(gauges, noise, dials.shape[-1])
+    signals = _unmix(gauges, dials.shape[-1])
     wiring, count = _wiring(dials, signals), len(signals)
     couplings, regions, starts = np.zeros((count, count)), [], []
     for number, signal in enumerate(signals):
@@ -96,7 +101,7 @@ def _fit(dials: Floats, gauges: Floats) -> dict[str, Any]:
         "wiring": wiring,
         "start_spins": states[:, 0, :, :3].mean(axis=-1).T,
         "start_fatigues": np.transpose(starts),
-        "noise": noise,
+        "noise": gauge_noise(gauges),
         **_readout(np.concatenate(states.swapaxes(0, 1)), dials, gauges),
     }
 

@@ -11,7 +11,7 @@ from scipy.optimize import least_squares
 from physim.agents.briefing import Briefing
 from physim.agents.survey import Experiment, Floats, dial_effects, expanded
 from physim.agents.theorists import pasture_model
-from physim.agents.theorists.answering import Theory, answer_all
+from physim.agents.theorists.answering import Theory, answer_all, gauge_noise
 from physim.agents.theorists.pasture_model import BLOCK, grow
 from physim.interface.client import Client
 from physim.interface.contracts import Preparation
@@ -128,7 +128,7 @@ def _fit(experiments: list[Experiment], wiring: Floats) -> dict[str, Any]:
         "wiring": wiring,
         "readout": readout,
         "scatter": np.median(np.abs(misses), axis=1) / 0.6745,
-        "noise": np.median(np.abs(np.diff(series, axis=1)), axis=(0, 1)) / 0.954,
+        "noise": gauge_noise(series),
     }
 
 

@@ -12,15 +12,16 @@ def begin(laws: Any, copies: int, rng: np.random.Generator) -> dict[str, Any]:
     return {
         "spin": laws["start_spins"][seen],
         "fatigue": laws["start_fatigues"][seen],
-        "bias": laws["bias"] + rng.normal(0, 0.002, shape),
+        "bias": laws["bias"] + rng.normal(0, 0.003, shape),
+        "reach": rng.normal(1, 0.03, shape),
         "offset": laws["offset"] + laws["doubt"] * rng.normal(size=(copies, len(laws["offset"]))),
     }
 
 
 def advance(laws: Any, state: dict[str, Any], dials: Any, rng: np.random.Generator) -> Any:
     spin, fatigue = state["spin"], state["fatigue"]
-    pull = spin @ laws["coupling"] + dials @ laws["wiring"] - laws["weariness"] * fatigue
-    pull += state["bias"] + rng.normal(0, 0.004, spin.shape)
+    pull = spin @ laws["coupling"] + state["reach"] * (dials @ laws["wiring"])
+    pull += state["bias"] - laws["weariness"] * fatigue + rng.normal(0, 0.004, spin.shape)
     fatigue += laws["tiring"] * (spin - fatigue)
     spin += laws["speed"] * (np.tanh(pull) - spin)
     seen = np.concatenate([spin, fatigue, dials], axis=1) @ laws["readout"]

@@ -1,0 +1,37 @@
+import numpy as np
+
+from physim.agents.theorists import bulk, theorist
+from physim.evaluator import Episode
+from physim.families.bulk import region_means
+from physim.interface.client import Client
+from physim.runs.briefings import briefing_for
+from tests.evaluator.support import SALT, reduced
+
+
+def play(preset):
+    with Episode(preset, 500, SALT) as episode:
+        theorist(Client(episode.handle), briefing_for(preset))
+        return episode.report.score
+
+
+def test_the_bulk_theorist_recovers_hidden_speeds_through_the_ports():
+    preset = reduced("D3")
+    with Episode(preset, 500, SALT) as episode:
+        data = bulk._explore(Client(episode.handle), briefing_for(preset), np.random.default_rng(0))
+        speeds = region_means(episode.world, episode.world.layout.maps["speed"])[0]
+    fitted = np.sort(bulk._fit(*data)["speed"])
+    assert len(fitted) == len(speeds)
+    # The fastest region flips within the few ticks between the errors that the fit looks at.
+    np.testing.assert_allclose(fitted[:-1], np.sort(speeds)[:-1], rtol=0.2)
+
+
+def test_the_bulk_theorist_gives_all_three_kinds_of_answer():
+    score = play(reduced("D1", held_out=3))
+    assert min(score.prediction, score.theory) > 0.6
+    assert score.preparation >= 0.8
+
+
+def test_the_theorist_of_living_worlds_beats_knowing_the_gauges_alone():
+    score = play(reduced("E2").model_copy(update={"budget": 25_000}))
+    assert score.prediction > 0.2
+    assert score.theory is not None
