@@ -1,0 +1,142 @@
+"""The study of waves: time them from each source to each gauge, then learn when sources ignite."""
+
+from typing import Any
+
+import numpy as np
+
+from physim.agents.briefing import Briefing
+from physim.agents.survey import Floats, expanded
+from physim.agents.theorists import timing_model
+from physim.agents.theorists.answering import Theory, answer_all
+from physim.agents.theorists.timing_fit import Timetable, Trials, fit_sources
+from physim.agents.theorists.timing_gauges import Arrivals, Detector, lags_behind, rhythm, wrapped
+from physim.interface.client import Client
+from physim.interface.contracts import Preparation
+from physim.interface.program import hold
+from physim.interface.recipes import Dials, draw_program
+
+_WIDTH = 9
+_BEATS = 14
+_QUIET_TICKS = 25  # Before each trial, to see the pacemaker's phase.
+
+
+def study(lab: Client, briefing: Briefing, rest: Floats, rng: np.random.Generator) -> None:
+    detector = Detector.from_rest(rest)
+    period, peaks = rhythm(detector.arrivals(rest))
+    tempo = _tempo(briefing, period)
+    timed = [_time_dial(lab, detector, dial, tempo) for dial in range(lab.status().dials)]
+    signs, lags, handbacks = (np.array(part) for part in zip(*timed, strict=True))
+    table = Timetable(period, tempo, np.vstack([_pacemaker_lags(handbacks, peaks, period), lags]))
+    dials, pushes, runs = _try_dials(lab, briefing, signs, rng)
+    arrivals = [detector.arrivals(run) for run in runs]
+    phases = _phases(table, arrivals)
+    traits = fit_sources(table, Trials(dials, pushes, phases, arrivals), rng)
+    laws = {
+        **traits,
+        "travel": _with_dead_gauges(traits["travel"], detector),
+        "period": period,
+        "phases": phases,
+        "signs": signs,
+        "doubt": 0.5,
+        "pulses": detector.pulses(runs),
+        "noise": np.median(np.abs(np.diff(rest, 2, axis=0)), axis=0) / 1.65,
+    }
+    answer_all(lab, Theory(timing_model, laws), lambda goal: _plans(laws, tempo, goal), rng)
+
+
+def _tempo(briefing: Briefing, period: float) -> int:
+    """A pace that should outrun the pacemaker: the middle one of those that contracts use."""
+    paces = [np.mean(s.period) for recipe in briefing.programs for s in recipe.steps if s.period]
+    return int(min([0.75 * period, *([np.median(paces)] if paces else [])]))
+
+
+def _play(lab: Client, rows: Floats) -> Floats:
+    changes = np.flatnonzero(np.r_[True, np.diff(rows, axis=0).any(axis=1)])
+    program = list(map(hold, np.diff(np.r_[changes, len(rows)]), rows[changes]))
+    gauges = lab.run(program, series=True).series
+    assert gauges is not None
+    return gauges
+
+
+def _train(onsets: Floats, ticks: int) -> Floats:
+    ages = np.arange(ticks)[:, None] - onsets
+    return np.asarray(((ages >= 0) & (ages < _WIDTH)).any(axis=1), np.float64)
+
+
+def _time_dial(
+    lab: Client, detector: Detector, dial: int, tempo: int
+) -> tuple[int, Floats, Floats]:
+    """Its sign, its lag to each gauge, and when the pacemaker's next wave then reached each.
+
+    The dial takes over the lattice, and one late beat tells its last waves apart. Turned the wrong
+    way it can fire on the rebound, but that is later.
+    """
+    onsets = tempo * np.arange(_BEATS) + 6.0 * (np.arange(_BEATS) >= _BEATS - 2)
+    rows = np.outer(_train(onsets, (_BEATS + 4) * tempo), np.eye(lab.status().dials)[dial])
+    lab.reset()
+    found = []
+    for sign in (1, -1):
+        arrivals = detector.arrivals(_play(lab, sign * rows))
+        lags, errors = lags_behind(onsets[-4:], arrivals, 2.5 * tempo)
+        ends = zip(arrivals, onsets[-1] + lags + tempo / 2, strict=True)
+        handback = np.array([peaks[peaks > end].min(initial=len(rows)) for peaks, end in ends])
+        found.append((errors.mean() + lags.min() / 10, sign, lags, handback))
+        if errors.mean() < 0.7 and lags.min() < 1.7 * _WIDTH:
+            break
+    return min(found, key=lambda entry: entry[0])[1:]
+
+
+def _pacemaker_lags(handbacks: Floats, peaks: Floats, period: float) -> Floats:
+    """The phases at rest are exact. The first wave after a takeover adds their whole periods."""
+    rough = np.median(handbacks - np.median(handbacks, axis=1, keepdims=True), axis=0)
+    turn = np.angle(np.exp(2j * np.pi * (peaks - rough) / period).sum()) / (2 * np.pi)
+    lags = rough + wrapped(peaks - rough - turn * period, period)
+    return np.asarray(lags - lags.min() + 1.5 * _WIDTH)
+
+
+def _try_dials(
+    lab: Client, briefing: Briefing, signs: Floats, rng: np.random.Generator
+) -> tuple[Any, Floats, list[Floats]]:
+    """The dial, pushes and readings of experiments that play the contracts' trains on one dial."""
+    status = lab.status()
+    count = max(1, status.budget_left // (briefing.longest + status.reset_cost))
+    ticks = status.budget_left // count - status.reset_cost
+    pulsed = [recipe for recipe in briefing.programs if any(step.period for step in recipe.steps)]
+    recipes = pulsed or briefing.programs
+    dials, pushes, runs = np.arange(count) % status.dials, np.zeros((count, ticks)), []
+    for number, dial in enumerate(dials):
+        recipe = recipes[(number // status.dials + dial) % len(recipes)]
+        rows = expanded(draw_program(recipe, Dials(1), rng), 1)[: ticks - _QUIET_TICKS, 0]
+        pushes[number, _QUIET_TICKS : _QUIET_TICKS + len(rows)] = rows
+        lab.reset()
+        runs.append(_play(lab, np.outer(pushes[number], np.diag(signs)[dial])))
+    return dials, pushes, runs
+
+
+def _phases(table: Timetable, arrivals: list[Arrivals]) -> Floats:
+    """For each experiment, a tick at which the pacemaker's beat began."""
+    turns = np.zeros(len(arrivals), complex)
+    for number, found in enumerate(arrivals):
+        for peaks, lag in zip(found, table.lags[0], strict=True):
+            early = peaks[(peaks > 4) & (peaks < _QUIET_TICKS + 1.5 * _WIDTH)]
+            turns[number] += np.exp(2j * np.pi * (early - lag) / table.period).sum()
+    return np.asarray(np.angle(turns) / (2 * np.pi) * table.period)
+
+
+def _with_dead_gauges(travel: Floats, detector: Detector) -> Floats:
+    fits, sources, _ = travel.shape
+    whole = np.zeros((fits, sources, sources + len(detector.heights)))
+    whole[..., np.r_[:sources, sources + np.array(detector.live)]] = travel
+    return whole
+
+
+def _plans(laws: dict[str, Any], tempo: int, goal: Preparation) -> Floats:
+    """One of the dials nearest the gauge beats quickly, and stops at one of many times."""
+    dials = len(laws["signs"])
+    nearest = laws["travel"][0, 1:, dials + 1 + goal.channel].argsort()
+    trains = [
+        _train(np.arange(goal.ticks - early, -_WIDTH, -tempo, dtype=float), goal.ticks)
+        for early in range(_WIDTH - 2, _WIDTH + tempo, 3)
+    ]
+    patterns = np.diag(laws["signs"])[nearest[:5]]
+    return np.array([np.outer(train, pattern) for train in trains for pattern in patterns])

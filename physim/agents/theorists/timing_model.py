@@ -1,0 +1,89 @@
+"""Waves as a timetable between nodes: first the pacemaker, then the dials, then the gauges.
+
+A source that ignites starts the wave after the last one that passed it. Waves with one number
+merge where they meet, so each node is passed once, by whichever gets there first.
+"""
+
+from typing import Any
+
+import numpy as np
+
+BEAT_TICKS = 8
+IN_FLIGHT = 5
+TRAITS = ("gain", "leak", "rate", "deaf", "mending", "eager")
+
+
+def begin(laws: Any, copies: int, rng: np.random.Generator) -> dict[str, Any]:
+    """Each copy takes one of the fits, and a phase of the pacemaker like that of some start."""
+    fits = rng.integers(len(laws["travel"]), size=copies)
+    traits = {name: laws[name][fits] for name in (*TRAITS, "travel", "latency")}
+    traits["travel"] += rng.normal(0, laws["doubt"], traits["travel"].shape)
+    traits["deaf"] += rng.normal(0, laws["doubt"], traits["deaf"].shape)
+    phases = rng.choice(laws["phases"], copies) + rng.normal(0, 0.3, copies)
+    return paced(traits, float(laws["period"]), phases)
+
+
+def paced(traits: dict[str, Any], period: float, phases: Any) -> dict[str, Any]:
+    """The state at tick 0, with the pacemaker's earlier waves on their way."""
+    first = (phases + traits["latency"][:, 0])[:, None] + traits["travel"][:, 0]
+    passed = np.floor(-first / period).astype(int)
+    coming = passed[..., None] + 1 + np.arange(IN_FLIGHT)
+    has_left = phases[:, None, None] + coming * period < 0
+    return {
+        **traits,
+        "tick": 0,
+        "period": period,
+        "phases": phases,
+        "passed": passed,
+        "last": first + passed * period,
+        "due": np.where(has_left, first[..., None] + coming * period, np.inf),
+        "spark": np.zeros(traits["gain"].shape),
+        "recovery": np.zeros(traits["gain"].shape),
+    }
+
+
+def kindle(state: dict[str, Any], push: Any, age: Any) -> Any:
+    """Move each source's spark on by a tick, and return it as it was. It ignites at 1."""
+    spark, recovery = state["spark"], state["recovery"]
+    numb = np.exp(np.minimum((state["deaf"] - age) / state["mending"], 1.5))
+    damping = 1 + state["leak"] + numb * (numb - state["eager"])
+    grown = (spark + np.maximum(spark, 0) ** 2 - recovery + state["gain"] * push) / damping
+    state["spark"] = np.minimum(grown, 3)
+    recovery += state["rate"] * (spark - 0.5 * recovery)
+    return spark
+
+
+def spread(state: dict[str, Any], pushes: Any) -> None:
+    tick, passed, last, due = state["tick"], state["passed"], state["last"], state["due"]
+    sources = state["gain"].shape[1]
+    beat = (tick - state["phases"]) % state["period"] < BEAT_TICKS
+    before = kindle(state, np.concatenate([beat[:, None], pushes], 1), tick - last[:, :sources])
+    spark = state["spark"]
+    if spark.max() > 1:
+        copy, source = np.nonzero(spark > 1)
+        moment = tick + (1 - before[copy, source]) / (spark - before)[copy, source]
+        slots = passed[copy, source][:, None] - passed[copy]
+        arrivals = np.where(slots < 0, np.inf, moment[:, None] + state["travel"][copy, source])
+        places = copy[:, None], np.arange(due.shape[1]), slots.clip(0, IN_FLIGHT - 1)
+        np.minimum.at(due, places, arrivals)
+        spark[copy, source] = 0
+    state["tick"] = tick + 1
+    copy, node = np.nonzero(due[..., 0] <= tick + 1)
+    if len(copy):
+        queue = due[copy, node]
+        last[copy, node] = queue[:, 0]
+        passed[copy, node] += 1
+        queue[:, :-1], queue[:, -1] = queue[:, 1:], np.inf
+        due[copy, node] = queue
+        if node.min() < sources:
+            swept = copy[node < sources], node[node < sources]
+            spark[swept] = state["recovery"][swept] = 0
+
+
+def advance(laws: Any, state: dict[str, Any], dials: Any, rng: np.random.Generator) -> Any:
+    """A gauge shows its own pulse, by the time since a wave reached it."""
+    spread(state, dials * laws["signs"])
+    pulses = laws["pulses"]
+    ages = state["tick"] - state["last"][:, -len(pulses) :]
+    at = np.minimum(2 * ages, pulses.shape[1] - 1).astype(int)
+    return pulses[np.arange(len(pulses)), at] + laws["noise"] * rng.normal(size=at.shape)
