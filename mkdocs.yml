@@ -79,6 +79,11 @@ extra:
     - ca-gas.md
     - guides/play.md
     - guides/evaluate.md
+    - guides/models.md
+    - guides/mcp.md
+    - guides/verifiers.md
+    - guides/inspect.md
+    - guides/gymnasium.md
     - guides/
     - reference/commands.md
     - reference/api.md
