@@ -4,6 +4,7 @@ from physim.agents.theorists import bulk, theorist
 from physim.evaluator import Episode
 from physim.families.bulk import region_means
 from physim.interface.client import Client
+from physim.presets import load_preset
 from physim.runs.briefings import briefing_for
 from tests.evaluator.support import SALT, reduced
 
@@ -26,7 +27,7 @@ def test_the_bulk_theorist_recovers_hidden_speeds_through_the_ports():
 
 
 def test_the_bulk_theorist_gives_all_three_kinds_of_answer():
-    score = play(reduced("D1", held_out=3))
+    score = play(load_preset("D1"))
     assert min(score.prediction, score.theory) > 0.6
     assert score.preparation >= 0.8
 
