@@ -40,7 +40,9 @@ _loading = threading.Lock()
 
 @cache
 def compiled_loop() -> Any:
-    return _load(LOOP_SOURCE).run_ticks
+    """The machine code itself, which checks no types: numba's dispatch costs more than a tick."""
+    dispatcher = _load(LOOP_SOURCE).run_ticks
+    return dispatcher.get_overload(dispatcher.signatures[0])
 
 
 @cache

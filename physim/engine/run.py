@@ -70,7 +70,10 @@ def record_run(
         chunk = stride * max(1, min(CHUNK_BYTES // state.fields.nbytes, CHUNK_TICKS // stride))
     for first in range(0, ticks, chunk):
         rows = slice(first, first + chunk)
-        keep(stepper.fill(dials[rows], gauges[rows], apparatus[rows], stride), first + stride)
+        if stride:
+            keep(stepper.film(dials[rows], gauges[rows], apparatus[rows], stride), first + stride)
+        else:
+            stepper.fill(dials[rows], gauges[rows], apparatus[rows])
     return Run(dials, gauges, apparatus, stepper.state(), modes, mode_ticks, frames, frame_ticks)
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from physim.engine.world import World
 
 Table = NDArray[np.float32]
+_NO_SNAPSHOTS = np.empty((0, 0), np.float32)
 KINDS = {"stage": loop.STAGE, "gain": loop.GAIN, "switch": loop.SWITCH}
 
 
@@ -40,15 +41,19 @@ class Stepper:
         self.fill(rows, gauges, np.empty((len(rows), len(self._memory.settings)), np.float32))
         return gauges
 
-    def fill(self, dials: Table, gauges: Table, apparatus: Table, stride: int = 0) -> Table:
-        """Runs checked dials into the given tables. Returns the fields after every `stride`."""
-        count = len(dials) // stride if stride else 0
-        snapshots = np.empty((count, len(self._memory.fields)), np.float32)
-        self._run_ticks(
-            self._machine, self._memory, self._tick, dials, gauges, apparatus, snapshots, stride
-        )
+    def fill(self, dials: Table, gauges: Table, apparatus: Table) -> None:
+        """Runs dials into the given tables. All must be float32 in C order; nothing is checked."""
+        self._run(dials, gauges, apparatus, _NO_SNAPSHOTS, 0)
+
+    def film(self, dials: Table, gauges: Table, apparatus: Table, stride: int) -> Table:
+        """Like `fill`, and returns the fields after every `stride` ticks."""
+        snapshots = np.empty((len(dials) // stride, len(self._memory.fields)), np.float32)
+        self._run(dials, gauges, apparatus, snapshots, stride)
+        return self._grid.interior(snapshots).reshape(-1, *self._origin.fields.shape)
+
+    def _run(self, dials: Table, *outputs: Table | int) -> None:
+        self._run_ticks(self._machine, self._memory, self._tick, dials, *outputs)
         self._tick += len(dials)
-        return self._grid.interior(snapshots).reshape(count, *self._origin.fields.shape)
 
     def state(self) -> State:
         fields = self._grid.interior(self._memory.fields).copy()

@@ -35,12 +35,14 @@ def steer(
     stepper = world.stepper(state)
     dials = np.empty((ticks, world.dials), np.float32)
     gauges = np.empty((ticks, world.gauges), np.float32)
+    apparatus = np.empty((1, len(state.apparatus)), np.float32)
     policy, error, done = None, None, 0
     try:
         with sandbox.policy(code, world.dials, code_seed(world, purpose)) as policy:
             while done < ticks:
                 dials[done] = policy.act(done, reading)
-                reading = gauges[done] = stepper.advance(dials[done : done + 1])[0]
+                stepper.fill(dials[done : done + 1], gauges[done : done + 1], apparatus)
+                reading = gauges[done]
                 done += 1
     except CodeError as fault:
         error = fault
