@@ -139,7 +139,9 @@ def test_the_gallery_has_a_film_of_every_world_and_each_plays(visit):
     page.wait_for_function("document.querySelector('.gallery video')?.currentTime > 0")
 
 
-def test_search_finds_a_world(visit):
+def test_search_loads_its_index_only_when_used_and_finds_a_world(visit):
     page = visit("worlds/d0/")
+    loaded = page.evaluate("performance.getEntriesByType('resource').map(({name}) => name).join()")
+    assert "bundle" in loaded and "search_index" not in loaded
     page.get_by_role("textbox", name="Search").press_sequentially("hysteresis")
     page.locator('.md-search-result__link[href*="worlds/d0"]').first.wait_for()

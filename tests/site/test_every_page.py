@@ -1,6 +1,7 @@
 """What must hold on every page of the built site, whoever wrote it."""
 
 import json
+import os
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
 
@@ -10,7 +11,14 @@ from tests.site.fixtures import DESKTOP, PHONE, ROOT, scroll_through, settle
 
 AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
 SHARDS = 4
-AUDIT = """async (options) => (await axe.run({resultTypes: ["violations"], ...options})).violations
+RULES_OF_THEME_AND_WIDTH = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
+BACK_TO_TOP = """() => new Promise((done) => {
+  scrollTo(0, 0);
+  requestAnimationFrame(() => requestAnimationFrame(done));
+})"""
+AUDIT = """async (options) => (await axe.run(
+    {exclude: [".plot > .plot-container", ".ports > *"]},  // The insides of labelled pictures.
+    {resultTypes: ["violations"], preload: false, ...options})).violations
   .filter(({impact}) => ["serious", "critical"].includes(impact))
   .map(({id, nodes}) => `${id}: ${nodes[0].html.slice(0, 200)}`)"""
 UNDRAWN = """() => [...document.querySelectorAll("[data-widget]")]
@@ -74,54 +82,69 @@ def test_the_site_is_under_60_megabytes(site_folder):
 
 def test_the_search_index_holds_words_and_no_figure_data(site_folder):
     index = json.loads((site_folder / "search" / "search_index.json").read_bytes())
-    assert not any("data-widget" in entry["text"] for entry in index["docs"])
-    assert not any(
-        "Point at" in entry["text"] for entry in index["docs"] if "worlds/" in entry["location"]
-    )
+    texts = [entry["text"] for entry in index["docs"] if entry["location"].startswith("worlds/")]
+    assert "hysteresis" in " ".join(texts)
+    assert max(map(len, texts)) < 3000 and not any("Point at" in text for text in texts)
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_pages_are_light_whole_accessible_and_fit_a_phone(visit, site_folder, site_url, shard):
     """Each page is loaded once for all of these checks, since loading is what costs."""
-    if not AXE.exists():
-        pytest.skip("axe-core is not installed (it needs npm), so the pages were NOT audited")
-    files = sorted(site_folder.rglob("index.html"))[shard::SHARDS]
-    page = visit("404.html")
+    files = sorted(site_folder.rglob("index.html"))
+    audited = _to_audit(files) if AXE.exists() else set()
+    page = visit("404.html", reduced_motion="reduce")
     requested = []
     page.context.on("request", lambda request: requested.append(request.url))
     faults = {}
-    for file in files:
+    for file in files[shard::SHARDS]:
         path = file.relative_to(site_folder).as_posix().removesuffix("index.html")
         requested.clear()
         page.goto(site_url + path)
         settle(page)
         weight = _weight(site_folder, site_url, requested)
-        faults[path] = [f"{weight:,} bytes before scrolling"] * (weight >= 1e6) + _faults(page)
+        faults[path] = [f"{weight:,} bytes before scrolling"] * (weight >= 1e6)
+        faults[path] += _faults(page, is_audited=file in audited)
     assert not {path: found for path, found in faults.items() if found}
+    if not audited:
+        pytest.skip("axe-core is not installed (it needs npm), so the pages were NOT audited")
+
+
+def _to_audit(files):
+    """An audit takes seconds. By default the longest page of a folder stands for its siblings."""
+    if os.environ.get("PHYSIM_AUDIT_ALL"):
+        return set(files)
+    top = min(files, key=lambda file: len(file.parts)).parent
+    by_size = sorted(files, key=lambda file: file.stat().st_size)
+    return set({file.relative_to(top).parts[0]: file for file in by_size}.values())
 
 
 def _weight(site_folder, site_url, addresses):
-    """Uncompressed, and counting the search index whether or not it has been asked for yet."""
+    """In bytes, as from a server that compresses nothing."""
     names = {urlsplit(address.removeprefix(site_url)).path for address in addresses}
-    paths = {site_folder / name for name in (*names, "search/search_index.json")}
+    paths = {site_folder / name for name in names}
     files = (path / "index.html" if path.is_dir() else path for path in paths)
     return sum(file.stat().st_size for file in files if file.is_file())
 
 
-def _faults(page):
-    scroll_through(page)
-    faults = page.evaluate(UNDRAWN)
-    page.evaluate("scrollTo(0, 0)")
-    page.add_script_tag(path=AXE)
-    faults += page.evaluate(AUDIT, {})
+def _faults(page, is_audited):
+    faults = []
+    if is_audited:
+        scroll_through(page)
+        page.add_script_tag(path=AXE)
+        faults += _audit(page, "light desktop", {})
     page.evaluate(GO_DARK)
     page.set_viewport_size(PHONE)
-    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-    by_theme_and_width = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
-    faults += [
-        f"dark phone, {fault}" for fault in page.evaluate(AUDIT, {"runOnly": by_theme_and_width})
-    ]
+    scroll_through(page)
+    faults += page.evaluate(UNDRAWN)
+    if is_audited:
+        faults += _audit(page, "dark phone", {"runOnly": RULES_OF_THEME_AND_WIDTH})
     if overflow := page.evaluate("document.documentElement.scrollWidth - innerWidth"):
         faults.append(f"{overflow} px too wide for a phone")
+    page.evaluate("document.querySelector('article').remove()")  # Nothing to lay out again.
     page.set_viewport_size(DESKTOP)
     return faults
+
+
+def _audit(page, setting, options):
+    page.evaluate(BACK_TO_TOP)
+    return [f"{setting}, {fault}" for fault in page.evaluate(AUDIT, options)]
