@@ -61,7 +61,7 @@ class _Host:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=environment_without_salt(),
-            start_new_session=True,
+            process_group=0,
         )
         self.requests = cast(BinaryIO, self._process.stdout)
         self.replies = cast(BinaryIO, self._process.stdin)
@@ -82,7 +82,7 @@ class _Host:
         if self._watcher.is_alive():
             end_group(self._process.pid)
             self._watcher.join()
-        # A process that left the agent's session may hold the pipe open for good.
+        # A process that left the agent's group may hold the pipe open for good.
         self._reader.join(5)
         for stream in (self.requests, self.replies):
             with contextlib.suppress(OSError):

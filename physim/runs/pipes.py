@@ -14,7 +14,7 @@ class Parent(Generic[Item]):
     """Takes over standard input and output, so that stray prints cannot spoil the conversation.
 
     When the parent hangs up or dies, this process and all that it started end at once, whatever
-    they are doing. It must have been started in a session of its own.
+    they are doing. It must have been started in a process group of its own.
     """
 
     def __init__(self, read: Callable[[BinaryIO], Item]) -> None:
@@ -41,7 +41,7 @@ class Parent(Generic[Item]):
 
 
 def end_group(leader: int) -> None:
-    """Kill a process that leads a session, with whatever it has left running."""
+    """Kill a process that leads a group, with whatever it has left running."""
     try:
         if hasattr(os, "killpg"):
             os.killpg(leader, signal.SIGKILL)

@@ -41,7 +41,7 @@ class LocalWorker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=_ONE_THREAD | environment_without_salt(),
-            start_new_session=True,
+            process_group=0,
         )
         assert process.stdin and process.stdout
         try:

@@ -1,0 +1,30 @@
+"""The committed summary of the ladder, which `python benchmarks/ladder.py` writes."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from physim.errors import PhysimError
+from physim.evaluator.scoring import SCORING_VERSION
+from physim.presets import Preset, builtin_ids
+
+SUMMARY_FILE = Path(__file__).with_name("summary.json")
+FORMAT, VERSION = "physim-ladder", 1
+_REGENERATE = "Run `python benchmarks/ladder.py` to measure it again."
+
+
+def read_summary(presets: tuple[Preset, ...], path: Path = SUMMARY_FILE) -> dict[str, Any]:
+    """The summary, if it is of today's worlds: a stale score must not be published."""
+    summary: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+    if (summary.get("format"), summary.get("version")) != (FORMAT, VERSION):
+        raise PhysimError(f"{path}: is not version {VERSION} of the ladder's summary")
+    if summary["scoring_version"] != SCORING_VERSION:
+        raise PhysimError(f"{path}: the scoring has changed since it was written. {_REGENERATE}")
+    for preset in presets:
+        measured = summary["worlds"].get(preset.id, {}).get("version", preset.version)
+        if preset.id in builtin_ids() and measured != preset.version:
+            raise PhysimError(
+                f"{path}: holds results for version {measured} of {preset.id}, "
+                f"which is now at version {preset.version}. {_REGENERATE}"
+            )
+    return summary

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+
+from physim.runs import players
+from physim.runs.certify import checks_of, law_failures
+from tests.runs.support import made_up, physim
+
+SOUND = {"guess": -0.3, "resting": -0.5, "pooled": 0.0, "mechanism-off": 0.2}
+SOUND |= {"true-distribution": 0.99}
+LAWFUL = {"redraws": 0, "holds": True, "holds_in_control": False, "finding": "A", "control": "B"}
+
+
+def ladder(scores=(), **law):
+    rungs = [
+        made_up(agent=name, prediction=score) for name, score in (SOUND | dict(scores)).items()
+    ]
+    return [*rungs, made_up(agent="law", kind="check", prediction=None, details=LAWFUL | law)]
+
+
+@pytest.mark.parametrize(
+    ("records", "failing"),
+    [
+        (ladder(), []),
+        (ladder(redraws=1), ["redraws"]),
+        (ladder(holds=False), ["law"]),
+        (ladder(holds_in_control=True), ["law"]),
+        (ladder({"mechanism-off": 0.9}), ["contracts need the law"]),
+        (ladder({"pooled": 0.3}), ["pooled"]),
+        (ladder({"true-distribution": 0.9}), ["true-distribution"]),
+        ([*ladder(), made_up(seed=1, status="infrastructure_failed")], ["episodes"]),
+    ],
+)
+def test_each_check_can_fail(records, failing):
+    assert [check.name for check in checks_of(records) if not check.passed] == failing
+
+
+def test_a_failed_law_is_shown_with_what_was_measured():
+    assert law_failures(ladder(holds_in_control=True)) == ["Seed 0, with the mechanism off: B"]
+
+
+def test_a_users_preset_is_certified_only_if_its_contracts_need_its_law(inline, here, monkeypatch):
+    without_theorist = tuple(rung for rung in players.RUNGS if rung != "theorist")
+    monkeypatch.setattr(players, "RUNGS", without_theorist)
+    result = physim("certify", "small.toml", "--seeds", "500", "--json")
+    verdict = json.loads(result.stdout)
+    checks = {check["name"]: check["passed"] for check in verdict["checks"]}
+    assert checks["law"] and checks["contracts need the law"] and checks["redraws"]
+    assert {row["agent"] for row in verdict["ladder"]} == set(without_theorist)
+    assert result.exit_code == (0 if verdict["certified"] else 1)
+
+    # While the dials are held hard over, it makes no difference whether the world remembers.
+    preset = here / "small.toml"
+    held = preset.read_text().replace("[0.7, 1] }, { ticks = [40, 60] }", "[0.9, 1] }")
+    preset.write_text(held)
+    result = physim("certify", "small.toml", "--seeds", "500")
+    assert result.exit_code == 1
+    assert "contracts need the law" in result.stdout.partition("Not certified:")[2]
