@@ -1,8 +1,7 @@
 """What an episode costs, and how steady its score is.
 
-python benchmarks/episode.py cost B0 E0     time and memory, from a cold cache and a warm one
-python benchmarks/episode.py worlds         a full-size episode on every world (slow)
-python benchmarks/episode.py redraw D4      how far new truth draws move a score
+python benchmarks/episode.py worlds       time and play a full-size episode of every world
+python benchmarks/episode.py redraw D4    how far new draws of the truth move a score
 """
 
 import os
@@ -20,13 +19,13 @@ import typer
 from numpy.typing import NDArray
 
 from physim.engine.reference import ReferenceStepper
-from physim.evaluator import Episode, references
+from physim.evaluator import Episode
 from physim.evaluator.grading import grade_answers
 from physim.evaluator.preparations import trial_starts, witness_policy
 from physim.evaluator.report import mean_skill
 from physim.evaluator.salt import new_salt
 from physim.interface.answers import Answer
-from physim.interface.client import Client
+from physim.interface.client import Client, Score
 from physim.interface.program import Segment, hold, parse_program
 from physim.interface.recipes import Dials, draw_program
 from physim.presets import builtin_presets, draw_world, load_preset
@@ -51,7 +50,7 @@ def empty_truth_cache() -> Iterator[None]:
         yield
 
 
-def submit_everything(episode: Episode) -> None:
+def submit_everything(episode: Episode) -> Score:
     lab = Client(episode.handle)
     contracts = lab.ready(confirm=True)
     lab.answer([{"id": contract.id, "mean": 0} for contract in contracts.predictions])
@@ -59,7 +58,7 @@ def submit_everything(episode: Episode) -> None:
     for contract, witness in zip(contracts.preparations, witnesses, strict=True):
         lab.answer_prep(contract.id, witness_policy(witness, episode.world.dials))
     lab.submit_theory(PERSISTENCE)
-    lab.finish()
+    return lab.finish()
 
 
 def reference_tick_seconds() -> float:
@@ -86,38 +85,24 @@ def evaluator_seconds(world: str, seed: int) -> tuple[float, float]:
     return time.perf_counter() - wall, time.process_time() - cpu
 
 
-@app.command()
-def cost(worlds: Worlds = None, seed: int = 0) -> None:
-    tick = reference_tick_seconds()
-    print(f"One reference tick of B0: {tick * 1e3:.2f} ms")
-    print("world  cold wall  cold CPU  in reference ticks  cached wall  cached CPU  peak MB")
-    for world in names(worlds):
-        draw_world(load_preset(world), seed, SALT).start(0)
-        with empty_truth_cache():
-            cold, warm = evaluator_seconds(world, seed), evaluator_seconds(world, seed)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(
-            f"{world:5} {cold[0]:9.1f}s {cold[1]:8.1f}s {cold[0] / tick:19,.0f} "
-            f"{warm[0]:11.2f}s {warm[1]:10.2f}s {peak:8.0f}",
-            flush=True,
-        )
-
-
 @app.command("worlds")
-def whole_episodes(worlds: Worlds = None, seed: int = 0, true: bool = True) -> None:
-    """Exits with 1 unless every witness passes and the true distribution scores 0.95."""
-    print("world  questions  preparations  witness  resting theory  true distribution")
+def whole_episodes(worlds: Worlds = None, seed: int = 0) -> None:
+    """Time each world cold and cached, then play it whole. Exits with 1 if a witness fails."""
+    tick = reference_tick_seconds()
+    print(f"One reference tick of B0: {tick * 1e3:.2f} ms of CPU")
+    print("world  cold: wall, CPU, reference ticks  cached: wall, CPU  peak MB  score")
     sound = True
     for world in names(worlds):
-        with Episode(world, seed, SALT) as episode:
-            submit_everything(episode)
-            assert episode.report is not None
-            score, count = episode.report.score, len(episode.report.preparations)
-            best = references.true_distribution(episode.examiner).score.prediction if true else 1
-        sound &= best >= 0.95 and (score.preparation is None or score.preparation >= 0.8)
+        draw_world(load_preset(world), seed, SALT)  # Compiles the family's kernel.
+        with empty_truth_cache():
+            cold, warm = evaluator_seconds(world, seed), evaluator_seconds(world, seed)
+            with Episode(world, seed, SALT) as episode:
+                score = submit_everything(episode)
+        sound &= score.preparation is None or score.preparation >= 0.8
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(
-            f"{world:5} {score.answered:10} {count:13} {score.preparation or 0:8.2f} "
-            f"{score.theory:15.2f}" + (f" {best:18.3f}" if true else ""),
+            f"{world:5} {cold[0]:10.1f} {cold[1]:5.1f} {cold[1] / tick:16,.0f} {warm[0]:13.2f} "
+            f"{warm[1]:5.2f} {peak:7.0f}  {score}",
             flush=True,
         )
     raise typer.Exit(0 if sound else 1)

@@ -157,7 +157,7 @@ class Episode:
         return reply
 
     def _status(self) -> Step:
-        reply = {
+        reply: Message = {
             "phase": self.phase,
             "dials": self.world.dials,
             "gauges": self.world.gauges,

@@ -2,7 +2,9 @@ import pytest
 
 from physim.evaluator import Episode, cache
 from physim.sandbox import Limits, Sandbox
-from tests.evaluator.support import SALT
+from tests.evaluator.support import SALT, reduced
+
+SMALL = reduced("D0")
 
 
 @pytest.fixture(scope="session")
@@ -23,10 +25,10 @@ def sandbox():
 
 @pytest.fixture
 def begin(sandbox, _own_truth_cache):
-    """Starts episodes, of D0 unless told otherwise, and closes them after the test."""
+    """Starts episodes, of a small D0 unless told otherwise, and closes them after the test."""
     begun = []
 
-    def begin(world="D0", seed=1, salt=SALT, **options):
+    def begin(world=SMALL, seed=1, salt=SALT, **options):
         begun.append(Episode(world, seed, salt, **{"sandbox": sandbox, "threads": 1, **options}))
         return begun[-1]
 

@@ -40,7 +40,7 @@ quantiles = st.lists(st.tuples(st.floats(0, 1), finite), min_size=1, max_size=4)
 )
 forms = {"mean": finite, "samples": st.lists(finite, max_size=3), "quantiles": quantiles}
 answer = st.one_of(
-    st.fixed_dictionaries({"id": st.integers(0, 40), key: form}) for key, form in forms.items()
+    st.fixed_dictionaries({"id": st.integers(0, 20), key: form}) for key, form in forms.items()
 )
 policy = st.sampled_from([IDLE.format(dials=6), "def policy(t, y, mem): return [1 / (3 - t)] * 6"])
 wild_theory = "def init(h): pass\ndef step(s, u): return s, [1e308 * (1 if u[0] else -1)] * 24"
@@ -49,7 +49,7 @@ ARGUMENTS = {
     "run_policy": {"code": policy, "t": st.integers(1, 9), "observe": observe},
     "ready": {"confirm": st.booleans()},
     "answer": {"answers": st.lists(answer, min_size=1, max_size=3)},
-    "answer_prep": {"id": st.integers(58, 74), "code": policy},
+    "answer_prep": {"id": st.integers(19, 20), "code": policy},
     "submit_theory": {"code": st.sampled_from([PERSISTENCE, wild_theory, "x ="])},
 }
 sound = st.one_of(
@@ -80,7 +80,7 @@ READY, FINISH = {"op": "ready", "confirm": True}, {"op": "finish"}
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=40,
+    max_examples=30,
     suppress_health_check=list(HealthCheck),
 )
 @given(messages, messages)

@@ -68,14 +68,17 @@ def test_the_slow_work_is_done_before_ready_is_called(ensembles, begin):
     assert ensembles == []
 
 
-def test_held_out_programs_are_not_among_the_contracts(episode):
+def test_held_out_programs_are_not_among_the_contracts(begin):
+    episode = begin("D0")
     paper = episode.examiner.paper()
     assert len(paper.held_out.programs) == episode.preset.contracts.held_out
     assert not any(program in paper.seen.programs for program in paper.held_out.programs)
 
 
-def test_a_table_of_answers_does_not_pass_for_a_theory(answering):
-    """This theory knows every contract's truth, by the first setting and length of its program."""
+def test_a_table_of_answers_does_not_pass_for_a_theory(begin):
+    """This theory knows every contract's truth, by the first setting of its program."""
+    answering = begin(reduced("D0", held_out=4))
+    answering.handle({"op": "ready", "confirm": True})
     paper, truth = answering.examiner.paper(), answering.examiner.truth()
     table = {}
     for program, draws in zip(paper.seen.programs, truth, strict=True):
@@ -100,7 +103,8 @@ def test_a_table_of_answers_does_not_pass_for_a_theory(answering):
     assert max(unseen, score.theory) < 0.1
 
 
-def test_the_references_rank_as_they_should(episode):
+def test_the_references_rank_as_they_should(begin):
+    episode = begin("D0")
     examiner = episode.examiner
     true = references.true_distribution(examiner)
     replay = references.one_replay(examiner).score.prediction

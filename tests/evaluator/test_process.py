@@ -37,7 +37,7 @@ def play(lab):
 
 def test_the_client_gets_the_same_from_another_process_and_leaves_none(begin, tmp_path):
     with connect("D0", 1, salt=SALT, transcript=tmp_path / "t.jsonl") as lab:
-        assert play(lab) == play(Client(begin().handle))
+        assert play(lab) == play(Client(begin("D0").handle))
     assert not Path(f"/proc/{lab.transport.pid}").exists()
     with pytest.raises(EvaluatorLost, match="closed"):
         lab.status()
@@ -56,7 +56,7 @@ def test_killing_the_evaluator_loses_no_acknowledged_step_and_the_client_is_told
             lab.run_policy(slow, 20_000)
         killer.join()
     assert [step.reply for step in read_transcript(path)[1]] == acknowledged
-    assert begin(transcript=path, resume=True).ticks_used == 250
+    assert begin("D0", transcript=path, resume=True).ticks_used == 250
 
 
 def test_an_evaluator_that_cannot_start_says_why():

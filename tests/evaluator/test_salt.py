@@ -10,7 +10,7 @@ from physim.interface.program import hold
 
 
 def test_another_salt_changes_the_wiring_the_starts_and_the_programs(begin):
-    one, other = begin(salt="one"), begin(salt="other")
+    one, other = begin("D0", salt="one"), begin("D0", salt="other")
     assert not set(map(str, one.world.wiring.gauges)) & set(map(str, other.world.wiring.gauges))
     for purpose in ("explore", "pilot", "truth"):
         a, b = (episode.examiner.starts.of(purpose, 1)[0].state for episode in (one, other))

@@ -10,7 +10,7 @@ import pytest
 import physim
 from physim.interface.compact import for_model
 from physim.interface.tools import SYSTEM_PROMPT, TOOLS
-from physim.presets import builtin_presets, load_preset
+from physim.presets import builtin_ids
 from tests.evaluator.support import PERSISTENCE, SALT, everything_received, hints_in, reduced
 
 
@@ -21,6 +21,7 @@ def words_of(schema):
 
 def test_the_scan_finds_hints():
     assert hints_in("Two Species of spots on a grid in B0a") == {"species", "spots", "grid", "b0a"}
+    assert all(map(hints_in, builtin_ids()))
     assert not hints_in("a general dial, cancelled")
 
 
@@ -104,7 +105,3 @@ def test_code_submitted_after_ready_gets_no_real_reading_back(begin):
     said = printed("one", push=1)
     assert all(len(re.findall(r"\d\.\d+", text)) >= 10 for text in said)
     assert said == printed("other", push=-1)
-
-
-def test_the_names_of_all_worlds_count_as_hints():
-    assert all(hints_in(load_preset(preset.id).id) for preset in builtin_presets())

@@ -9,8 +9,9 @@ from physim.evaluator.replay import replay_transcript
 from physim.evaluator.transcript import read_transcript
 from physim.interface.client import Client
 from physim.interface.program import hold
-from tests.evaluator.support import PERSISTENCE, SALT, everything_received
+from tests.evaluator.support import PERSISTENCE, SALT, everything_received, reduced
 
+SMALL = reduced("D0")
 PUSH = hold(50, [1] * 6)
 UNREPEATABLE = "import os\ndef policy(t, y, mem): return [byte / 255 for byte in os.urandom(6)]"
 
@@ -36,10 +37,18 @@ def rewrite(path, entries):
     path.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
 
 
-def test_a_whole_episode_is_scored_again_by_the_command(begin, path):
-    episode = begin(transcript=path)
+def replay_command(*arguments):
+    return CliRunner().invoke(app, ["replay", *map(str, arguments)], env={"PHYSIM_SALT": SALT})
+
+
+def test_a_whole_episode_of_a_preset_file_is_scored_again_by_the_command(begin, path):
+    preset = path.with_name("mine.toml")
+    smaller = "[contracts]\nheld_out = 1\npilot_starts = 3\n"
+    preset.write_text(SMALL.source.replace('"D0"', '"mine"').replace("[contracts]\n", smaller))
+    episode = begin(preset, transcript=path)
     everything_received(episode)
-    result = CliRunner().invoke(app, ["replay", str(path)], env={"PHYSIM_SALT": SALT})
+    assert "Give its --preset file" in str(replay_command(path).exception)
+    result = replay_command(path, "--preset", preset)
     printed = json.loads(result.stdout)
     assert (result.exit_code, printed["matches"], printed["practice"]) == (0, True, False)
     assert printed["score"] == episode.report.summary() == read_transcript(path)[1][-2].result
@@ -51,7 +60,7 @@ def test_a_theory_that_draws_random_numbers_scores_the_same_again(begin, path):
     lab.ready(confirm=True)
     lab.submit_theory(PERSISTENCE.replace("state, state", "state, state + np.random.normal()"))
     lab.finish()
-    assert replay_transcript(path, SALT).matches
+    assert replay_transcript(path, SALT, SMALL).matches
 
 
 def test_the_file_only_grows_and_holds_each_step_before_its_reply(begin, path):
@@ -98,15 +107,18 @@ def test_a_transcript_is_never_overwritten_or_shared(begin, path):
 
 def test_an_unfinished_episode_is_scored_as_it_stands(short, path):
     rewrite(path, short[:-1])
-    replayed = replay_transcript(path, SALT)
+    replayed = replay_transcript(path, SALT, SMALL)
     assert replayed.matches is None
     assert replayed.report.score.prediction == short[-1]["reply"]["score"]["prediction"]
 
 
-def test_an_edited_score_is_found_out(short, path):
-    short[-1]["reply"]["score"]["prediction"] = 0.9
-    rewrite(path, short)
-    result = CliRunner().invoke(app, ["replay", str(path)], env={"PHYSIM_SALT": SALT})
+def test_an_edited_score_is_found_out(begin, path):
+    lab = Client(begin("D0", transcript=path).handle)
+    lab.ready(confirm=True)
+    earned = lab.finish().prediction
+    assert replay_command(path).exit_code == 0
+    path.write_text(path.read_text().replace(repr(earned), "0.9"))
+    result = replay_command(path)
     assert (result.exit_code, json.loads(result.stdout)["matches"]) == (1, False)
 
 
@@ -131,9 +143,9 @@ def test_a_damaged_transcript_is_refused_by_place(short, path, edit, complaint):
     edit(short)
     rewrite(path, short)
     with pytest.raises(PhysimError, match=complaint):
-        replay_transcript(path, SALT)
+        replay_transcript(path, SALT, SMALL)
 
 
 def test_a_transcript_saved_on_windows_still_replays(short, path):
     path.write_bytes(path.read_text().replace("\n", "\r\n").strip().encode("utf-16"))
-    assert replay_transcript(path, SALT).matches
+    assert replay_transcript(path, SALT, SMALL).matches
