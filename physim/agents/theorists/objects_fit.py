@@ -11,6 +11,7 @@ from physim.agents.survey import Floats
 from physim.agents.theorists.objects_model import FADING, STRIDE
 
 _MOST_OBJECTS = 10
+_STEPS = 12
 _SPEED = 0.03
 _ESCAPE = 1e-3
 
@@ -93,7 +94,7 @@ def _fit_pair(dials: Floats, change: Floats, course: Floats) -> tuple[Mortal, Mo
 
     def fit(numbers: Floats) -> tuple[float, Floats]:
         for blur in (0.15, 0.04):
-            found = least_squares(errors, numbers, args=(blur,), method="lm", ftol=1e-2)
+            found = least_squares(errors, numbers, args=(blur,), ftol=1e-2, max_nfev=_STEPS)
             numbers = found.x
         return found.cost, numbers
 

@@ -16,7 +16,9 @@ from physim.interface.program import hold
 from physim.interface.recipes import Dials, draw_program
 
 _WIDTH = 9
-_BEATS = 14
+_SPARE_TICKS = 10_000  # With less than this left, no dial gets another try.
+_PAUSES = (0, 0, 0, 0, 0, 0, 0, 0, -1, 4, -1, 2, -1, 5, -1)  # Added to each interval of a train.
+_TIMED_BEATS = 8
 _QUIET_TICKS = 25  # Before each trial, to see the pacemaker's phase.
 
 
@@ -25,8 +27,9 @@ def study(lab: Client, briefing: Briefing, rest: Floats, rng: np.random.Generato
     period, peaks = rhythm(detector.arrivals(rest))
     tempo = _tempo(briefing, period)
     timed = [_time_dial(lab, detector, dial, tempo) for dial in range(lab.status().dials)]
-    signs, lags, handbacks = (np.array(part) for part in zip(*timed, strict=True))
-    table = Timetable(period, tempo, np.vstack([_pacemaker_lags(handbacks, peaks, period), lags]))
+    signs, lags, errors, handbacks = (np.array(part) for part in zip(*timed, strict=True))
+    lags = np.vstack([_pacemaker_lags(handbacks, peaks, period), lags])
+    table = Timetable(period, tempo + 1, _without_aliases(lags, errors, tempo))
     dials, pushes, runs = _try_dials(lab, briefing, signs, rng)
     arrivals = [detector.arrivals(run) for run in runs]
     phases = _phases(table, arrivals)
@@ -65,25 +68,39 @@ def _train(onsets: Floats, ticks: int) -> Floats:
 
 def _time_dial(
     lab: Client, detector: Detector, dial: int, tempo: int
-) -> tuple[int, Floats, Floats]:
-    """Its sign, its lag to each gauge, and when the pacemaker's next wave then reached each.
+) -> tuple[int, Floats, Floats, Floats]:
+    """Its sign, its lags to the gauges, their errors, and when the pacemaker's next wave came.
 
-    The dial takes over the lattice, and one late beat tells its last waves apart. Turned the wrong
+    The dial takes over the lattice, and an uneven beat tells its last waves apart. Turned the wrong
     way it can fire on the rebound, but that is later.
     """
-    onsets = tempo * np.arange(_BEATS) + 6.0 * (np.arange(_BEATS) >= _BEATS - 2)
-    rows = np.outer(_train(onsets, (_BEATS + 4) * tempo), np.eye(lab.status().dials)[dial])
-    lab.reset()
-    found = []
-    for sign in (1, -1):
-        arrivals = detector.arrivals(_play(lab, sign * rows))
-        lags, errors = lags_behind(onsets[-4:], arrivals, 2.5 * tempo)
+    setting, found = np.eye(lab.status().dials)[dial], []
+    for sign, pace in ((1, tempo), (-1, tempo), (1, tempo + 5), (-1, tempo + 5)):
+        lab.reset()
+        onsets = np.cumsum(np.add(_PAUSES, pace), dtype=float) - pace
+        ticks = (len(onsets) + 3) * pace
+        arrivals = detector.arrivals(_play(lab, np.outer(_train(onsets, ticks), sign * setting)))
+        lags, errors = lags_behind(onsets[-_TIMED_BEATS:], arrivals, 2.2 * tempo)
         ends = zip(arrivals, onsets[-1] + lags + tempo / 2, strict=True)
-        handback = np.array([peaks[peaks > end].min(initial=len(rows)) for peaks, end in ends])
-        found.append((errors.mean() + lags.min() / 10, sign, lags, handback))
-        if errors.mean() < 0.7 and lags.min() < 1.7 * _WIDTH:
+        handback = np.array([peaks[peaks > end].min(initial=ticks) for peaks, end in ends])
+        found.append(
+            (errors.mean() + max(lags.min() / _WIDTH - 2, 0), sign, lags, errors, handback)
+        )
+        is_timed = errors.mean() < 1.3 and lags.min() < 2.4 * _WIDTH
+        if is_timed or lab.status().budget_left < _SPARE_TICKS:
             break
-    return min(found, key=lambda entry: entry[0])[1:]
+    return (found[-1] if is_timed else min(found, key=lambda entry: entry[0]))[1:]
+
+
+def _without_aliases(lags: Floats, errors: Floats, tempo: float) -> Floats:
+    """Mend any ill-fitting lag that is a beat away from those of the gauges most like its own."""
+    gaps = np.abs(lags[..., None] - lags[:, None])
+    mended = lags.copy()
+    for source, error in enumerate(errors, 1):
+        nearest = (gaps.sum(axis=0) - gaps[source]).argsort(axis=1)[:, 1:5]
+        off = (np.median(lags[source, nearest], axis=1) - lags[source]) / tempo
+        mended[source] += tempo * np.round(off) * (np.abs(off) > 0.65) * (error > np.median(error))
+    return mended
 
 
 def _pacemaker_lags(handbacks: Floats, peaks: Floats, period: float) -> Floats:

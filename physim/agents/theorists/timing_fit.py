@@ -8,25 +8,30 @@ from numpy.typing import NDArray
 
 from physim.agents.survey import Floats
 from physim.agents.theorists.timing_gauges import RISE_TICKS, Arrivals, since
-from physim.agents.theorists.timing_model import BEAT_TICKS, kindle, paced, spread
+from physim.agents.theorists.timing_model import BEAT_TICKS, kindle, paced, slowness, spread
 
 # Each is a first guess and its doubt. A `shift` moves the moment at which a passing wave counts.
 _SHARED = {
     "gain": (0.2, 0.04),
-    "pace_gain": (0.17, 0.04),
-    "leak": (0.15, 0.08),
-    "rate": (0.06, 0.02),
-    "deaf": (30, 3),
-    "mending": (11, 3),
-    "eager": (0.3, 0.25),
+    "pace_gain": (0.2, 0.04),
+    "leak": (0.2, 0.08),
+    "rate": (0.05, 0.02),
+    "deaf": (35, 3),
+    "mending": (9, 2.5),
+    "eager": (0.5, 0.2),
+    "haste": (0.07, 0.03),
+    "wake": (45, 2),
     "shift": (0, 2.5),
     "pace_shift": (0, 2.5),
     "delay": (0, 0.5),
 }
-_OWN = {"gain": 0.06, "inward": 1.2, "outward": 1.2}
-_GUESSES, _BEST, _ROUNDS = 40, 8, 20
+_OWN = {"gain": 0.06, "inward": 0.04, "outward": 0.04}
+_GUESSES, _BEST, _ROUNDS = 40, 8, 16
 _WITNESSES = 6
 _EVERY = 10
+# Gauges seldom stand right behind a source, so they understate a journey by about this share.
+_SHORTFALL = 0.04
+_NEARBY = 10
 
 
 @dataclass(frozen=True)
@@ -93,20 +98,22 @@ def _traits(table: Timetable, shared: Floats, own: Floats) -> dict[str, Any]:
         "gain": np.where(is_pacemaker, guess["pace_gain"], guess["gain"] * np.exp(gain)),
         "leak": guess["leak"].clip(-0.1, 1),
         "rate": guess["rate"].clip(0, 0.2),
-        "deaf": guess["deaf"],
+        **{name: guess[name] for name in ("deaf", "haste", "wake")},
         "mending": guess["mending"].clip(2, None),
         "eager": guess["eager"].clip(-1, 1.2),
     }
-    latency = _latency(traits, np.where(is_pacemaker, table.period, table.tempo))
+    periods = np.where(is_pacemaker, table.period, table.tempo)
+    latency = _latency(traits, periods)
     # A wave has passed a source once it is ahead of that source's own wave at every gauge.
     reach = (table.lags[:, None] - table.lags).max(axis=-1)
     shift = np.where(is_pacemaker, guess["pace_shift"], guess["shift"])
     between = reach + (latency + shift)[:, None] - latency[..., None]
-    between[:, 0] += inward
-    between[:, :, 0] += outward
+    between[:, 0] += (_SHORTFALL + inward) * (reach[0] + _NEARBY)
+    between[:, :, 0] += (_SHORTFALL + outward) * (reach[:, 0] + _NEARBY)
     between = np.maximum(between, 0) * (1 - np.eye(sources))
     onward = table.lags + (guess["delay"] * ~is_pacemaker - latency - RISE_TICKS + 1)[..., None]
-    return {**traits, "latency": latency, "travel": np.concatenate([between, onward], axis=-1)}
+    slow = slowness(guess["haste"], guess["wake"], periods)[..., None]
+    return {**traits, "latency": latency, "travel": np.concatenate([between, onward], -1) / slow}
 
 
 def _latency(traits: dict[str, Any], period: Floats) -> Floats:

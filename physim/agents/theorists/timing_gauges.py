@@ -82,7 +82,7 @@ def lags_behind(onsets: Floats, arrivals: Arrivals, most: float) -> tuple[Floats
     lags, errors = [], []
     for peaks in arrivals:
         off = misses(peaks, trials[:, None] + onsets)
-        costs = np.minimum(np.abs(off), 4).mean(axis=1)
+        costs = np.minimum(np.abs(off), 2.5).mean(axis=1)
         lags.append(trials[costs.argmin()] + np.clip(np.median(off[costs.argmin()]), -1, 1))
         errors.append(costs.min())
     return np.array(lags), np.array(errors)

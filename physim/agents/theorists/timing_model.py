@@ -10,7 +10,8 @@ import numpy as np
 
 BEAT_TICKS = 8
 IN_FLIGHT = 5
-TRAITS = ("gain", "leak", "rate", "deaf", "mending", "eager")
+WAKE_TICKS = 6
+TRAITS = ("gain", "leak", "rate", "deaf", "mending", "eager", "haste", "wake")
 
 
 def begin(laws: Any, copies: int, rng: np.random.Generator) -> dict[str, Any]:
@@ -53,6 +54,23 @@ def kindle(state: dict[str, Any], push: Any, age: Any) -> Any:
     return spark
 
 
+def slowness(haste: Any, wake: Any, gap: Any) -> Any:
+    """A wave runs faster at just the right gap behind the last one."""
+    return 1 - haste * np.exp(-(((gap - wake) / WAKE_TICKS) ** 2))
+
+
+def _launch(state: dict[str, Any], copy: Any, source: Any, moment: Any) -> None:
+    passed, last, due = state["passed"], state["last"], state["due"]
+    slots = np.minimum(passed[copy, source, None] - passed[copy], IN_FLIGHT - 1)
+    nodes = copy[:, None], np.arange(due.shape[1])
+    ahead = np.where(slots > 0, due[*nodes, np.maximum(slots - 1, 0)], last[copy])
+    travel, haste, wake = state["travel"][copy, source], state["haste"][copy], state["wake"][copy]
+    gaps = moment - last[copy, source, None], moment + travel - ahead
+    slow = sum(slowness(haste[:, :1], wake[:, :1], gap) for gap in gaps) / 2
+    arrivals = np.where(slots < 0, np.inf, moment + slow * travel)
+    np.minimum.at(due, (*nodes, np.maximum(slots, 0)), arrivals)
+
+
 def spread(state: dict[str, Any], pushes: Any) -> None:
     tick, passed, last, due = state["tick"], state["passed"], state["last"], state["due"]
     sources = state["gain"].shape[1]
@@ -62,10 +80,7 @@ def spread(state: dict[str, Any], pushes: Any) -> None:
     if spark.max() > 1:
         copy, source = np.nonzero(spark > 1)
         moment = tick + (1 - before[copy, source]) / (spark - before)[copy, source]
-        slots = passed[copy, source][:, None] - passed[copy]
-        arrivals = np.where(slots < 0, np.inf, moment[:, None] + state["travel"][copy, source])
-        places = copy[:, None], np.arange(due.shape[1]), slots.clip(0, IN_FLIGHT - 1)
-        np.minimum.at(due, places, arrivals)
+        _launch(state, copy, source, moment[:, None])
         spark[copy, source] = 0
     state["tick"] = tick + 1
     copy, node = np.nonzero(due[..., 0] <= tick + 1)
