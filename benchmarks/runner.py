@@ -43,7 +43,7 @@ def peak_megabytes(episodes: int, folder: Path) -> tuple[float, float]:
             workers = max([workers, *(child.memory_info().rss for child in runner.children())])
         except psutil.Error:
             pass  # It ended between two looks.
-        time.sleep(0.1)
+        time.sleep(0.5)
     if runner.returncode:
         sys.exit(f"the run ended with status {runner.returncode}")
     return own / 1e6, workers / 1e6

@@ -48,13 +48,16 @@ class WorldTask(BaseModel, frozen=True):
             threads=1,  # Harnesses fill the cores with rollouts.
         )
         turns = min(self.max_turns, max_turns or self.max_turns)
-        return WorldRollout(episode, turns, tighter(self.max_tokens, max_tokens))
+        return WorldRollout(episode, turns, tighter(self.max_tokens, max_tokens), self.max_turns)
 
 
 class WorldRollout(WorldDialogue, Rollout):
-    def __init__(self, episode: Episode, max_turns: int, max_tokens: int | None) -> None:
+    def __init__(
+        self, episode: Episode, max_turns: int, max_tokens: int | None, promised_turns: int
+    ) -> None:
         super().__init__(Client(episode.handle), max_turns, max_tokens)
         self._episode = episode
+        self._promised_turns = promised_turns
 
     def conclude(self) -> Outcome:
         episode = self._episode
@@ -76,6 +79,13 @@ class WorldRollout(WorldDialogue, Rollout):
 
     def close(self) -> None:
         self._episode.close()
+
+    def _follow_up(self, tokens: int) -> str | None:
+        """The opening was written before the harness set a limit of its own."""
+        said = super()._follow_up(tokens)
+        if self.turns > 1 or self.stopped or self.max_turns == self._promised_turns:
+            return said
+        return f"Correction: you have at most {self.max_turns} replies in all. {said or ''}".strip()
 
 
 def world_tasks(

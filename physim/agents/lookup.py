@@ -84,7 +84,12 @@ def policy_for(experiments: list[Experiment], goal: Preparation) -> str:
     safety, release, dials = max(found, key=lambda entry: entry[0])
     if not safety:
         return pushing_policy(goal, dials.shape[1])
-    rows = np.r_[np.zeros((goal.ticks, dials.shape[1])), dials[:release]][-goal.ticks :]
+    padded = np.r_[np.zeros((goal.ticks, dials.shape[1])), dials[:release]]
+    return playback_policy(padded[-goal.ticks :])
+
+
+def playback_policy(rows: Floats) -> str:
+    """Code that sets the dials to each row in turn."""
     changes = np.flatnonzero(np.r_[True, np.diff(rows, axis=0).any(axis=1)])
     changes = changes[:: 1 + rows[changes].size // 8_000]  # Long ramps would outgrow the code limit
     return _REPLAYING.format(settings={int(t): rows[t].round(3).tolist() for t in changes})

@@ -37,7 +37,7 @@ def serve(
     if not http and (host, port, episodes) != (DEFAULT_HOST, DEFAULT_PORT, 1):
         raise PhysimError("--host, --port and --episodes need --http")
 
-    from physim.adapters.mcp.http import listen, serve_http, tokens_for, url_of
+    from physim.adapters.mcp.http import http_server, listen, tokens_for, url_of
     from physim.adapters.mcp.seat import Seat
     from physim.adapters.mcp.server import serve_stdio
     from physim.evaluator.salt import salt_from_environment
@@ -62,4 +62,4 @@ def serve(
         for token, seat in by_token.items():
             entry = {"seed": seat.seed, "url": url_of(listener), "token": token}
             print(json.dumps(entry | {"transcript": str(seat.transcript)}), flush=True)
-        serve_http(by_token, listener)
+        http_server(by_token, listener).run([listener])

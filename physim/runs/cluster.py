@@ -29,13 +29,13 @@ class DaskWorker:
         where = {"workers": [self._address], "allow_other_workers": True} if is_cached else {}
         try:
             future = self._client.submit(_play, replace(job, is_remote=True), pure=False, **where)
-            outcome: Outcome
-            self._address, outcome = future.result()
+            result: tuple[str, Outcome] = future.result()
         except (Exception, CancelledError) as error:
             if self._client.status != "running":
                 raise PhysimError("--scheduler: the connection to it was lost") from None
             raise WorkerLost(f"{type(error).__name__}: {error}") from None
         self._last = job.subject.id, job.seed
+        self._address, outcome = result
         return outcome
 
     def close(self) -> None:

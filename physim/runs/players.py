@@ -50,13 +50,13 @@ def choose_players(
     name: str | None = None,
 ) -> list[Player]:
     """Players that are known to load. The options go to the agents that can take any."""
-    on_gas = {subject.id == GAS for subject in subjects}
-    if len(on_gas) > 1:
+    on_gas = any(subject.id == GAS for subject in subjects)
+    if on_gas and len(subjects) > 1:
         raise PhysimError("--worlds: agents play ca-gas in another way, so run it by itself")
-    scripted, hosted = _built_in(on_gas == {True})
+    scripted, _ = _built_in(on_gas)
     given = [part.strip() for agent in agents for part in agent.split(",") if part.strip()]
     chosen = dict.fromkeys(n for g in given for n in (scripted if g == "ladder" else [g]))
-    players = [_player(agent, scripted, hosted, options or {}) for agent in chosen]
+    players = [_player(agent, on_gas, options or {}) for agent in chosen]
     if not players:
         raise PhysimError("--agent: names no agent")
     if options and not any(player.target for player in players):
@@ -77,9 +77,8 @@ def _built_in(on_gas: bool) -> tuple[tuple[str, ...], dict[str, str]]:
     return RUNGS, {name: target for name, target in WORLD_AGENTS.items() if name not in LADDER}
 
 
-def _player(
-    agent: str, scripted: tuple[str, ...], hosted: dict[str, str], options: dict[str, Any]
-) -> Player:
+def _player(agent: str, on_gas: bool, options: dict[str, Any]) -> Player:
+    scripted, hosted = _built_in(on_gas)
     if agent in scripted:
         return Player(agent, agent, "reference" if agent in REFERENCES else "agent")
     if agent in hosted:
@@ -93,7 +92,7 @@ def _player(
             f"Give one of {', '.join(known)}, or your own as module:callable."
         )
     assert player.target is not None
-    inspect_agent(player.target, player.folder, options, on_gas="planner" in scripted)
+    inspect_agent(player.target, player.folder, options, on_gas)
     return replace(player, name=_full_name(player))
 
 

@@ -94,8 +94,12 @@ def save(folder: Path, outcome: Outcome) -> None:
     record, story = outcome.record, outcome.story
     path = record_path(folder, record.agent, record.world, record.seed)
     _write(path.with_suffix(".jsonl"), outcome.transcript)
-    _write(story_path(path), story and json.dumps(story.model_dump(), allow_nan=False) + "\n")
-    _write(path, json.dumps(record.model_dump(), indent=1, allow_nan=False) + "\n")
+    _write(story_path(path), _as_text(story) if story else None)
+    _write(path, _as_text(record, indent=1))
+
+
+def _as_text(model: BaseModel, indent: int | None = None) -> str:
+    return json.dumps(model.model_dump(), indent=indent, allow_nan=False) + "\n"
 
 
 def _write(path: Path, text: str | None) -> None:

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from physim.errors import PhysimError
+from physim.families import MAX_MODULE_BYTES
+from physim.files import read_text
 from physim.presets import Preset
 
 GAS = "ca-gas"
@@ -30,9 +32,6 @@ def world_subject(preset: Preset) -> Subject:
         raise PhysimError(f"id: {GAS} is the name of the other environment")
     content, source = preset.model_dump(exclude=_PROSE, warnings=False), None
     if preset.family.endswith(".py"):
-        from physim.families import MAX_MODULE_BYTES
-        from physim.files import read_text
-
         source = content["family"] = read_text(Path(preset.folder, preset.family), MAX_MODULE_BYTES)
     return Subject(preset.id, preset.version, digest(content), preset, source)
 

@@ -23,8 +23,12 @@ def tabulate(rows: list[Row], against: str | None = None) -> Tables:
     worlds = world_names(rows)
     metrics = [metric for metric in METRICS if any(row.estimates[metric] for row in rows)]
     scores: Table = [
-        {"world": worlds[row.edition], "agent": row.agent, "episodes": len(row.scored)}
-        | {metric: shown(row.estimates[metric]) for metric in metrics}
+        {
+            "world": worlds[row.edition],
+            "agent": row.agent,
+            "episodes": len(row.scored),
+            **{metric: shown(row.estimates[metric]) for metric in metrics},
+        }
         for row in rows
     ]
     differences: Table = [

@@ -34,7 +34,7 @@ def summarise(records: Mapping[Path, Record], salt: str) -> dict[str, Any]:
         worlds[edition.world] = {
             "version": edition.world_version,
             "agents": {row.agent: _figures(row) for row in rows},
-            "lead": _rounded(theorist and lookup and theorist.lead_over(lookup)),
+            "lead": _rounded(theorist.lead_over(lookup)) if theorist and lookup else None,
             "episodes": _episodes(by_agent, files) if edition.world in TOLD_WORLDS else [],
         }
     head = {"format": FORMAT, "version": VERSION, "scoring_version": SCORING_VERSION}

@@ -95,7 +95,7 @@ def world_script():
     (ready,) = yield [Call("ready", {"confirm": "true"}, {"confirm": True})]
     answers = answers_to(ready, pushed["tail_mean"])
     sloppy = json.dumps([{**answer, "id": str(answer["id"])} for answer in answers])
-    (goal,) = ready["preparation_contracts"]
+    goal = ready["preparation_contracts"][0]
     low, high = goal["band"]
     sign = 1 if low <= pushed["tail_mean"][str(goal["channel"])] <= high else -1
     crossing = {"id": 0, "quantiles": {"0.1": 1, "0.9": 0}}

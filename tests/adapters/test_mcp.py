@@ -12,7 +12,7 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from typer.testing import CliRunner
 
-from physim.adapters.mcp.http import listen, tokens_for
+from physim.adapters.mcp.http import http_server, listen, tokens_for, url_of
 from physim.adapters.mcp.seat import Seat
 from physim.adapters.mcp.server import build_server
 from physim.cli.main import app
@@ -131,20 +131,32 @@ def test_eight_clients_at_once_each_have_their_own_episode(served, reference, wo
     assert untouched["budget_left"] == load_preset(world).budget
 
 
-def test_http_is_on_loopback_and_refuses_all_but_a_whole_token(served):
-    url, token = served[EPISODES]["url"], served[EPISODES]["token"]
-    assert url.startswith("http://127.0.0.1:")
-    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "status"}}
+def post(entry, method, params, **headers):
+    request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    headers["Accept"] = "application/json, text/event-stream"
+    options = {"headers": headers, "timeout": TIMEOUT, "trust_env": False}
+    return httpx2.post(entry["url"], json=request, **options)
+
+
+def test_http_is_on_loopback_and_takes_only_the_episodes_own_token(served):
+    entry, token = served[EPISODES], served[EPISODES]["token"]
+    assert entry["url"].startswith("http://127.0.0.1:")
+    hello = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "test", "version": "1"},
+    }
+    greeted = post(entry, "initialize", hello, Authorization=f"Bearer {token}")
+    session = {"Mcp-Session-Id": greeted.headers["Mcp-Session-Id"]}
 
     def status(**headers):
-        headers["Accept"] = "application/json, text/event-stream"
-        options = {"headers": headers, "timeout": TIMEOUT, "trust_env": False}
-        return httpx2.post(url, json=request, **options).status_code
+        return post(entry, "tools/call", {"name": "status"}, **session, **headers).status_code
 
     assert status(Authorization=f"Bearer {token}") == 200
     assert status() == 401
     for wrong in ("Bearer", f"Bearer {token[:-1]}", f"Bearer {token}x", token, b"Bearer \xe9"):
         assert status(Authorization=wrong) == 401
+    assert status(Authorization=f"Bearer {served[0]['token']}") in (403, 404)
 
 
 @contextmanager
@@ -167,31 +179,34 @@ def test_tools_and_prompt_come_from_the_table(world, tmp_path):
     assert prompt.messages[0].content.text == SYSTEM_PROMPT
 
 
-def test_a_call_that_timed_out_is_not_charged_again(world, tmp_path):
-    with in_process(world, tmp_path) as (seat, client):
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_a_call_that_timed_out_is_not_charged_again(world, tmp_path, mode):
+    async def until(condition):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+    async def retry(seat, listener):
         episode, given_up = seat.open(), threading.Event()
-        handle, budget = episode.handle, episode.preset.budget
-
-        def slow(message):
-            reply = handle(message)
-            given_up.wait(TIMEOUT)
-            return reply
-
-        episode.handle = slow
-
-        async def retry():
-            async with client:
+        handle, entry = episode.handle, {"url": url_of(listener), "token": "a" * 20}
+        episode.handle = lambda message: (handle(message), given_up.wait(TIMEOUT))[0]
+        server = http_server({entry["token"]: seat}, listener)
+        serving = asyncio.ensure_future(server.serve([listener]))
+        try:
+            async with over_http(entry, mode) as client:
                 call = asyncio.ensure_future(client.call_tool("reset", {}))
-                while not episode.ticks_used:
-                    await asyncio.sleep(0.01)
+                await until(lambda: episode.ticks_used)
                 call.cancel()
-                # The server takes calls in order, so it has dropped that one once this is made.
-                episode.handle = handle
-                await ask(client, "status")
+                await asyncio.wait_for(until(lambda: seat._abandoned), TIMEOUT / 10)
                 given_up.set()
                 return [(await ask(client, "reset"))["budget_left"] for _ in range(2)]
+        finally:
+            given_up.set()
+            server.should_exit = True
+            await serving
 
-        assert wait_for(retry()) == [budget - 200, budget - 400]
+    budget = load_preset(world).budget
+    with in_process(world, tmp_path) as (seat, _), listen("127.0.0.1", 0) as listener:
+        assert wait_for(retry(seat, listener)) == [budget - 200, budget - 400]
 
 
 def test_a_fault_of_the_evaluator_names_nothing_to_the_agent(world, tmp_path):

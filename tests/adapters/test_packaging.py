@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from hatchling.builders.wheel import WheelBuilder
 
 from physim.adapters.hub import write_project
 from physim.adapters.worlds import world_tasks
+from physim.agents.llm.world import NUDGE
 from physim.errors import PhysimError
 from physim.interface.tools import SYSTEM_PROMPT
 
@@ -72,3 +74,11 @@ def test_tasks_take_turns_among_worlds(worlds):
 def test_bad_settings_are_refused_before_any_rollout(settings, reason):
     with pytest.raises(PhysimError, match=reason):
         world_tasks(**settings)
+
+
+@pytest.mark.parametrize(("limit", "is_corrected"), [(20, True), (500, False), (None, False)])
+def test_a_harnesss_tighter_limit_is_told_to_the_model(world, limit, is_corrected):
+    (task,) = world_tasks(world, 1, seed=500)
+    with closing(task.begin(max_turns=limit)) as rollout:
+        first, second = rollout.end_turn(), rollout.end_turn()
+    assert ("at most 20 replies" in first) == is_corrected and second == NUDGE

@@ -39,7 +39,7 @@ export class Chart {
   /** Shows `span` ticks up to `end`, a line at each of the `resets`, and a `level` on a gauge. */
   draw(records, { span, end = records.gauges.ticks, resets = [], level }) {
     this.#shown = [records, { span, end, resets, level }];
-    const { dialMap, gaugeMap, chosen, from, to, breaks } = this.#parts;
+    const { dialMap, gaugeMap, chosen, from, to } = this.#parts;
     const { resting, swing } = this.#scale;
     const bin = binOf(span);
     const view = { first: Math.max(0, Math.ceil((end - span) / bin) * bin), span };
@@ -48,10 +48,8 @@ export class Chart {
     chosen.style.setProperty("--row", this.gauge);
     write(from, thousands(view.first));
     write(to, thousands(view.first + span));
-    const lines = resets.map((tick) => `M${(tick - view.first) / span} 0v1`);
-    breaks.setAttribute("d", lines.join(""));
     const levels = [-1, 1].map((side) => resting[this.gauge] + (side * swing) / 4);
     const threshold = level?.gauge === this.gauge ? level.value : undefined;
-    this.#trace.draw(records.gauges, this.gauge, view, { levels, threshold });
+    this.#trace.draw(records.gauges, this.gauge, view, { levels, threshold, resets });
   }
 }

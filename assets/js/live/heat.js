@@ -14,16 +14,15 @@ export function drawHeat(canvas, record, { first, span }, level = (value) => val
   const bin = binOf(span);
   const image = new ImageData(Math.ceil(span / bin), record.width);
   const end = Math.min(record.ticks, first + span);
+  const [{ data, width }, means] = [image, new Float64Array(record.width)];
   for (let x = 0, from = first; from < end; x++, from += bin) {
-    const to = Math.min(from + bin, end);
+    record.average(from, Math.min(from + bin, end), means);
     for (let row = 0; row < record.width; row++) {
-      let sum = 0;
-      for (let tick = from; tick < to; tick++) sum += record.at(tick, row);
-      const strength = level(sum / (to - from), row);
+      const strength = level(means[row], row);
       const ink = inks[strength < 0 ? 0 : 1];
-      const pixel = 4 * (row * image.width + x);
-      for (let channel = 0; channel < 3; channel++) image.data[pixel + channel] = ink[channel];
-      image.data[pixel + 3] = 255 * Math.abs(strength);
+      const pixel = 4 * (row * width + x);
+      for (let channel = 0; channel < 3; channel++) data[pixel + channel] = ink[channel];
+      data[pixel + 3] = 255 * Math.abs(strength);
     }
   }
   if (canvas.width !== image.width) canvas.width = image.width;

@@ -18,6 +18,17 @@ export class Record {
     }
   }
 
+  /** Fills `means` with each column's, over the ticks from `first` up to `end`. */
+  average(first, end, means) {
+    const [values, width] = [this.#values, this.width];
+    means.fill(0);
+    for (let tick = first; tick < end; tick++) {
+      const place = (tick % this.capacity) * width;
+      for (let column = 0; column < width; column++) means[column] += values[place + column];
+    }
+    for (let column = 0; column < width; column++) means[column] /= end - first;
+  }
+
   at(tick, column) {
     return this.#values[(tick % this.capacity) * this.width + column];
   }

@@ -49,13 +49,15 @@ def url_of(listener: socket.socket) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}/mcp"
 
 
-def serve_http(seats: Mapping[str, Seat], listener: socket.socket) -> None:
-    """Serve each seat to the bearer of its token, until interrupted."""
+def http_server(seats: Mapping[str, Seat], listener: socket.socket) -> uvicorn.Server:
+    """Serves each seat to the bearer of its token.
+
+    It keeps sessions, although the token alone picks the seat: without them, an older client's
+    notice that it gave up on a call would not reach that call.
+    """
     server = build_server(lambda context: seats[context.request.user.access_token.token])  # type: ignore[union-attr]
     app = server.streamable_http_app(
         host=listener.getsockname()[0],
-        # No sessions, so there is no session id to borrow.
-        stateless_http=True,
         max_request_body_size=MAX_LINE_BYTES,
         auth=AuthSettings.model_validate(
             {"issuer_url": url_of(listener), "resource_server_url": None}
@@ -63,7 +65,7 @@ def serve_http(seats: Mapping[str, Seat], listener: socket.socket) -> None:
         token_verifier=_Tokens(seats),
     )
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_SHUTDOWN_SECONDS)
-    uvicorn.Server(config).run(sockets=[listener])
+    return uvicorn.Server(config)
 
 
 class _Tokens:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from physim.agents.lookup import playback_policy
 from physim.agents.survey import Floats, expanded
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Preparation
@@ -28,13 +29,6 @@ def init(history):
 
 def step(state, dials):
     return state, advance(LAWS, state, np.array([dials]), rng)[0]
-"""
-_POLICY = """\
-SETTINGS = {settings}
-
-def policy(t, y, mem):
-    mem["dials"] = SETTINGS.get(t) or mem["dials"]
-    return mem["dials"]
 """
 
 
@@ -80,7 +74,7 @@ def answer_all(
     for group in by_program.values():
         lab.answer(_forecasts(theory, group, dials, rng))
     for goal in contracts.preparations:
-        lab.answer_prep(goal.id, _playing(_best_plan(theory, goal, plans(goal), rng)))
+        lab.answer_prep(goal.id, playback_policy(_best_plan(theory, goal, plans(goal), rng)))
     lab.submit_theory(theory.code())
     lab.finish()
 
@@ -106,8 +100,3 @@ def _best_plan(
     low, high = goal.band
     misses = np.abs(outcomes - (low + high) / 2) / (high - low)
     return np.asarray(plans[np.sqrt(misses).reshape(len(plans), _TRIALS).mean(axis=1).argmin()])
-
-
-def _playing(rows: Floats) -> str:
-    changes = np.flatnonzero(np.r_[True, np.diff(rows, axis=0).any(axis=1)])
-    return _POLICY.format(settings={int(tick): rows[tick].round(3).tolist() for tick in changes})

@@ -1,17 +1,24 @@
+import asyncio
 import json
+from types import SimpleNamespace
 
-from tests.adapters.commands import run
+import pytest
+import verifiers.v1 as vf
+
+from physim.adapters.verifiers.worlds import WorldsConfig, WorldsTaskset
+from physim.errors import PhysimError
+from tests.adapters.commands import hub_project, run
 from tests.adapters.conformance import REPEATS, SEEDS, Conformance, Rollout
 from tests.adapters.model import Model
 from tests.adapters.scripts import GAS, Call, gas_reference
 
 
-def vf_eval(folder, url, environment, settings, *options):
+def vf_eval(folder, url, environment, settings, *options, **variables):
     flags = [f"--env.taskset.{key.replace('_', '-')}={value}" for key, value in settings.items()]
     # Without these, it would call a cloud service for the model and upload the results.
     local = ["--no-push", "--client.base-url", url, "--client.api-key-var", "NO_KEY"]
     command = ["vf-eval", environment, "-m", "scripted", "--no-rich", *local, *flags, *options]
-    run(folder, *command, PRIME_RUNS_MODE="disabled")
+    run(folder, *command, PRIME_RUNS_MODE="disabled", **variables)
     (file,) = folder.glob("outputs/*/traces.jsonl")
     return [trace for line in file.read_text().splitlines() for trace in json.loads(line)["traces"]]
 
@@ -43,9 +50,20 @@ def test_the_harnesss_own_turn_limit_leaves_time_to_answer(tmp_path, world):
     assert trace["ok"] and reward(trace) < 0
 
 
-def test_a_rollout_that_the_harness_cuts_short_is_still_scored(tmp_path):
+def test_the_hub_project_scores_a_rollout_that_the_harness_cuts_short(tmp_path):
     with Model() as model:
         options = ["-n", 1, "--env.agent.max-output-tokens", 25]
-        (trace,) = vf_eval(tmp_path, model.url, "ca-gas", GAS, *options)
+        settings = GAS | {"keep_viewports": None}
+        (trace,) = vf_eval(
+            tmp_path, model.url, "ca-gas", settings, *options, **hub_project(tmp_path)
+        )
+    assert trace["task"]["data"]["episode"]["settings"]["keep_viewports"] is None
     assert trace["stop_condition"] == "max_output_tokens"
     assert reward(trace) == gas_reference(0, turns=3)
+
+
+def test_no_episode_begins_beside_a_shell():
+    (task,) = WorldsTaskset(WorldsConfig(num_tasks=1))
+    config = SimpleNamespace(harness=vf.HarnessConfig(id="bash"))
+    with pytest.raises(PhysimError, match="shell"):
+        asyncio.run(task.setup(SimpleNamespace(agent=SimpleNamespace(config=config)), None))
