@@ -77,7 +77,8 @@ extra:
     - results.md
     - results/
     - ca-gas.md
-    - guides/play.md
+    - guides/tutorial.md
+    - guides/terminal.md
     - guides/evaluate.md
     - guides/models.md
     - guides/mcp.md

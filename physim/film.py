@@ -74,7 +74,7 @@ def write_pictures(path: Path, pictures: Iterable[Picture], fps: int = 25) -> No
         options["output_params"] = ["-crf", "24", "-preset", "veryfast", "-movflags", "+faststart"]
     with replacing(path) as scratch, imageio.get_writer(scratch, **options) as writer:
         for picture in pictures:
-            writer.append_data(picture)  # type: ignore[attr-defined]
+            writer.append_data(picture)
 
 
 def _rgb(colour: str) -> NDArray[np.float64]:

@@ -40,9 +40,9 @@ def navigation(tree: Path, pages: list[Page], settings: Mapping[str, Any]) -> Me
     """Generated pages sit where they ask to, and a page of docs/ sits under its folder's name."""
     entries = {page.path: (*page.menu, page.title) for page in pages}
     for file in sorted(tree.rglob("*.md")):
-        path = file.relative_to(tree)
-        folders = [name.replace("-", " ").capitalize() for name in path.parts[:-1]]
-        entries.setdefault(path.as_posix(), (*folders, _heading(file)))
+        place = file.relative_to(tree)
+        folders = [name.replace("-", " ").capitalize() for name in place.parts[:-1]]
+        entries.setdefault(place.as_posix(), (*folders, _heading(file)))
     order = settings["reading_order"]
 
     def rank(path: str) -> int:

@@ -63,7 +63,7 @@ class Media:
             output_params=options.split(),
         ) as writer:
             for frame in chain([first], rest):
-                writer.append_data(frame)  # type: ignore[attr-defined]
+                writer.append_data(frame)
         return self.address(name)
 
     def address(self, name: str) -> str:

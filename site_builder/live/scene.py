@@ -78,7 +78,7 @@ def stage_world(media: Media, world: World, law: Law, starts: Sequence[State]) -
 
 def first_pulse(world: World, dials: Table) -> dict[str, int]:
     """A pulse like the story's first push, which is known to do something in this world."""
-    pushed = dials.any(axis=1)
+    pushed = np.count_nonzero(dials, axis=1) > 0
     rises = np.flatnonzero(np.diff(pushed, prepend=False) & pushed)
     first = int(rises[0]) if len(rises) else 0
     width = min(int(np.append(pushed[first:], False).argmin()) or 1, LONGEST_PULSE)

@@ -58,7 +58,7 @@ def spread_out(points: Floats, side: int) -> Floats:
         gaps = np.linalg.norm(apart, axis=-1, keepdims=True) + 1e-9
         push = (apart / gaps * np.maximum(room - gaps, 0)).sum(axis=1)
         points = np.clip(points + 0.4 * push, room / 2, side - room / 2)
-    return points
+    return np.asarray(points)
 
 
 def _runs(cells: NDArray[np.bool_]) -> list[tuple[int, int, int]]:

@@ -116,7 +116,8 @@ def _fit(experiments: list[Experiment], wiring: Floats) -> dict[str, Any]:
 
     def errors(numbers: Floats) -> Floats:
         # A mild pull toward a steady climate, which most worlds have.
-        return np.r_[(explain(numbers)[1] / spread)[:, ::3].ravel(), 3 * numbers[-_SEASONS:]]
+        misfit = (explain(numbers)[1] / spread)[:, ::3].ravel()
+        return np.concatenate([misfit, 3 * numbers[-_SEASONS:]])
 
     guess, low, high = _RANGES.T
     scale = np.maximum(guess, 0.05) + (guess == 0)

@@ -90,7 +90,7 @@ def _fit_pair(dials: Floats, change: Floats, course: Floats) -> tuple[Mortal, Mo
         fitted = np.linalg.solve(
             known @ known.T + 1e-3 * np.eye(len(known)), known @ change.ravel()
         )
-        return np.r_[change.ravel() - fitted @ known, 0.15 * numbers]
+        return np.concatenate([change.ravel() - fitted @ known, 0.15 * numbers])
 
     def fit(numbers: Floats) -> tuple[float, Floats]:
         for blur in (0.15, 0.04):

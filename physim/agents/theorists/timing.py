@@ -50,7 +50,7 @@ def study(lab: Client, briefing: Briefing, rest: Floats, rng: np.random.Generato
 def _tempo(briefing: Briefing, period: float) -> int:
     """A pace that should outrun the pacemaker: the middle one of those that contracts use."""
     paces = [np.mean(s.period) for recipe in briefing.programs for s in recipe.steps if s.period]
-    return int(min([0.75 * period, *([np.median(paces)] if paces else [])]))
+    return int(min(0.75 * period, float(np.median(paces)) if paces else period))
 
 
 def _play(lab: Client, rows: Floats) -> Floats:
