@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-LANES = 8
+LANES = 16
 
 
 class Patches(NamedTuple):

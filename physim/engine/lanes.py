@@ -1,4 +1,4 @@
-"""Eight float32 cells as one numba value.
+"""Sixteen float32 cells as one numba value.
 
 Kernels are written in these operations rather than left to the loop vectoriser, so they are SIMD
 by construction, nothing is promoted to float64, and rounding does not depend on compiler choices.
@@ -108,7 +108,7 @@ def _chance(builder: Any, *counter_and_key: Any) -> Any:
 
 
 def _total(builder: Any, value: Any) -> Any:
-    for half in (4, 2, 1):
+    for half in (8, 4, 2, 1):
         partners = ir.Constant(WORDS, [lane ^ half for lane in range(LANES)])
         value = builder.fadd(value, builder.shuffle_vector(value, value, partners))
     return builder.extract_element(value, ir.IntType(32)(0))
@@ -169,7 +169,7 @@ def _address(context: Any, builder: Any, memory_type: Any, memory: Any, offset: 
 
 @_intrinsic
 def load(typing_context: Any, memory: Any, offset: Any) -> Any:
-    """Eight floats from an array or pointer, unchecked."""
+    """Sixteen floats from an array or pointer, unchecked."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, memory, *arguments), align=4, typ=FLOATS)
