@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: site serve test test-harnesses lint
+.PHONY: site serve test test-slow test-harnesses lint
 
 site: .venv/site.stamp
 	$(BIN)/physim site build
@@ -10,7 +10,10 @@ serve: site
 	$(BIN)/physim site serve
 
 test: .venv/dev.stamp node_modules/stamp
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
+
+test-slow: .venv/dev.stamp node_modules/stamp
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 # These harnesses cannot share an environment, so each gets its own.
 HARNESSES := verifiers-legacy verifiers inspect

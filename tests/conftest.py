@@ -8,6 +8,14 @@ pytest_plugins = ["tests.site.fixtures"]
 os.environ.pop("PHYSIM_SALT", None)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        quick = item.get_closest_marker("slow_except")
+        if quick and item.callspec.id not in quick.args:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI installs every program that tests need, so there a skip is a failure."""

@@ -1,5 +1,7 @@
 """The laws of two variants on one resource: they coexist, until food runs short."""
 
+from itertools import islice
+
 import numpy as np
 
 from physim.engine.geometry import Floats
@@ -24,6 +26,7 @@ DEPTHS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 LEVELS = (-0.6, -0.4, -0.2, 0.0, 0.25, 0.5, 1.0)
 TRIAL_TICKS = 2500
 TRIAL_STARTS = 2
+MAX_STARTS_TRIED = 10
 
 
 def _famine_depth(world: World, regrowth: float = FAMINE_REGROWTH) -> float:
@@ -54,9 +57,12 @@ def _histories(world: World, run: Run) -> list[Series]:
     return [series(name, run.mode_ticks, at) for name, at in zip(VARIANTS, counts, strict=True)]
 
 
+def _census_of(world: World, state: State) -> Floats:
+    return np.asarray(world.modes(state.fields[None])[0, : len(VARIANTS)], float)
+
+
 def _final_census(world: World, start: State, program: list[Segment]) -> Floats:
-    end = world.run(start, program).state
-    return np.asarray(world.modes(end.fields[None])[0, : len(VARIANTS)], float)
+    return _census_of(world, world.run(start, program).state)
 
 
 def coexistence_story(world: World) -> list[Phase]:
@@ -141,9 +147,16 @@ def exclusion(world: World) -> Finding:
     )
 
 
+def _starts_with_both(world: World, count: int) -> list[State]:
+    """In the poorest worlds, some starts lose a variant as they settle. No dial brings it back."""
+    states = (world.start(number) for number in range(MAX_STARTS_TRIED))
+    mixed = list(islice((state for state in states if _census_of(world, state).all()), count))
+    return mixed + [world.start(0)] * (count - len(mixed))
+
+
 def trials(world: World, levels: tuple[float, ...], starts: int = TRIAL_STARTS) -> Floats:
     """What is left after holding all dials at each level: levels by starts by variants."""
-    states = [world.start(number) for number in range(starts)]
+    states = _starts_with_both(world, starts)
     return np.array(
         [
             [_final_census(world, state, [push(world, TRIAL_TICKS, level)]) for state in states]

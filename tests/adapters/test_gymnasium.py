@@ -39,6 +39,7 @@ def test_the_checker_passes_without_a_warning(name, settings):
 
 @both
 @pytest.mark.parametrize("mode", ["sync", "async"])
+@pytest.mark.slow
 def test_vector_environments_play_as_single_ones_do(name, settings, mode):
     count = 8 if mode == "sync" else 2
     # The test process has threads, so it must not fork.

@@ -55,6 +55,7 @@ class TestDirect(Conformance):
 
 
 @pytest.mark.parametrize("environment", ["physim", "ca-gas"])
+@pytest.mark.slow
 def test_the_eval_command_records_the_score_and_the_tokens(environment, world, reference, tmp_path):
     is_gas = environment == "ca-gas"
     subject = (

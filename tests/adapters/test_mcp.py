@@ -56,6 +56,7 @@ async def play_script(connect, reconnect_after=()):
     return results
 
 
+@pytest.mark.slow
 def test_stdio_plays_an_episode_across_a_restart(tmp_path, world, reference):
     arguments = ["serve", world, "--seed", "500", "--transcripts", str(tmp_path)]
     server = StdioServerParameters(
@@ -114,6 +115,7 @@ async def over_http(entry, mode="auto"):
         yield client
 
 
+@pytest.mark.slow
 def test_eight_clients_at_once_each_have_their_own_episode(served, reference, world):
     async def play_all():
         def play(entry, mode):

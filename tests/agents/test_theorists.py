@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from physim.agents.theorists import bulk, theorist
 from physim.evaluator import Episode
@@ -15,6 +16,7 @@ def play(preset):
         return episode.report.score
 
 
+@pytest.mark.slow
 def test_the_bulk_theorist_recovers_hidden_speeds_through_the_ports():
     preset = reduced("D3")
     with Episode(preset, 500, SALT) as episode:
@@ -32,6 +34,7 @@ def test_the_bulk_theorist_gives_all_three_kinds_of_answer():
     assert score.preparation >= 0.8
 
 
+@pytest.mark.slow
 def test_the_theorist_of_living_worlds_beats_knowing_the_gauges_alone():
     score = play(reduced("E2").model_copy(update={"budget": 25_000}))
     assert score.prediction > 0.2

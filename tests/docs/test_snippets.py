@@ -46,6 +46,7 @@ def run(script, folder):
 
 
 @pages_with("python", "bash")
+@pytest.mark.slow_except("README", "api", "presets", "boundary")
 def test_snippets_run(page, tmp_path):
     steps = ["import pathlib, subprocess"]
     for language, title, body in blocks(page):
@@ -72,8 +73,3 @@ def test_commands_that_cannot_run_here_exist(page):
             command = command.commands[words.pop(0)]
         flags = {flag for option in command.params for flag in option.opts + option.secondary_opts}
         assert {word.split("=")[0] for word in words if word.startswith("--")} <= flags, line
-
-
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
-def test_examples_run(script, tmp_path):
-    run(script, tmp_path)

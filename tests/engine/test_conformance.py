@@ -78,6 +78,7 @@ def test_two_starts_differ_by_more_than_noise_would_make_them(name):
     assert len({state.noise_key for state in [start, *others]}) == len(others) + 1
 
 
+@pytest.mark.slow_except("D0", "D4", "C0", "C4", "E2")
 def test_extreme_dials_for_a_whole_budget_leave_every_field_finite(name):
     world, start = world_and_start(name)
     budget = physim.load_preset(name).budget

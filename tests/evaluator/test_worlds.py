@@ -29,6 +29,7 @@ def test_each_grammar_is_its_own_and_the_budget_affords_ten_contracts(world):
 
 
 @pytest.mark.parametrize("world", PRESETS)
+@pytest.mark.slow_except("D0", "D4", "C1", "C4", "B0a", "E2")
 def test_a_whole_episode_with_all_three_kinds_of_answer(begin, world):
     episode = begin(reduced(world))
     replies = everything_received(episode)

@@ -10,6 +10,7 @@ from tests.life.naive import NaiveLife
 PUBLISHED = json.loads(SCORES_FILE.read_text())
 
 
+@pytest.mark.slow
 def test_the_planner_scores_twice_the_best_trivial_player_over_fifty_seeds():
     """Its total is at least what five seeds earn, since the other 45 cannot score below 0."""
     trivial = [score(name) for name in BASELINES if name != "planner"]

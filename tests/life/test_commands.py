@@ -99,6 +99,7 @@ def test_baselines_records_the_version_and_the_settings():
     assert len(result["scores"]["planner"]["rewards"]) == 2
 
 
+@pytest.mark.slow
 def test_kernels_are_cached_for_the_user_and_never_beside_the_source(tmp_path):
     env = {**os.environ, "PHYSIM_CACHE": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
     first, second = (

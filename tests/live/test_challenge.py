@@ -51,6 +51,7 @@ def assert_accessible(page):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+@pytest.mark.slow
 def test_every_track_has_a_challenge_whose_axes_hold_the_truth(site_folder):
     for track in {preset.track for preset in builtin_presets()}:
         assert "This is practice" in (site_folder / "challenges" / track / "index.html").read_text()

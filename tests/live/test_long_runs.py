@@ -58,6 +58,7 @@ def test_a_faster_dial_takes_over_the_waves_until_beats_drop(engine):
     assert rushed > 1.2 * TOO_FAST
 
 
+@pytest.mark.slow
 def test_famine_removes_the_greedy_variant_for_good(engine):
     story = Story(engine, "B0")
     greedy, frugal = story.world.mode_names[:2]
@@ -66,6 +67,7 @@ def test_famine_removes_the_greedy_variant_for_good(engine):
     assert story.at_rest[greedy][0] > 0
 
 
+@pytest.mark.slow
 def test_famine_leaves_the_gene_pool_frugal(engine):
     story = Story(engine, "E0")
     trait = story.modes["trait: mean"]

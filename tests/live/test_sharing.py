@@ -40,6 +40,7 @@ def experiment(live):
     live.run_for(20)
 
 
+@pytest.mark.slow
 def test_a_run_repeats_from_its_link_its_command_and_its_snippet(still, arrive, tmp_path):
     live = still(D0)
     experiment(live)
@@ -104,6 +105,7 @@ def test_a_bad_link_gets_a_message_and_leaves_the_world_usable(arrive):
     live.run_for(5)
 
 
+@pytest.mark.slow
 def test_a_link_from_older_laws_warns_and_survives_a_full_stop_after_it(arrive):
     fragment = link_to(run_of(REST, laws=MARKUP)) + "."
     live = Widget(arrive(D0 + fragment), scroll=False)
@@ -111,6 +113,7 @@ def test_a_link_from_older_laws_warns_and_survives_a_full_stop_after_it(arrive):
     assert live.ticks == 5 and "planted" not in live.page.content()
 
 
+@pytest.mark.slow
 def test_a_run_too_large_for_a_link_says_so_and_an_empty_one_is_not_saved(still):
     live = still(D0)
     live.open_takeaway()

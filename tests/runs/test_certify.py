@@ -39,6 +39,7 @@ def test_a_failed_law_is_shown_with_what_was_measured():
     assert law_failures(ladder(holds_in_control=True)) == ["Seed 0, with the mechanism off: B"]
 
 
+@pytest.mark.slow
 def test_a_users_preset_is_certified_only_if_its_contracts_need_its_law(inline, here, monkeypatch):
     without_theorist = tuple(rung for rung in players.RUNGS if rung != "theorist")
     monkeypatch.setattr(players, "RUNGS", without_theorist)

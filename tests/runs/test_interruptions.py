@@ -50,6 +50,7 @@ def scores(here):
     return [(record.seed, record.prediction) for record in records(here / "out")]
 
 
+@pytest.mark.slow
 def test_killing_a_worker_and_then_the_runner_loses_and_repeats_nothing(here, gate):
     with running(gate, "--workers", 1) as runner:
         first = waiting_at(gate)
@@ -75,6 +76,7 @@ def test_an_interrupt_stops_the_workers_and_records_no_failure(here, gate):
     assert not list((here / "out").rglob("*.json"))
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker_scores_as_a_local_run(here, gate, tmp_path_factory):
     elsewhere = tmp_path_factory.mktemp("cluster")
     unsalted = {key: value for key, value in os.environ.items() if key != "PHYSIM_SALT"}

@@ -123,6 +123,7 @@ def test_a_pages_snippets_repeat_the_run_that_it_shows(install):
     assert shown[[0, -1]] == pytest.approx(gauges[[0, -1]], abs=0.006)
 
 
+@pytest.mark.slow
 def test_an_edit_redoes_only_what_depends_on_it(install):
     install.append("lib/site_builder/bundled/docs/guides/site.md", "\nA new sentence.\n")
     install.append("lib/site_builder/templates/world.md.j2", "\nA new ending.\n")

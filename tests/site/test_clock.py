@@ -84,6 +84,7 @@ def test_pointing_links_a_gauge_to_its_true_patch_and_back(visit):
     assert page.locator(".rows .lit").get_attribute("data-port") == f"gauge {last}"
 
 
+@pytest.mark.slow
 def test_touch_scrubs_and_points_on_a_phone(visit):
     page = visit("worlds/d0/", phone=True)
     scroll_through(page)
@@ -97,6 +98,7 @@ def test_touch_scrubs_and_points_on_a_phone(visit):
     page.locator(".clock .play", has_text="Pause").wait_for()
 
 
+@pytest.mark.slow
 def test_figures_follow_the_theme_and_survive_leaving_and_coming_back(visit):
     page = visit("worlds/d0/")
     scroll_through(page)
@@ -127,6 +129,7 @@ def test_without_javascript_a_page_has_its_text_poster_and_film(visit):
     assert not page.locator(".transport").is_visible()
 
 
+@pytest.mark.slow
 def test_the_gallery_has_a_film_of_every_world_and_each_plays(visit):
     page = visit("")
     films = page.locator(".gallery .still")
