@@ -24,12 +24,12 @@ CHROMIUM_FLAGS = [
     "--disable-quic",
     "--disable-sync",
 ]
-# True once every widget that is on screen has mounted, or failed to.
-SETTLED = """() => [...document.querySelectorAll("[data-widget]")].every((element) => {
+# The widgets on screen that have neither mounted nor failed to.
+UNSETTLED = """[...document.querySelectorAll("[data-widget]")].filter((element) => {
   const { top, bottom, width } = element.getBoundingClientRect();
   const { state } = element.dataset;
-  return state ? state !== "loading" : !width || top >= innerHeight || bottom <= 0;
-})"""
+  return state ? state === "loading" : width && top < innerHeight && bottom > 0;
+}).map((element) => element.cloneNode().outerHTML)"""
 
 
 def build(out, *only, env=None):
@@ -51,7 +51,12 @@ def served(folder):
 
 
 def settle(page):
-    page.wait_for_function(SETTLED)
+    from playwright.sync_api import TimeoutError as TimedOut
+
+    try:
+        page.wait_for_function(f"{UNSETTLED}.length === 0")
+    except TimedOut:
+        pytest.fail(f"{page.url} never mounted {page.evaluate(UNSETTLED)}")
 
 
 def scroll_through(page):
