@@ -90,7 +90,7 @@ def pacing(world: World) -> Finding:
         f"its own period of {1000 / rates[SLOW]:.0f}; pulsed every {FAST}, it follows at "
         f"{1000 / rates[FAST]:.0f}. Pulsed every {TOO_FAST}, only {conducted:.0%} of beats arrive."
         if rates[SLOW] and rates[FAST]
-        else "No wave reaches the gauges.",
+        else "No wave crosses the lattice: most gauges never see a pulse.",
         [
             Chart("Who sets the beat", "pulses per 1,000 ticks", "waves per 1,000 ticks", curves),
             speed_chart,

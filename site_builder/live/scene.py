@@ -81,7 +81,8 @@ def first_pulse(world: World, dials: Table) -> dict[str, int]:
     pushed = np.count_nonzero(dials, axis=1) > 0
     rises = np.flatnonzero(np.diff(pushed, prepend=False) & pushed)
     first = int(rises[0]) if len(rises) else 0
-    width = min(int(np.append(pushed[first:], False).argmin()) or 1, LONGEST_PULSE)
+    lasting = int(np.append(pushed[first:], False).argmin())
+    width = min(lasting or LONGEST_PULSE, LONGEST_PULSE)
     setting = dials[first : first + width].sum(axis=0)
     dial = int(np.abs(setting).argmax())
     return {

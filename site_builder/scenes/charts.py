@@ -64,7 +64,7 @@ def mode_figures(media: Media, world: World, run: Run, bands: list[Band]) -> lis
     groups: dict[str, dict[str, Any]] = {}
     for name, values in zip(world.mode_names, run.modes.T, strict=True):
         group, _, label = name.partition(": ")
-        groups.setdefault(group, {})[label or group] = values
+        groups.setdefault(group, {})[label or group] = _with_gaps(values)
     return [
         {
             "title": group,
@@ -73,6 +73,12 @@ def mode_figures(media: Media, world: World, run: Run, bands: list[Band]) -> lis
         }
         for n, (group, modes) in enumerate(groups.items())
     ]
+
+
+def _with_gaps(values: Any) -> Any:
+    """A position or a trait is -1 while there is nothing to measure, and never negative else."""
+    missing = values == -1
+    return np.where(missing, np.nan, values) if (values[~missing] >= 0).all() else values
 
 
 def padded_range(values: ArrayLike) -> list[float] | None:
