@@ -11,6 +11,7 @@ from physim.errors import PhysimError
 from physim.sandbox.clock import Clock
 from physim.sandbox.errors import KINDS, CodeError, SandboxUnavailable
 from physim.sandbox.inside import wire
+from physim.sandbox.inside.eager import EagerWait
 from physim.sandbox.launcher import Launcher
 from physim.sandbox.limits import Limits
 
@@ -43,6 +44,7 @@ class Job:
         self._readable.register(self._replies, select.POLLIN)
         self._writable.register(self._requests, select.POLLOUT)
         self._writable.register(self._replies, select.POLLHUP)
+        self._eager = EagerWait(self._replies)
         self._clock = Clock(self._pid, limits)
         self._inbox = bytearray()
         self._printed = ""
@@ -124,7 +126,8 @@ class Job:
         return kind, payload
 
     def _read(self) -> bytes:
-        self._wait(self._readable)
+        if not (self._clock.has_time() and self._eager.is_ready_soon()):
+            self._wait(self._readable)
         data = os.read(self._replies, 65_536)
         if not data:
             self._fail_as_dead()

@@ -23,6 +23,8 @@ CALLS: dict[str, tuple[int, int | None]] = {
     "lseek": (8, 62),
     "close": (3, 57),
     "fcntl": (72, 25),
+    "poll": (7, None),
+    "ppoll": (271, 73),
     # Importing.
     "open": (2, None),
     "openat": (257, 56),

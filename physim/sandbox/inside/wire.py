@@ -3,6 +3,8 @@
 import os
 import struct
 
+from .eager import EagerWait
+
 # Between owner and supervisor: an order and a process id, answered in the same shape.
 ORDER = struct.Struct("=ci")
 START, INTERRUPT, STOP = b"S", b"I", b"K"
@@ -22,8 +24,10 @@ class Channel:
     def __init__(self, requests: int, replies: int) -> None:
         self._reader = os.fdopen(requests, "rb")
         self._replies = replies
+        self._eager = EagerWait(requests)
 
     def receive(self) -> bytes:
+        self._eager.is_ready_soon()
         header = self._reader.read(HEADER.size)
         if len(header) < HEADER.size:
             os._exit(0)
