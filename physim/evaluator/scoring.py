@@ -74,7 +74,7 @@ class Forecast:
         # E|X − X′| / 2 is the integral of (2p − 1) times the quantile at level p.
         level = np.cumsum(self.weight) - self.weight / 2
         spread = (2 * level - 1) * (self.low + self.high) / 2 + self.weight * width / 6
-        return np.asarray((distance - spread) @ self.weight)
+        return _weighted_sum(distance - spread, self.weight)
 
     def quantile(self, level: float) -> float:
         reached = np.cumsum(self.weight)
@@ -93,7 +93,7 @@ def floor(draws: ArrayLike) -> Floats:
     """What the true distribution itself scores, estimated without bias along the last axis."""
     ordered = np.sort(np.asarray(draws, np.float64), axis=-1)
     count = ordered.shape[-1]
-    return np.asarray(ordered @ (2 * np.arange(count) - count + 1) / (count * (count - 1)))
+    return _weighted_sum(ordered, 2.0 * np.arange(count) - count + 1) / (count * (count - 1))
 
 
 def excess(forecast: Forecast, draws: ArrayLike) -> float:
@@ -110,3 +110,8 @@ def climatology_scale(pilot: ArrayLike) -> float:
     # A sample's mean CRPS against itself is half its mean distance, with each pair of twins.
     pooled = floor(draws.ravel()) * (draws.size - 1) / draws.size
     return float(pooled - floor(draws).mean())
+
+
+def _weighted_sum(values: Floats, weights: Floats) -> Floats:
+    """Along the last axis. A matrix product's last bit would depend on the processor's BLAS."""
+    return np.asarray((values * weights).sum(axis=-1))
