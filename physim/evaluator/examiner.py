@@ -20,6 +20,8 @@ from physim.evaluator.starts import Readings, Starts
 from physim.presets.grammar import Grammar
 
 _PAPER = TypeAdapter(Paper)
+# A theory is sampled only a few times, so a larger truth would hardly steady its score.
+_MOST_HELD_OUT_STARTS = 32
 _SOURCES = (
     "evaluator/paper.py",
     "evaluator/preparations.py",
@@ -59,8 +61,8 @@ class Examiner:
         return self._draws(f"{purpose}-{count}", paper, paper.seen, purpose, count)
 
     def held_out_truth(self) -> Floats:
-        paper = self.paper()
-        return self._draws("held-out", paper, paper.held_out, "truth", self.grammar.truth_starts)
+        paper, count = self.paper(), min(self.grammar.truth_starts, _MOST_HELD_OUT_STARTS)
+        return self._draws("held-out", paper, paper.held_out, "truth", count)
 
     def histories(self) -> Readings:
         """What a theory is started from. None of these starts is among the truth's."""
