@@ -135,15 +135,24 @@ def nearest_experiment(episode: Episode) -> list[Answer]:
 
 @app.command()
 def redraw(worlds: Worlds = None, seed: int = 0, times: int = 8) -> None:
-    print("world  mean score  standard deviation over truths")
+    """The second estimate resamples the starts. It is the steadier, and needs only `--times 1`."""
+    print("world  starts  mean score  standard deviation: over truths, by bootstrap")
+    rng = np.random.default_rng(0)
     for world in names(worlds):
         with Episode(world, seed, SALT) as episode:
             answers, examiner = nearest_experiment(episode), episode.examiner
             paper, starts = examiner.paper(), examiner.grammar.truth_starts
             examiner.stop_background()
             truths = [examiner.draws(f"redraw {n}", starts) for n in range(times)]
-        scores = [mean_skill(grade_answers(paper, paper.seen, truth, answers)) for truth in truths]
-        print(f"{world:5} {np.mean(scores):11.3f} {np.std(scores, ddof=1):31.4f}", flush=True)
+        pool = np.concatenate(truths, axis=-1)
+        resampled = [rng.choice(pool, starts, axis=-1) for _ in range(200)]
+        scores, bootstrap = (
+            [mean_skill(grade_answers(paper, paper.seen, truth, answers)) for truth in each]
+            for each in (truths, resampled)
+        )
+        direct = np.std(scores, ddof=1) if times > 1 else np.nan
+        figures = f"{np.mean(scores):11.3f} {direct:32.4f} {np.std(bootstrap):13.4f}"
+        print(f"{world:5} {starts:7} {figures}", flush=True)
 
 
 if __name__ == "__main__":

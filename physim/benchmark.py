@@ -43,9 +43,8 @@ def thread_speedup(world: World, seconds: float) -> dict[str, Any]:
         return lambda ticks: world.ensemble(starts, _ramp(world, ticks), threads)
 
     ticks = _ticks_for(on(1), seconds)
-    alone, together = np.min(
-        [[_seconds(on(n), ticks) for n in (1, cores)] for _ in range(3)], axis=0
-    )
+    rounds = [[_seconds(on(n), ticks) for n in (1, cores)] for _ in range(ROUNDS)]
+    alone, together = np.min(rounds, axis=0)
     return {"id": world.id, "threads": cores, "speedup": round(float(alone / together), 2)}
 
 

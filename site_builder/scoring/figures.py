@@ -77,8 +77,9 @@ def theory(
         sandbox.replay(code, history, dials, seed).gauges[:, contract.channel]
         for seed, history in enumerate(examiner.histories())
     ]
+    scored_on = _true_runs(examiner, contract)[: len(worst.truth)]
     lines = [
-        _bundle("truth", _true_runs(examiner, contract), "var(--god-bright)", opacity=0.8),
+        _bundle("truth", scored_on, "var(--god-bright)", opacity=0.8),
         _bundle("theory", np.array(replays), "var(--agent)", opacity=0.7),
     ]
     window = [(len(dials) - contract.window, len(dials), "")]

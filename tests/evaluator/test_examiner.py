@@ -136,3 +136,17 @@ def test_the_default_grammar_gives_contracts_of_both_kinds(world):
     paper = examiner_of(load_preset(world), Grammar(pilot_starts=4)).paper()
     assert len(paper.measures) >= 4
     assert paper.preparations
+
+
+@pytest.mark.slow
+def test_a_poor_draw_of_b1_has_enough_to_ask():
+    preset = load_preset("B1")
+    world = draw_world(preset, 2003, "physim ladder")
+    assert world.parameters["regrowth"] < 0.00065
+    grammar = preset.contracts.model_copy(update={"preparations": ()})
+    assert len(Examiner(world, grammar).paper().measures) >= 4
+
+
+def test_a_large_truth_does_not_enlarge_the_held_out_one():
+    examiner = examiner_of(reduced("D0", truth_starts=40))
+    assert (examiner.truth().shape[-1], examiner.held_out_truth().shape[-1]) == (40, 32)
