@@ -93,7 +93,8 @@ def floor(draws: ArrayLike) -> Floats:
     """What the true distribution itself scores, estimated without bias along the last axis."""
     ordered = np.sort(np.asarray(draws, np.float64), axis=-1)
     count = ordered.shape[-1]
-    return _weighted_sum(ordered, 2.0 * np.arange(count) - count + 1) / (count * (count - 1))
+    total = _weighted_sum(ordered, 2.0 * np.arange(count) - count + 1)
+    return np.asarray(total / (count * (count - 1)))
 
 
 def excess(forecast: Forecast, draws: ArrayLike) -> float:
