@@ -22,7 +22,10 @@ pilot_starts = 3
 held_out = 1
 preparations = []
 questions = [{ stat = "mean", window = 10 }]
-programs = [{ stratum = "law", copies = 4, steps = [{ ticks = 20, level = [-1, 1] }] }]
+programs = [
+    { stratum = "law", copies = 2, steps = [{ ticks = 60, level = [0.8, 1] }] },
+    { stratum = "law", copies = 2, steps = [{ ticks = 60, level = [-1, -0.8] }] },
+]
 """
 
 
