@@ -1,6 +1,6 @@
 """Runs the ladder on every world, rewrites the site's summary, and holds it against the targets.
 
-python benchmarks/ladder.py                 play what is missing (an hour on 2 cores), then summarise
+python benchmarks/ladder.py                 play what is missing (about an hour), then summarise
 python benchmarks/ladder.py --no-play       summarise the records that are there
 """
 
