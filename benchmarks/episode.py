@@ -20,8 +20,8 @@ from numpy.typing import NDArray
 
 from physim.engine.reference import ReferenceStepper
 from physim.evaluator import Episode
+from physim.evaluator.contracts.preparations import trial_starts, witness_policy
 from physim.evaluator.grading import grade_answers
-from physim.evaluator.preparations import trial_starts, witness_policy
 from physim.evaluator.report import mean_skill
 from physim.evaluator.salt import new_salt
 from physim.interface.answers import Answer
@@ -54,7 +54,7 @@ def submit_everything(episode: Episode) -> Score:
     lab = Client(episode.handle)
     contracts = lab.ready(confirm=True)
     lab.answer([{"id": contract.id, "mean": 0} for contract in contracts.predictions])
-    witnesses = episode.examiner.paper().witnesses
+    witnesses = episode.truth_cache.contract_set().witnesses
     for contract, witness in zip(contracts.preparations, witnesses, strict=True):
         lab.answer_prep(contract.id, witness_policy(witness, episode.world.dials))
     lab.submit_theory(PERSISTENCE)
@@ -73,12 +73,16 @@ def evaluator_seconds(world: str, seed: int) -> tuple[float, float]:
     """Wall and CPU time for all that an episode needs but the agent's own code."""
     wall, cpu = time.perf_counter(), time.process_time()
     with Episode(world, seed, SALT) as episode:
-        examiner = episode.examiner
-        examiner.prepare()
-        paper = examiner.paper()
-        for contract, first in zip(paper.preparations, paper.first_starts, strict=True):
+        truth_cache = episode.truth_cache
+        truth_cache.prepare()
+        contract_set = truth_cache.contract_set()
+        for contract, first in zip(
+            contract_set.preparations, contract_set.first_starts, strict=True
+        ):
             rest = hold(contract.ticks + contract.hold, np.zeros(episode.world.dials))
-            examiner.starts.play([rest], trial_starts(examiner.starts, first), contract.window)
+            truth_cache.starts.play(
+                [rest], trial_starts(truth_cache.starts, first), contract.window
+            )
         lab = Client(episode.handle)
         lab.answer([{"id": c.id, "mean": 0} for c in lab.ready(confirm=True).predictions])
         lab.finish()
@@ -140,14 +144,17 @@ def redraw(worlds: Worlds = None, seed: int = 0, times: int = 8) -> None:
     rng = np.random.default_rng(0)
     for world in names(worlds):
         with Episode(world, seed, SALT) as episode:
-            answers, examiner = nearest_experiment(episode), episode.examiner
-            paper, starts = examiner.paper(), examiner.grammar.truth_starts
-            examiner.stop_background()
-            truths = [examiner.draws(f"redraw {n}", starts) for n in range(times)]
+            answers, truth_cache = nearest_experiment(episode), episode.truth_cache
+            contract_set, starts = truth_cache.contract_set(), truth_cache.grammar.truth_starts
+            truth_cache.stop_background()
+            truths = [truth_cache.draws(f"redraw {n}", starts) for n in range(times)]
         pool = np.concatenate(truths, axis=-1)
         resampled = [rng.choice(pool, starts, axis=-1) for _ in range(200)]
         scores, bootstrap = (
-            [mean_skill(grade_answers(paper, paper.seen, truth, answers)) for truth in each]
+            [
+                mean_skill(grade_answers(contract_set, contract_set.seen, truth, answers))
+                for truth in each
+            ]
             for each in (truths, resampled)
         )
         direct = np.std(scores, ddof=1) if times > 1 else np.nan

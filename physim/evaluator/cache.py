@@ -1,4 +1,4 @@
-"""The private disk cache of papers and truths. Confined code cannot read it."""
+"""The private disk cache of contracts and their truth. Confined code cannot read it."""
 
 import contextlib
 import io

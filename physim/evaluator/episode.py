@@ -9,15 +9,15 @@ from typing import Any, Self
 
 from physim.errors import PhysimError
 from physim.evaluator import dry_run
-from physim.evaluator.bench import Bench
-from physim.evaluator.examiner import Examiner
 from physim.evaluator.grading import Submissions, grade
 from physim.evaluator.report import Report
 from physim.evaluator.retries import Retries, take_ticket
 from physim.evaluator.salt import salt_fingerprint
 from physim.evaluator.scoring import SCORING_VERSION
+from physim.evaluator.session import ExperimentSession
 from physim.evaluator.starts import Readings
-from physim.evaluator.transcript import Header, Step, Transcript, pack_dials, unpack_dials
+from physim.evaluator.transcript import Entry, Header, Transcript, pack_dials, unpack_dials
+from physim.evaluator.truth import TruthCache
 from physim.interface import lenient, tools
 from physim.interface.answers import parse_answers, parse_id
 from physim.interface.contracts import Contracts
@@ -50,12 +50,12 @@ class Episode:
     ) -> None:
         self.preset = preset if isinstance(preset, Preset) else load_preset(preset)
         self.world = draw_world(self.preset, seed, salt)
-        self.examiner = Examiner(self.world, self.preset.contracts, threads)
+        self.truth_cache = TruthCache(self.world, self.preset.contracts, threads)
         self.phase: Phase = "exploring"
         self.report: Report | None = None
         """The full result, once `finish` has been called."""
         self._sandbox, self._owns_sandbox = sandbox or Sandbox(), sandbox is None
-        self._bench = Bench(self.world, self.preset.budget)
+        self._session = ExperimentSession(self.world, self.preset.budget)
         self._contracts = Contracts([], [])
         self._submissions = Submissions()
         self._retries = Retries()
@@ -64,15 +64,15 @@ class Episode:
         path = None if transcript is None else Path(transcript)
         self.transcript = Transcript(self._header(salt), path, resume)
         try:
-            self.examiner.prepare_in_background()
-            self.restore(self.transcript.steps, f"{path}")
+            self.truth_cache.prepare_in_background()
+            self.restore(self.transcript.entries, f"{path}")
         except BaseException:
             self.close()
             raise
 
     @property
     def ticks_used(self) -> int:
-        return self.preset.budget - self._bench.budget_left
+        return self.preset.budget - self._session.budget_left
 
     def handle(self, message: Any) -> Message:
         """The reply to a message. Bad input is refused in the reply, and never raises."""
@@ -89,7 +89,7 @@ class Episode:
     def close(self) -> None:
         with self._turn:
             self._closed = True
-            self.examiner.stop_background()
+            self.truth_cache.stop_background()
             self.transcript.close()
             if self._owns_sandbox:
                 self._sandbox.close()
@@ -100,14 +100,14 @@ class Episode:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def restore(self, steps: list[Step], source: str) -> None:
-        """Come to where recorded steps left off, checking that the world still does the same."""
-        for number, step in enumerate(steps, 1):
-            if step.request is not None:
+    def restore(self, entries: list[Entry], source: str) -> None:
+        """Come to where recorded entries left off, checking that the world still does the same."""
+        for number, entry in enumerate(entries, 1):
+            if entry.request is not None:
                 try:
-                    self._retries.remember(step.ticket, self._redo(step.request, step))
+                    self._retries.remember(entry.ticket, self._redo(entry.request, entry))
                 except PhysimError as error:
-                    raise PhysimError(f"{source}: step {number}: {error}") from None
+                    raise PhysimError(f"{source}: entry {number}: {error}") from None
 
     def _accept(self, message: Any) -> Message:
         message = lenient.decoded(message, "message")
@@ -118,27 +118,27 @@ class Episode:
         if (earlier := self._retries.recall(ticket)) is not None:
             return earlier
         tool = tools.find_tool(given.pop("op", None), self.phase)
-        step: Step = getattr(self, f"_{tool.name}")(**tool.arguments(given))
-        if step.request is not None:
-            request = {"op": tool.name, **step.request}
-            self.transcript.append(step.model_copy(update={"request": request, "ticket": ticket}))
-            self._retries.remember(ticket, step.reply)
-        return step.reply
+        entry: Entry = getattr(self, f"_{tool.name}")(**tool.arguments(given))
+        if entry.request is not None:
+            request = {"op": tool.name, **entry.request}
+            self.transcript.append(entry.model_copy(update={"request": request, "ticket": ticket}))
+            self._retries.remember(ticket, entry.reply)
+        return entry.reply
 
     def _refuse(self, refusal: Refusal, message: Any) -> Message:
         reply = tools.refusal_reply(refusal)
-        self.transcript.append(Step(refused=lenient.glimpse(message), reply=reply))
+        self.transcript.append(Entry(refused=lenient.glimpse(message), reply=reply))
         return reply
 
-    def _redo(self, request: Message, recorded: Step) -> Message:
-        """A recorded step again, without running the agent's code."""
+    def _redo(self, request: Message, recorded: Entry) -> Message:
+        """A recorded entry again, without running the agent's code."""
         tool = tools.find_tool(request.get("op"), self.phase)
         given = tool.arguments({key: value for key, value in request.items() if key != "op"})
         reply = recorded.reply
         if tool.name == "run_policy":
-            rows = unpack_dials(recorded.dials or "", self.world.dials, self._bench.budget_left)
+            rows = unpack_dials(recorded.dials or "", self.world.dials, self._session.budget_left)
             observe = parse_observe(given.get("observe"), self.world.gauges)
-            reply = {**reply, **self._readings(self._bench.run(rows), observe)}
+            reply = {**reply, **self._readings(self._session.run(rows), observe)}
         elif tool.name == "answer_prep":
             id = parse_id(given["id"], "id", [c.id for c in self._contracts.preparations])
             self._submissions.policies[id] = lenient.source_code(given["code"], "code")
@@ -156,59 +156,59 @@ class Episode:
                 )
         return reply
 
-    def _status(self) -> Step:
+    def _status(self) -> Entry:
         reply: Message = {
             "phase": self.phase,
             "dials": self.world.dials,
             "gauges": self.world.gauges,
-            "budget_left": self._bench.budget_left,
+            "budget_left": self._session.budget_left,
             "reset_cost": tools.RESET_COST,
             "limits": public_limits() | {"code": asdict(self._sandbox.limits)},
         }
         if self.phase == "answering":
             reply |= self._contracts.to_json() | {"open": self._open_ids()}
-        return Step(reply=reply)
+        return Entry(reply=reply)
 
-    def _run(self, program: Any, observe: Any = None) -> Step:
-        checked = parse_program(program, self.world.dials, self._bench.budget_left)
+    def _run(self, program: Any, observe: Any = None) -> Entry:
+        checked = parse_program(program, self.world.dials, self._session.budget_left)
         wanted = parse_observe(observe, self.world.gauges)
-        reply = self._readings(self._bench.run(checked.expand()), wanted, checked.clipped)
-        return Step(request={"program": checked.to_json(), "observe": asdict(wanted)}, reply=reply)
+        reply = self._readings(self._session.run(checked.expand()), wanted, checked.clipped)
+        return Entry(request={"program": checked.to_json(), "observe": asdict(wanted)}, reply=reply)
 
-    def _run_policy(self, code: Any, t: Any, observe: Any = None) -> Step:
+    def _run_policy(self, code: Any, t: Any, observe: Any = None) -> Entry:
         source, ticks = lenient.source_code(code, "code"), lenient.integer(t, "t", least=1)
-        check_length(ticks, self._bench.budget_left, "t")
+        check_length(ticks, self._session.budget_left, "t")
         wanted = parse_observe(observe, self.world.gauges)
-        run = self._bench.steer(self._sandbox, source, ticks)
+        run = self._session.steer(self._sandbox, source, ticks)
         reply = self._readings(run.gauges, wanted, run.clipped) | {"printed": run.printed}
         if error := run.error:
             fault = {"code": "policy_failed", "message": str(error), "line": error.line}
             reply = {"error": fault, **reply}
         request = {"code": source, "t": ticks, "observe": asdict(wanted)}
-        return Step(request=request, reply=reply, dials=pack_dials(run.dials))
+        return Entry(request=request, reply=reply, dials=pack_dials(run.dials))
 
     def _readings(self, gauges: Readings, wanted: Observe, clipped: bool = False) -> Message:
-        reply: Message = {"ticks_run": len(gauges), "budget_left": self._bench.budget_left}
+        reply: Message = {"ticks_run": len(gauges), "budget_left": self._session.budget_left}
         if clipped:
             reply["clipped"] = "Some dials were outside [-1, 1], and were clipped."
         return reply | wanted.report(gauges)
 
-    def _reset(self) -> Step:
-        self._bench.reset()
-        return Step(request={}, reply={"budget_left": self._bench.budget_left})
+    def _reset(self) -> Entry:
+        self._session.reset()
+        return Entry(request={}, reply={"budget_left": self._session.budget_left})
 
-    def _ready(self, confirm: Any = None) -> Step:
+    def _ready(self, confirm: Any = None) -> Entry:
         confirmed = confirm is not None and lenient.boolean(confirm, "confirm")
         if not confirmed and self.ticks_used < tools.CONFIRM_BELOW_SHARE * self.preset.budget:
             raise Refusal(
-                f"ready: ends the experiments for good, and {self._bench.budget_left:,} of "
+                f"ready: ends the experiments for good, and {self._session.budget_left:,} of "
                 f'{self.preset.budget:,} ticks are left. To go on, send "confirm": true.',
                 "needs_confirm",
             )
-        self._contracts, self.phase = self.examiner.paper().contracts, "answering"
-        return Step(request={"confirm": confirmed}, reply=self._contracts.to_json())
+        self._contracts, self.phase = self.truth_cache.contract_set().contracts, "answering"
+        return Entry(request={"confirm": confirmed}, reply=self._contracts.to_json())
 
-    def _answer(self, answers: Any) -> Step:
+    def _answer(self, answers: Any) -> Entry:
         parsed = parse_answers(answers, range(len(self._contracts.predictions)))
         self._submissions.answers |= parsed
         reply: Message = {"accepted": list(parsed), "open": self._open_ids()}
@@ -217,12 +217,12 @@ class Episode:
                 f"Not scored: {', '.join(unused)}. The first of samples, quantiles and mean counts."
             )
         clean = [{"id": id, **answer.to_json()} for id, answer in parsed.items()]
-        return Step(request={"answers": clean}, reply=reply)
+        return Entry(request={"answers": clean}, reply=reply)
 
     def _open_ids(self) -> list[int]:
         return [c.id for c in self._contracts.predictions if c.id not in self._submissions.answers]
 
-    def _answer_prep(self, id: Any, code: Any) -> Step:
+    def _answer_prep(self, id: Any, code: Any) -> Entry:
         contracts = {contract.id: contract for contract in self._contracts.preparations}
         chosen, source = parse_id(id, "id", contracts), lenient.source_code(code, "code")
         printed = dry_run.try_policy(
@@ -231,20 +231,20 @@ class Episode:
         self._submissions.policies[chosen] = source
         still_open = [id for id in contracts if id not in self._submissions.policies]
         reply = {"accepted": [chosen], "open": still_open, "printed": printed}
-        return Step(request={"id": chosen, "code": source}, reply=reply)
+        return Entry(request={"id": chosen, "code": source}, reply=reply)
 
-    def _submit_theory(self, code: Any) -> Step:
+    def _submit_theory(self, code: Any) -> Entry:
         source, program = lenient.source_code(code, "code"), self._contracts.predictions[0].program
         dials = parse_program(program, self.world.dials, self.preset.contracts.longest).expand()
         printed = dry_run.try_theory(self._sandbox, source, dials, self.world.gauges)
         self._submissions.theory = source
-        return Step(request={"code": source}, reply={"accepted": True, "printed": printed})
+        return Entry(request={"code": source}, reply={"accepted": True, "printed": printed})
 
-    def _finish(self) -> Step:
-        self.report = grade(self.examiner, self._sandbox, self._submissions)
+    def _finish(self) -> Entry:
+        self.report = grade(self.truth_cache, self._sandbox, self._submissions)
         self.phase = "finished"
         reply = {"score": asdict(self.report.score)}
-        return Step(request={}, reply=reply, result=self.report.summary())
+        return Entry(request={}, reply=reply, result=self.report.summary())
 
     def _header(self, salt: str) -> Header:
         return Header(

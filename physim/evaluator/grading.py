@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from physim.evaluator.examiner import Examiner
-from physim.evaluator.paper import Paper, Sheet
-from physim.evaluator.preparations import trial_starts
+from physim.evaluator.contracts.preparations import trial_starts
+from physim.evaluator.contracts.sampling import ContractSet, ProgramSet
 from physim.evaluator.report import PreparationResult, QuestionResult, Report, TheoryResult, Trial
 from physim.evaluator.scoring import Floats, Forecast
 from physim.evaluator.starts import Start
 from physim.evaluator.steering import code_seed, steer
+from physim.evaluator.truth import TruthCache
 from physim.interface.answers import Answer
 from physim.interface.contracts import Measure, Preparation
 from physim.interface.program import Segment, parse_program
@@ -28,47 +28,56 @@ class Submissions:
     theory: str | None = None
 
 
-def grade(examiner: Examiner, sandbox: Sandbox, submissions: Submissions) -> Report:
-    paper, truth = examiner.paper(), examiner.truth()
+def grade(truth_cache: TruthCache, sandbox: Sandbox, submissions: Submissions) -> Report:
+    contract_set, truth = truth_cache.contract_set(), truth_cache.truth()
     if submissions.theory is None:
-        examiner.stop_background()
+        truth_cache.stop_background()
     answers = [submissions.answers.get(id) for id in range(truth[..., 0].size)]
     return Report(
-        grade_answers(paper, paper.seen, truth, answers),
+        grade_answers(contract_set, contract_set.seen, truth, answers),
         [
-            _grade_preparation(examiner, sandbox, contract, first, submissions)
-            for contract, first in zip(paper.preparations, paper.first_starts, strict=True)
+            _grade_preparation(truth_cache, sandbox, contract, first, submissions)
+            for contract, first in zip(
+                contract_set.preparations, contract_set.first_starts, strict=True
+            )
         ],
-        _grade_theory(examiner, sandbox, submissions.theory) if submissions.theory else None,
+        _grade_theory(truth_cache, sandbox, submissions.theory) if submissions.theory else None,
     )
 
 
 def grade_answers(
-    paper: Paper, sheet: Sheet, truth: Floats, answers: Sequence[Answer | None]
+    contract_set: ContractSet,
+    program_set: ProgramSet,
+    truth: Floats,
+    answers: Sequence[Answer | None],
 ) -> list[QuestionResult]:
     results = []
-    for contract, answer in zip(paper.questions(sheet), answers, strict=True):
-        program, measure = divmod(contract.id, len(paper.measures))
+    for contract, answer in zip(contract_set.questions(program_set), answers, strict=True):
+        program, measure = divmod(contract.id, len(contract_set.measures))
         results.append(
             QuestionResult(
                 contract,
-                sheet.strata[program],
+                program_set.strata[program],
                 answer is not None,
                 Forecast.from_answer(answer, contract.range),
                 truth[program, measure],
-                paper.scales[measure],
+                contract_set.scales[measure],
             )
         )
     return results
 
 
 def _grade_preparation(
-    examiner: Examiner, sandbox: Sandbox, contract: Preparation, first: int, submitted: Submissions
+    truth_cache: TruthCache,
+    sandbox: Sandbox,
+    contract: Preparation,
+    first: int,
+    submitted: Submissions,
 ) -> PreparationResult:
     code = submitted.policies.get(contract.id)
     if code is None:
         return PreparationResult(contract, [])
-    world = examiner.world
+    world = truth_cache.world
 
     def trial(number: int, start: Start) -> Trial:
         purpose = f"preparation {contract.id}/{number}"
@@ -84,49 +93,51 @@ def _grade_preparation(
             np.concatenate([run.gauges, after.gauges])[:, contract.channel],
         )
 
-    starts = trial_starts(examiner.starts, first)
+    starts = trial_starts(truth_cache.starts, first)
     return PreparationResult(contract, [trial(n, start) for n, start in enumerate(starts)])
 
 
-def _grade_theory(examiner: Examiner, sandbox: Sandbox, code: str) -> TheoryResult:
-    paper = examiner.paper()
+def _grade_theory(truth_cache: TruthCache, sandbox: Sandbox, code: str) -> TheoryResult:
+    contract_set = truth_cache.contract_set()
     errors: list[CodeError] = []
 
-    def answers(sheet: Sheet, name: str) -> list[Answer | None]:
+    def answers(program_set: ProgramSet, name: str) -> list[Answer | None]:
         found: list[Answer | None] = []
-        for number, program in enumerate(sheet.programs):
+        for number, program in enumerate(program_set.programs):
             # Code that hangs once would cost the whole time limit on every program.
             if not any(error.kind == "time" for error in errors):
                 try:
                     purpose = f"theory {name}/{number}"
-                    found += _simulate(examiner, sandbox, code, program, paper.measures, purpose)
+                    found += _simulate(
+                        truth_cache, sandbox, code, program, contract_set.measures, purpose
+                    )
                     continue
                 except CodeError as error:
                     errors.append(error)
-            found += [None] * len(paper.measures)
+            found += [None] * len(contract_set.measures)
         return found
 
-    unseen, seen = answers(paper.held_out, "held out"), answers(paper.seen, "seen")
+    unseen, seen = answers(contract_set.held_out, "held out"), answers(contract_set.seen, "seen")
     return TheoryResult(
-        grade_answers(paper, paper.seen, examiner.truth(), seen),
-        grade_answers(paper, paper.held_out, examiner.held_out_truth(), unseen),
+        grade_answers(contract_set, contract_set.seen, truth_cache.truth(), seen),
+        grade_answers(contract_set, contract_set.held_out, truth_cache.held_out_truth(), unseen),
         str(errors[0]) if errors else None,
     )
 
 
 def _simulate(
-    examiner: Examiner,
+    truth_cache: TruthCache,
     sandbox: Sandbox,
     code: str,
     program: list[Segment],
     measures: list[Measure],
     purpose: str,
 ) -> list[Answer]:
-    world = examiner.world
-    dials = parse_program(program, world.dials, examiner.grammar.longest).expand()
+    world = truth_cache.world
+    dials = parse_program(program, world.dials, truth_cache.grammar.longest).expand()
     replays = [
         sandbox.replay(code, history, dials, code_seed(world, f"{purpose}/{number}")).gauges
-        for number, history in enumerate(examiner.histories())
+        for number, history in enumerate(truth_cache.histories())
     ]
     readings = np.clip(replays, -_WILDEST_READING, _WILDEST_READING)
     return [Answer(measure.measure(readings).tolist()) for measure in measures]

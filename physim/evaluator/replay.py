@@ -44,23 +44,23 @@ def replay_transcript(
     preset: Preset | str | Path | None = None,
     threads: int | None = None,
 ) -> Replayed:
-    """Repeat every step, check its readings, and grade what had been submitted by the end.
+    """Repeat every entry, check its readings, and grade what had been submitted by the end.
 
     A preset file can name code to run, so only the caller chooses one, never the transcript.
     """
     path = Path(path)
-    header, steps = read_transcript(path)
+    header, entries = read_transcript(path)
     if preset is None and header.world not in builtin_ids():
         raise PhysimError(
             f"{path}: {quoted(header.world)} is not built in. Give its --preset file."
         )
-    ends = [step for step in steps if step.request and step.request.get("op") == "finish"]
+    ends = [entry for entry in entries if entry.request and entry.request.get("op") == "finish"]
     recorded = ends[0].reply.get("score") if ends else None
     if ends and not isinstance(recorded, dict):
-        raise PhysimError(f"{path}: its finish step has no score")
+        raise PhysimError(f"{path}: its finish entry has no score")
     with Episode(preset or header.world, header.seed, salt, threads=threads) as episode:
         check_same_episode(path, header, episode.transcript.header)
-        episode.restore(steps[: steps.index(ends[0])] if ends else steps, str(path))
+        episode.restore(entries[: entries.index(ends[0])] if ends else entries, str(path))
         lab = Client(episode.handle)
         if episode.phase == "exploring":
             lab.ready(confirm=True)

@@ -11,7 +11,7 @@ from physim.sandbox import CodeError, Sandbox
 
 
 @dataclass(frozen=True)
-class Steered:
+class PolicyRun:
     """The ticks that were run: all of them, or those before `error`."""
 
     dials: Readings
@@ -30,7 +30,7 @@ def steer(
     code: str,
     ticks: int,
     purpose: str,
-) -> Steered:
+) -> PolicyRun:
     """Run `code` from a state, whose latest `reading` is the first that the policy sees."""
     stepper = world.stepper(state)
     dials = np.empty((ticks, world.dials), np.float32)
@@ -48,7 +48,7 @@ def steer(
         error = fault
     printed = policy.output if policy else error.output if error else ""
     clipped = policy is not None and policy.clipped
-    return Steered(dials[:done], gauges[:done], stepper.state(), clipped, printed, error)
+    return PolicyRun(dials[:done], gauges[:done], stepper.state(), clipped, printed, error)
 
 
 def code_seed(world: World, purpose: str) -> int:

@@ -1,7 +1,7 @@
 """The transcript of an episode: JSON lines that are only ever appended.
 
-The first line is a header, and each later line is a step. A step is on disk before its reply
-is sent. No line holds the salt or the truth.
+The first line is a header, and each later line is an entry. An entry is on disk before its
+reply is sent. No line holds the salt or the truth.
 """
 
 import base64
@@ -46,7 +46,7 @@ class Header(BaseModel, frozen=True):
     budget: int
 
 
-class Step(BaseModel, frozen=True):
+class Entry(BaseModel, frozen=True):
     request: Message | None = None
     """The clean form of an accepted message."""
     refused: str | None = None
@@ -60,12 +60,12 @@ class Step(BaseModel, frozen=True):
 
 
 class Transcript:
-    """Keeps the steps in memory, and in a file if it has one."""
+    """Keeps the entries in memory, and in a file if it has one."""
 
     def __init__(self, header: Header, path: Path | None = None, resume: bool = False) -> None:
         self.header = header
         self.path = path
-        self.steps: list[Step] = []
+        self.entries: list[Entry] = []
         self._file = _open_alone(path) if path else None
         try:
             if path and path.stat().st_size:
@@ -76,12 +76,12 @@ class Transcript:
             self.close()
             raise
 
-    def append(self, step: Step) -> None:
-        series = step.reply.get("series", {})
+    def append(self, entry: Entry) -> None:
+        series = entry.reply.get("series", {})
         if sum(map(len, series.values())) > MAX_SERIES_VALUES:
-            step = step.model_copy(update={"reply": {**step.reply, "series": None}})
-        self._write({key: value for key, value in vars(step).items() if value is not None})
-        self.steps.append(step)
+            entry = entry.model_copy(update={"reply": {**entry.reply, "series": None}})
+        self._write({key: value for key, value in vars(entry).items() if value is not None})
+        self.entries.append(entry)
 
     def close(self) -> None:
         if self._file:
@@ -90,7 +90,7 @@ class Transcript:
     def _take_over(self, path: Path, resume: bool) -> None:
         if not resume:
             raise PhysimError(f"{path}: exists already. Name another file, or resume it.")
-        header, self.steps = read_transcript(path)
+        header, self.entries = read_transcript(path)
         check_same_episode(path, header, self.header)
         self.header = header
         assert self._file is not None
@@ -103,11 +103,11 @@ class Transcript:
             else:
                 self._file.write(b"\n")
 
-    def _write(self, entry: Message) -> None:
+    def _write(self, line: Message) -> None:
         if self._file is None:
             return
         try:
-            self._file.write(json.dumps(entry, allow_nan=False).encode() + b"\n")
+            self._file.write(json.dumps(line, allow_nan=False).encode() + b"\n")
             self._file.flush()
             os.fsync(self._file.fileno())
         except OSError as error:
@@ -148,8 +148,8 @@ def check_same_episode(path: Path, recorded: Header, present: Header) -> None:
             raise PhysimError(f"{path}: its {key} is {quoted(was)}, not {quoted(now)}")
 
 
-def read_transcript(path: Path) -> tuple[Header, list[Step]]:
-    """A last line that was cut short is left out: its step was never acknowledged."""
+def read_transcript(path: Path) -> tuple[Header, list[Entry]]:
+    """A last line that was cut short is left out: its entry was never acknowledged."""
     *lines, tail = read_text(path, MAX_BYTES).split("\n")
     if not (lines and _is_torn(tail)):
         lines.append(tail)
@@ -165,13 +165,13 @@ def read_transcript(path: Path) -> tuple[Header, list[Step]]:
             f"{path}: is a transcript of version {quoted(first.get('version'))}, "
             f"and this physim reads version {VERSION}"
         )
-    steps = [_checked(Step, lenient.parse_json(line, place), place) for place, line in rest]
-    return _checked(Header, first, place), steps
+    entries = [_checked(Entry, lenient.parse_json(line, place), place) for place, line in rest]
+    return _checked(Header, first, place), entries
 
 
-def _checked(model: type[BaseModel], entry: Any, place: str) -> Any:
+def _checked(model: type[BaseModel], line: Any, place: str) -> Any:
     try:
-        return model.model_validate(entry)
+        return model.model_validate(line)
     except ValidationError as error:
         fault = error.errors()[0]
         key = ".".join(map(str, fault["loc"])) or "entry"

@@ -10,10 +10,10 @@ from typing import Any
 from physim.agents.registry import WORLD_AGENTS
 from physim.errors import PhysimError
 from physim.evaluator import Episode, references
-from physim.evaluator.examiner import Examiner
 from physim.evaluator.lines import serve_lines
 from physim.evaluator.report import Report
 from physim.evaluator.transcript import Transcript
+from physim.evaluator.truth import TruthCache
 from physim.interface.client import Client
 from physim.interface.tools import Message
 from physim.laws import examine, law_of
@@ -57,7 +57,7 @@ def _play(job: Job) -> Outcome:
         return _outcome(
             job,
             ending,
-            tell(episode.transcript.steps, report),
+            tell(episode.transcript.entries, report),
             _transcript_text(episode.transcript),
             ticks_used=episode.ticks_used,
             budget=preset.budget,
@@ -74,7 +74,7 @@ def _let_agent_play(job: Job, episode: Episode) -> Ending:
         )
     else:
         # A script does not pause to think, so nothing is gained by working ahead of it.
-        episode.examiner.stop_background()
+        episode.truth_cache.stop_background()
         faults: list[Exception] = []
 
         def handle(message: Message) -> Message:
@@ -88,7 +88,7 @@ def _let_agent_play(job: Job, episode: Episode) -> Ending:
         ending = call_agent(agent, Client(handle), briefing, {})
         if faults:
             raise faults[0]
-    for step in episode.transcript.steps:
+    for step in episode.transcript.entries:
         if step.reply.get("error", {}).get("code") == "no_sandbox":
             raise PhysimError(step.reply["error"]["message"])
     return ending
@@ -114,13 +114,13 @@ def _final_report(episode: Episode) -> Report:
 
 def _play_reference(job: Job, preset: Preset) -> Outcome:
     world = draw_world(preset, job.seed, job.salt)
-    examiner = Examiner(world, preset.contracts, job.threads)
+    truth_cache = TruthCache(world, preset.contracts, job.threads)
     if job.player.agent == players.MECHANISM_OFF:
-        report = references.altered_world(examiner, law_of(preset).control(world))
+        report = references.altered_world(truth_cache, law_of(preset).control(world))
     elif job.player.agent == players.ONE_REPLAY:
-        report = references.one_replay(examiner)
+        report = references.one_replay(truth_cache)
     else:
-        report = references.true_distribution(examiner)
+        report = references.true_distribution(truth_cache)
     return _outcome(job, Ending(), tell([], report), **_scores(report))
 
 
@@ -179,7 +179,7 @@ def _outcome(
 
 def _transcript_text(transcript: Transcript) -> str:
     lines = [transcript.header.model_dump()]
-    for step in transcript.steps:
+    for step in transcript.entries:
         entry = {key: value for key, value in vars(step).items() if value is not None}
         if sum(map(len, (step.reply.get("series") or {}).values())) > _SERIES_VALUES_KEPT:
             entry["reply"] = {**step.reply, "series": None}

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from physim.evaluator.report import QuestionResult, Report
-from physim.evaluator.transcript import Step
+from physim.evaluator.transcript import Entry
 from physim.interface.contracts import Measure
 from physim.interface.program import Segment
 
@@ -70,7 +70,7 @@ class Story(Part):
     flips: list[tuple[int, int, int]] = []
 
 
-def tell(steps: Sequence[Step], report: Report) -> Story:
+def tell(steps: Sequence[Entry], report: Report) -> Story:
     requests = [step.request for step in steps if step.request]
     code = {r.get("id"): r["code"] for r in requests if r["op"] in ("answer_prep", "submit_theory")}
     by_measure: dict[str, list[QuestionResult]] = defaultdict(list)
@@ -103,7 +103,7 @@ def tell(steps: Sequence[Step], report: Report) -> Story:
     )
 
 
-def _action(step: Step, asked: list[int]) -> Action | None:
+def _action(step: Entry, asked: list[int]) -> Action | None:
     request, reply = step.request or {}, step.reply
     error = reply.get("error", {}).get("message")
     if step.refused is not None:

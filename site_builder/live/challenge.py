@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from physim.engine.world import MAX_TICKS
-from physim.evaluator.paper import Paper, set_paper
+from physim.evaluator.contracts.sampling import ContractSet, draw_contracts
 from physim.evaluator.starts import Readings, Starts
 from physim.interface.contracts import Contract
 from physim.interface.program import parse_program
@@ -29,9 +29,9 @@ def set_challenge(media: Media, preset: Preset) -> dict[str, Any]:
     world = draw_world(preset, seed=preset.showcase_seed + 1)
     starts, grammar = Starts(world, threads=1), preset.contracts
     # Preparations have random streams of their own, so leaving them out changes no prediction.
-    paper = set_paper(starts, grammar.model_copy(update={"preparations": ()}))
+    contract_set = draw_contracts(starts, grammar.model_copy(update={"preparations": ()}))
     truth_starts = starts.of("truth", grammar.truth_starts)
-    chosen, questions = choose(paper, world.dials), []
+    chosen, questions = choose(contract_set, world.dials), []
     for question in chosen:
         readings = starts.play(question.contract.program, truth_starts, question.ticks)
         questions.append(_describe(question, readings))
@@ -46,7 +46,7 @@ def set_challenge(media: Media, preset: Preset) -> dict[str, Any]:
         "exam": media.data("exam.json", exam),
         "questions": len(questions),
         "longest": max(question.ticks for question in chosen),
-        "paper": len(paper.questions(paper.seen)),
+        "paper": len(contract_set.questions(contract_set.seen)),
         "draws": grammar.truth_starts,
         "starts": STARTS,
         "reset_cost": RESET_COST,
@@ -62,13 +62,13 @@ class Question:
     ticks: int
 
 
-def choose(paper: Paper, dials: int) -> list[Question]:
+def choose(contract_set: ContractSet, dials: int) -> list[Question]:
     """Short programs that move a dial, each with its own measure. The last one tests the law."""
-    contracts, width = paper.questions(paper.seen), len(paper.measures)
-    programs = [parse_program(program, dials, MAX_TICKS) for program in paper.seen.programs]
-    measures = sorted(range(width), key=lambda at: STATS.index(paper.measures[at].stat))
+    contracts, width = contract_set.questions(contract_set.seen), len(contract_set.measures)
+    programs = [parse_program(program, dials, MAX_TICKS) for program in contract_set.seen.programs]
+    measures = sorted(range(width), key=lambda at: STATS.index(contract_set.measures[at].stat))
     free = [at for at, program in enumerate(programs) if program.expand().any()]
-    strata = paper.seen.strata
+    strata = contract_set.seen.strata
     chosen: list[Question] = []
     while free and len(chosen) < QUESTIONS:
         taken = [question.stratum for question in chosen]
@@ -84,7 +84,9 @@ def choose(paper: Paper, dials: int) -> list[Question]:
         free.remove(at)
         measure = measures[len(chosen) % width]
         contract = contracts[at * width + measure]
-        chosen.append(Question(contract, strata[at], paper.scales[measure], programs[at].ticks))
+        chosen.append(
+            Question(contract, strata[at], contract_set.scales[measure], programs[at].ticks)
+        )
     return chosen
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from physim.evaluator import Episode, Report, references
-from physim.evaluator.examiner import Examiner
 from physim.evaluator.grading import grade_answers
 from physim.evaluator.report import QuestionResult, mean_skill
+from physim.evaluator.truth import TruthCache
 from physim.interface.client import Client
 from physim.presets import Preset
 from physim.sandbox import Sandbox
@@ -30,24 +30,24 @@ def work_example(media: Media, preset: Preset) -> dict[str, Any]:
         Episode(preset, SEED, threads=1, sandbox=sandbox) as episode,
     ):
         theory = play_tutorial(Client(episode.handle))
-        report, examiner = episode.report, episode.examiner
+        report, truth_cache = episode.report, episode.truth_cache
         assert report and report.theory
         single, split = _telling_questions(report)
         return {
             "world": preset.id,
             "seed": SEED,
             "ticks_used": episode.ticks_used,
-            "programs": len(examiner.paper().seen.programs),
-            "held_out": len(examiner.paper().held_out.programs),
-            "replays": len(examiner.histories()),
+            "programs": len(truth_cache.contract_set().seen.programs),
+            "held_out": len(truth_cache.contract_set().held_out.programs),
+            "replays": len(truth_cache.histories()),
             "result": report.summary(),
-            "single": _question(media, "single", examiner, single),
-            "split": _question(media, "split", examiner, split),
-            "explorer": media.data("explorer.json", forecasts.explorer(examiner, split, single)),
-            "honesty": forecasts.honesty(media, examiner, split),
-            "yardsticks": _yardsticks(examiner, report),
-            "preparation": figures.preparation(media, examiner, report.preparations),
-            "theory": figures.theory(media, examiner, sandbox, theory, report.theory),
+            "single": _question(media, "single", truth_cache, single),
+            "split": _question(media, "split", truth_cache, split),
+            "explorer": media.data("explorer.json", forecasts.explorer(truth_cache, split, single)),
+            "honesty": forecasts.honesty(media, truth_cache, split),
+            "yardsticks": _yardsticks(truth_cache, report),
+            "preparation": figures.preparation(media, truth_cache, report.preparations),
+            "theory": figures.theory(media, truth_cache, sandbox, theory, report.theory),
         }
 
 
@@ -76,12 +76,12 @@ def _telling_questions(report: Report) -> tuple[QuestionResult, QuestionResult]:
 
 
 def _question(
-    media: Media, name: str, examiner: Examiner, result: QuestionResult
+    media: Media, name: str, truth_cache: TruthCache, result: QuestionResult
 ) -> dict[str, Any]:
     lower, upper = sorted(forecasts.branches(result.truth), key=np.mean)
     return {
         **asdict(result.contract),
-        **figures.ensemble(media, name, examiner, result.contract),
+        **figures.ensemble(media, name, truth_cache, result.contract),
         "starts": len(result.truth),
         "lowest": result.truth.min(),
         "highest": result.truth.max(),
@@ -91,17 +91,19 @@ def _question(
     }
 
 
-def _yardsticks(examiner: Examiner, report: Report) -> list[tuple[str, float]]:
+def _yardsticks(truth_cache: TruthCache, report: Report) -> list[tuple[str, float]]:
     """The prediction scores of forecasts that know nothing, a little and everything."""
-    paper, truth = examiner.paper(), examiner.truth()
-    blank = grade_answers(paper, paper.seen, truth, [None] * len(report.questions))
-    pooled = forecasts.climatology(examiner)
+    contract_set, truth = truth_cache.contract_set(), truth_cache.truth()
+    blank = grade_answers(contract_set, contract_set.seen, truth, [None] * len(report.questions))
+    pooled = forecasts.climatology(truth_cache)
     reports = {
-        "Always 0, with certainty": references.report_on(examiner, np.zeros_like(truth[..., :1])),
-        "Climatology": references.report_on(examiner, np.array([pooled] * len(truth))),
-        "One run of the true program, with certainty": references.one_replay(examiner),
+        "Always 0, with certainty": references.report_on(
+            truth_cache, np.zeros_like(truth[..., :1])
+        ),
+        "Climatology": references.report_on(truth_cache, np.array([pooled] * len(truth))),
+        "One run of the true program, with certainty": references.one_replay(truth_cache),
         "The tutorial's model": report,
-        "32 runs of the true program": references.true_distribution(examiner, 32),
+        "32 runs of the true program": references.true_distribution(truth_cache, 32),
     }
     scores = {name: scored.score.prediction for name, scored in reports.items()}
     return sorted({"No answers": mean_skill(blank), **scores}.items(), key=lambda row: row[1])

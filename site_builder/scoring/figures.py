@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.evaluator.examiner import Examiner
-from physim.evaluator.preparations import trial_starts
+from physim.evaluator.contracts.preparations import trial_starts
 from physim.evaluator.report import PreparationResult, TheoryResult
+from physim.evaluator.truth import TruthCache
 from physim.interface.contracts import Contract
 from physim.interface.program import hold, parse_program
 from physim.sandbox import Sandbox
@@ -19,10 +19,12 @@ Table = NDArray[Any]
 _POINTS_PER_LINE = 150
 
 
-def ensemble(media: Media, name: str, examiner: Examiner, contract: Contract) -> dict[str, Any]:
-    dials = _dials(examiner, contract)
+def ensemble(
+    media: Media, name: str, truth_cache: TruthCache, contract: Contract
+) -> dict[str, Any]:
+    dials = _dials(truth_cache, contract)
     window = [(len(dials) - contract.window, len(dials), "")]
-    truth = _bundle("truth", _true_runs(examiner, contract), "var(--god-bright)", opacity=0.8)
+    truth = _bundle("truth", _true_runs(truth_cache, contract), "var(--god-bright)", opacity=0.8)
     program = charts.figure(_dial_lines(dials), "tick", "dial setting", window)
     runs = charts.figure([truth], "tick", f"gauge {contract.channel}", window)
     return {
@@ -33,14 +35,14 @@ def ensemble(media: Media, name: str, examiner: Examiner, contract: Contract) ->
 
 
 def preparation(
-    media: Media, examiner: Examiner, results: list[PreparationResult]
+    media: Media, truth_cache: TruthCache, results: list[PreparationResult]
 ) -> dict[str, Any]:
     """The first preparation's trials, beside the same starts left alone."""
     result, contract = results[0], results[0].contract
     end = contract.ticks + contract.hold
-    rest = [hold(end, np.zeros(examiner.world.dials))]
-    starts = trial_starts(examiner.starts, examiner.paper().first_starts[0])
-    idle = examiner.starts.play(rest, starts, keep=end)
+    rest = [hold(end, np.zeros(truth_cache.world.dials))]
+    starts = trial_starts(truth_cache.starts, truth_cache.contract_set().first_starts[0])
+    idle = truth_cache.starts.play(rest, starts, keep=end)
     lines = [
         _bundle("doing nothing", idle[..., contract.channel], "var(--muted)", opacity=0.5),
         _bundle("steered", np.array([t.gauge for t in result.trials]), "var(--god-bright)"),
@@ -67,17 +69,17 @@ def preparation(
 
 
 def theory(
-    media: Media, examiner: Examiner, sandbox: Sandbox, code: str, result: TheoryResult
+    media: Media, truth_cache: TruthCache, sandbox: Sandbox, code: str, result: TheoryResult
 ) -> dict[str, Any]:
     """The unseen question that the theory answers worst, and all of its unseen means."""
     means = [question for question in result.unseen if question.contract.stat == "mean"]
     worst = min(means, key=lambda question: question.skill)
-    contract, dials = worst.contract, _dials(examiner, worst.contract)
+    contract, dials = worst.contract, _dials(truth_cache, worst.contract)
     replays = [
         sandbox.replay(code, history, dials, seed).gauges[:, contract.channel]
-        for seed, history in enumerate(examiner.histories())
+        for seed, history in enumerate(truth_cache.histories())
     ]
-    scored_on = _true_runs(examiner, contract)[: len(worst.truth)]
+    scored_on = _true_runs(truth_cache, contract)[: len(worst.truth)]
     lines = [
         _bundle("truth", scored_on, "var(--god-bright)", opacity=0.8),
         _bundle("theory", np.array(replays), "var(--agent)", opacity=0.7),
@@ -103,13 +105,15 @@ def theory(
     }
 
 
-def _dials(examiner: Examiner, contract: Contract) -> Table:
-    return parse_program(contract.program, examiner.world.dials, examiner.grammar.longest).expand()
+def _dials(truth_cache: TruthCache, contract: Contract) -> Table:
+    return parse_program(
+        contract.program, truth_cache.world.dials, truth_cache.grammar.longest
+    ).expand()
 
 
-def _true_runs(examiner: Examiner, contract: Contract) -> Table:
-    starts = examiner.starts.of("truth", examiner.grammar.truth_starts)
-    runs = examiner.starts.play(contract.program, starts, keep=examiner.grammar.longest)
+def _true_runs(truth_cache: TruthCache, contract: Contract) -> Table:
+    starts = truth_cache.starts.of("truth", truth_cache.grammar.truth_starts)
+    runs = truth_cache.starts.play(contract.program, starts, keep=truth_cache.grammar.longest)
     return runs[..., contract.channel]
 
 

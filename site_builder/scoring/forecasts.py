@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from physim.evaluator import scoring
-from physim.evaluator.examiner import Examiner
 from physim.evaluator.report import QuestionResult
 from physim.evaluator.scoring import Floats, Forecast
+from physim.evaluator.truth import TruthCache
 from physim.interface.contracts import Contract
 from site_builder.media import Media
 from site_builder.scenes import charts
@@ -27,16 +27,16 @@ def has_two_branches(draws: Floats) -> bool:
     return bool(np.diff(np.sort(draws)).max() > 0.8 * np.ptp(draws))
 
 
-def climatology(examiner: Examiner) -> Floats:
+def climatology(truth_cache: TruthCache) -> Floats:
     """Each measure's pilot draws, pooled over all programs."""
-    pilot = examiner.draws("pilot", examiner.grammar.pilot_starts)
+    pilot = truth_cache.draws("pilot", truth_cache.grammar.pilot_starts)
     return pilot.swapaxes(0, 1).reshape(pilot.shape[1], -1)
 
 
-def honesty(media: Media, examiner: Examiner, question: QuestionResult) -> dict[str, Any]:
+def honesty(media: Media, truth_cache: TruthCache, question: QuestionResult) -> dict[str, Any]:
     """Forecasts that know the world equally well, each scored on many further starts."""
-    known = _draws(examiner, question.contract, "forecaster")
-    outcomes = _draws(examiner, question.contract, "long run")
+    known = _draws(truth_cache, question.contract, "forecaster")
+    outcomes = _draws(truth_cache, question.contract, "long run")
     likely, rare = branches(known)
     rivals = {
         "Honest: both branches, at their odds": Forecast.from_samples(known),
@@ -71,14 +71,14 @@ def honesty(media: Media, examiner: Examiner, question: QuestionResult) -> dict[
 
 
 def explorer(
-    examiner: Examiner, split: QuestionResult, single: QuestionResult
+    truth_cache: TruthCache, split: QuestionResult, single: QuestionResult
 ) -> list[dict[str, Any]]:
     """The questions of the explorer, on one axis, each with forecasts to start from."""
-    pooled = climatology(examiner)[split.contract.id % len(examiner.paper().measures)]
+    pooled = climatology(truth_cache)[split.contract.id % len(truth_cache.contract_set().measures)]
     margin = 0.25 * np.ptp(pooled)
     shown = [pooled.min() - margin, pooled.max() + margin]
-    likely, rare = branches(_draws(examiner, split.contract, "forecaster"))
-    agreed = _draws(examiner, single.contract, "forecaster")
+    likely, rare = branches(_draws(truth_cache, split.contract, "forecaster"))
+    agreed = _draws(truth_cache, single.contract, "forecaster")
     vague = [{"centre": np.mean(shown), "spread": np.ptp(shown) / 5, "share": 1}]
     nothing = {"Vague": vague, "Climatology": _bumps(*branches(pooled))}
     examples = {
@@ -98,9 +98,9 @@ def explorer(
     ]
 
 
-def _draws(examiner: Examiner, contract: Contract, purpose: str) -> Floats:
-    starts = examiner.starts.of(purpose, _STARTS)
-    return contract.measure(examiner.starts.play(contract.program, starts, contract.window))
+def _draws(truth_cache: TruthCache, contract: Contract, purpose: str) -> Floats:
+    starts = truth_cache.starts.of(purpose, _STARTS)
+    return contract.measure(truth_cache.starts.play(contract.program, starts, contract.window))
 
 
 def _mixture(likely: Floats, rare: Floats, rare_share: float) -> Forecast:

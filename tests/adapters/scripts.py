@@ -161,7 +161,7 @@ def world_reference(world, seed):
                     text = for_model(lab.call({"op": call.name, **call.clean}))
                 results.append(call.refusal or re.escape(text))
                 replies.append(parsed(text))
-        truth = episode.examiner.truth().ravel().tolist()
+        truth = episode.truth_cache.truth().ravel().tolist()
         return Reference(replies[0]["score"], episode.ticks_used, results, truth)
 
 

@@ -69,7 +69,9 @@ def test_preparation_rewards_equal_the_python_clients(world, settings, strength)
     with Episode(world, 500, SALT, threads=1) as episode:
         lab, dials = Client(episode.handle), episode.world.dials
         goal = lab.ready(confirm=True).preparations[0]
-        push = parse_program(episode.examiner.paper().witnesses[0], dials, 10**6).expand()[0]
+        push = parse_program(
+            episode.truth_cache.contract_set().witnesses[0], dials, 10**6
+        ).expand()[0]
         code = f"def policy(t, y, mem): return np.array({(strength * push).tolist()}) + y[0] / 64"
         lab.answer_prep(goal.id, code)
         share = lab.finish().preparation

@@ -2,7 +2,7 @@
 
 import re
 
-from physim.evaluator.preparations import witness_policy
+from physim.evaluator.contracts.preparations import witness_policy
 from physim.interface.program import hold
 from physim.presets import load_preset
 
@@ -60,7 +60,7 @@ def everything_received(episode):
     contracts = send("ready", confirm=True)
     answers = [{"id": c["id"], "mean": means[str(c["channel"])]} for c in contracts["contracts"]]
     send("answer", answers=answers)
-    witnesses = episode.examiner.paper().witnesses
+    witnesses = episode.truth_cache.contract_set().witnesses
     for contract, witness in zip(contracts["preparation_contracts"], witnesses, strict=True):
         send("answer_prep", id=contract["id"], code=witness_policy(witness, dials))
     send("submit_theory", code=PERSISTENCE)

@@ -13,11 +13,14 @@ def test_another_salt_changes_the_wiring_the_starts_and_the_programs(begin):
     one, other = begin("D0", salt="one"), begin("D0", salt="other")
     assert not set(map(str, one.world.wiring.gauges)) & set(map(str, other.world.wiring.gauges))
     for purpose in ("explore", "pilot", "truth"):
-        a, b = (episode.examiner.starts.of(purpose, 1)[0].state for episode in (one, other))
+        a, b = (episode.truth_cache.starts.of(purpose, 1)[0].state for episode in (one, other))
         assert a.noise_key != b.noise_key
         assert not np.array_equal(a.fields, b.fields)
-    papers = [episode.examiner.paper() for episode in (one, other)]
-    first, second = (paper.seen.programs + paper.held_out.programs for paper in papers)
+    contract_sets = [episode.truth_cache.contract_set() for episode in (one, other)]
+    first, second = (
+        contract_set.seen.programs + contract_set.held_out.programs
+        for contract_set in contract_sets
+    )
     driven = [program for program in first if len(program) > 1 or any(program[0].get("u", [1]))]
     assert len(driven) > 15
     assert not any(program in second for program in driven)
@@ -44,7 +47,7 @@ def test_the_same_salt_gives_two_agents_the_same_contracts_and_truth(begin, monk
 
 def test_no_start_is_shared_between_the_agent_the_pilot_and_the_truth(episode):
     counts = {"explore": 8, "pilot": 8, "truth": 32, "reference": 8}
-    starts = [s for purpose, n in counts.items() for s in episode.examiner.starts.of(purpose, n)]
+    starts = [s for purpose, n in counts.items() for s in episode.truth_cache.starts.of(purpose, n)]
     assert len({start.state.noise_key for start in starts}) == sum(counts.values())
 
 

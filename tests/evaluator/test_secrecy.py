@@ -61,13 +61,13 @@ def test_no_reply_or_transcript_holds_a_hidden_value(begin, tmp_path, world):
     text = json.dumps(replies) + " ".join(map(for_model, replies))
     assert not hints_in(text)
 
-    gauges, paper = episode.world.wiring.gauges, episode.examiner.paper()
+    gauges, contract_set = episode.world.wiring.gauges, episode.truth_cache.contract_set()
     hidden = numbers_in(
         [
             dict(episode.world.parameters),
             [(gauge.gain, gauge.offset, gauge.noise, gauge.centre) for gauge in gauges],
-            paper.scales,
-            episode.examiner.truth().tolist(),
+            contract_set.scales,
+            episode.truth_cache.truth().tolist(),
         ]
     )
     # Round values, such as a count of 2.0, turn up in any reply by chance.

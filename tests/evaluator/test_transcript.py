@@ -135,8 +135,8 @@ def test_an_edited_score_is_found_out(begin, path):
         (lambda entries: entries.pop(0), "not a physim transcript"),
         (lambda entries: entries.clear(), "is empty"),
         (lambda entries: entries.insert(2, []), "line 3"),
-        (lambda entries: entries.pop(2), "step 2: answer: cannot be used"),
-        (lambda entries: entries[1]["reply"]["tail_mean"].update({"0": 9}), "step 1: tail_mean"),
+        (lambda entries: entries.pop(2), "entry 2: answer: cannot be used"),
+        (lambda entries: entries[1]["reply"]["tail_mean"].update({"0": 9}), "entry 1: tail_mean"),
     ],
 )
 def test_a_damaged_transcript_is_refused_by_place(short, path, edit, complaint):

@@ -1,4 +1,4 @@
-"""The blind challenge: its paper is the evaluator's, and so is the score that it gives."""
+"""The blind challenge: its contracts are the evaluator's, and so is the score that it gives."""
 
 import json
 from statistics import fmean

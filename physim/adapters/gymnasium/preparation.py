@@ -13,10 +13,10 @@ from physim.adapters.gymnasium.checks import checked_mode, finite_vector
 from physim.adapters.gymnasium.frames import draw_frame
 from physim.engine.stepper import Stepper
 from physim.errors import PhysimError
-from physim.evaluator.examiner import Examiner
-from physim.evaluator.preparations import trial_starts
+from physim.evaluator.contracts.preparations import trial_starts
 from physim.evaluator.salt import salt_from_environment
 from physim.evaluator.starts import Start, fresh_start
+from physim.evaluator.truth import TruthCache
 from physim.film import paint
 from physim.interface import lenient
 from physim.interface.contracts import READING_LIMIT
@@ -44,15 +44,15 @@ class PreparationEnv(gymnasium.Env[Vector, Vector]):
         self.render_mode = checked_mode(render_mode, self.metadata["render_modes"])
         preset = load_preset(world)
         self._world = draw_world(preset, world_seed, salt_from_environment())
-        self._examiner = Examiner(self._world, preset.contracts, threads=1)
-        paper, goal = self._examiner.paper(), lenient.integer(goal, "goal")
-        if goal >= len(paper.preparations):
+        self._truth_cache = TruthCache(self._world, preset.contracts, threads=1)
+        contract_set, goal = self._truth_cache.contract_set(), lenient.integer(goal, "goal")
+        if goal >= (count := len(contract_set.preparations)):
             raise PhysimError(
-                f"goal: {preset.id} with world_seed {world_seed} has {len(paper.preparations)} "
+                f"goal: {preset.id} with world_seed {world_seed} has {count} "
                 f"preparation goals, numbered from 0, so there is no goal {goal}"
             )
-        self.goal = paper.preparations[goal]
-        self._first_scored = paper.first_starts[goal]
+        self.goal = contract_set.preparations[goal]
+        self._first_scored = contract_set.first_starts[goal]
         gauges, dials = self._world.gauges, self._world.dials
         self.observation_space = spaces.Box(-READING_LIMIT, READING_LIMIT, (gauges,), np.float32)
         self.action_space = spaces.Box(-1, 1, (dials,), np.float32)
@@ -97,7 +97,7 @@ class PreparationEnv(gymnasium.Env[Vector, Vector]):
     def _start(self, scored_start: Any = None) -> Start:
         if scored_start is None:
             return fresh_start(self._world, f"gymnasium/{self.np_random.integers(2**63)}")
-        starts = trial_starts(self._examiner.starts, self._first_scored)
+        starts = trial_starts(self._truth_cache.starts, self._first_scored)
         if (number := lenient.integer(scored_start, "scored_start")) >= len(starts):
             raise PhysimError(f"scored_start: must be from 0 to {len(starts) - 1}, not {number}")
         return starts[number]

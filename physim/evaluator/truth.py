@@ -14,19 +14,19 @@ from pydantic import TypeAdapter
 
 from physim.engine.world import World
 from physim.evaluator.cache import cached
-from physim.evaluator.paper import Paper, Sheet, set_paper
+from physim.evaluator.contracts.sampling import ContractSet, ProgramSet, draw_contracts
 from physim.evaluator.scoring import Floats
 from physim.evaluator.starts import Readings, Starts
 from physim.presets.grammar import Grammar
 
-_PAPER = TypeAdapter(Paper)
+_CONTRACT_SET = TypeAdapter(ContractSet)
 # A theory is sampled only a few times, so a larger truth would hardly steady its score.
 _MOST_HELD_OUT_STARTS = 32
 _SOURCES = (
-    "evaluator/paper.py",
-    "evaluator/preparations.py",
-    "evaluator/questions.py",
-    "evaluator/roles.py",
+    "evaluator/contracts/sampling.py",
+    "evaluator/contracts/preparations.py",
+    "evaluator/contracts/questions.py",
+    "evaluator/contracts/roles.py",
     "evaluator/scoring.py",
     "evaluator/starts.py",
     "interface/contracts.py",
@@ -34,8 +34,8 @@ _SOURCES = (
 )
 
 
-class Examiner:
-    """Sets a world's paper and draws its truth. Any thread may ask; each part is made once."""
+class TruthCache:
+    """Draws a world's contracts and their truth. Any thread may ask; each part is made once."""
 
     def __init__(self, world: World, grammar: Grammar, threads: int | None = None) -> None:
         self.world = world
@@ -45,11 +45,13 @@ class Examiner:
         self._locks: dict[str, threading.Lock] = {}
         self._worker: threading.Thread | None = None
 
-    def paper(self) -> Paper:
+    def contract_set(self) -> ContractSet:
         def make() -> NDArray[np.uint8]:
-            return np.frombuffer(_PAPER.dump_json(set_paper(self.starts, self.grammar)), np.uint8)
+            return np.frombuffer(
+                _CONTRACT_SET.dump_json(draw_contracts(self.starts, self.grammar)), np.uint8
+            )
 
-        return _PAPER.validate_json(self._part("paper", make).tobytes())
+        return _CONTRACT_SET.validate_json(self._part("contracts", make).tobytes())
 
     def truth(self) -> Floats:
         """Draws for the contracts, shaped (programs, measures, starts)."""
@@ -57,12 +59,15 @@ class Examiner:
 
     def draws(self, purpose: str, count: int) -> Floats:
         """Like the truth, from the starts of another purpose."""
-        paper = self.paper()
-        return self._draws(f"{purpose}-{count}", paper, paper.seen, purpose, count)
+        contract_set = self.contract_set()
+        return self._draws(f"{purpose}-{count}", contract_set, contract_set.seen, purpose, count)
 
     def held_out_truth(self) -> Floats:
-        paper, count = self.paper(), min(self.grammar.truth_starts, _MOST_HELD_OUT_STARTS)
-        return self._draws("held-out", paper, paper.held_out, "truth", count)
+        contract_set, count = (
+            self.contract_set(),
+            min(self.grammar.truth_starts, _MOST_HELD_OUT_STARTS),
+        )
+        return self._draws("held-out", contract_set, contract_set.held_out, "truth", count)
 
     def histories(self) -> Readings:
         """What a theory is started from. None of these starts is among the truth's."""
@@ -85,7 +90,7 @@ class Examiner:
             with contextlib.suppress(Exception):
                 self.prepare()
 
-        self._worker = threading.Thread(target=work, name="physim examiner", daemon=True)
+        self._worker = threading.Thread(target=work, name="physim truth", daemon=True)
         self._worker.start()
 
     def stop_background(self) -> None:
@@ -95,9 +100,17 @@ class Examiner:
             self._worker = None
             self.starts.cancelled.clear()
 
-    def _draws(self, name: str, paper: Paper, sheet: Sheet, purpose: str, count: int) -> Floats:
+    def _draws(
+        self,
+        name: str,
+        contract_set: ContractSet,
+        program_set: ProgramSet,
+        purpose: str,
+        count: int,
+    ) -> Floats:
         return self._part(
-            name, lambda: self.starts.draws(sheet.programs, paper.measures, purpose, count)
+            name,
+            lambda: self.starts.draws(program_set.programs, contract_set.measures, purpose, count),
         )
 
     def _part(self, name: str, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:

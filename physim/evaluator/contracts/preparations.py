@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from physim.engine.world import World
-from physim.evaluator.questions import measure_of, resolution
-from physim.evaluator.roles import dial_roles, live_gauges
+from physim.evaluator.contracts.questions import measure_of, resolution
+from physim.evaluator.contracts.roles import dial_roles, live_gauges
 from physim.evaluator.starts import Readings, Start, Starts
 from physim.interface.contracts import Preparation
 from physim.interface.program import Segment, hold, parse_program
@@ -14,13 +14,13 @@ from physim.interface.recipes import draw_program
 from physim.interface.tools import PREPARATION_STARTS
 from physim.presets.grammar import Goal, Grammar
 
-_SCOUTS = 4
+_PILOT_STARTS = 4
 # The band reaches this share of the way from the witness's result to that of doing nothing.
 _REACH = 0.4
 
 
 @dataclass(frozen=True)
-class Proof:
+class Witnessed:
     """A contract, a dial program that meets it, and the starts on which it is scored."""
 
     contract: Preparation
@@ -33,16 +33,16 @@ def trial_starts(starts: Starts, first: int) -> list[Start]:
     return starts.of("truth", PREPARATION_STARTS, first)
 
 
-def find_preparations(starts: Starts, grammar: Grammar, first_id: int) -> list[Proof]:
+def find_preparations(starts: Starts, grammar: Grammar, first_id: int) -> list[Witnessed]:
     """At most one contract for each goal."""
-    found: list[Proof] = []
+    found: list[Witnessed] = []
     for number, goal in enumerate(grammar.preparations):
-        taken = {proof.contract.channel for proof in found}
+        taken = {one.contract.channel for one in found}
         for attempt in range(goal.tries):
             witness = _draw_witness(starts.world, goal, number, attempt)
-            proofs = _proofs(starts, goal, witness, first_id + len(found), attempt)
-            if proofs:
-                found.append(min(proofs, key=lambda proof: proof.contract.channel in taken))
+            met = _witnessed_by(starts, goal, witness, first_id + len(found), attempt)
+            if met:
+                found.append(min(met, key=lambda one: one.contract.channel in taken))
                 break
     return found
 
@@ -54,10 +54,10 @@ def _draw_witness(world: World, goal: Goal, number: int, attempt: int) -> list[S
     return [hold(wait, np.zeros(world.dials)), *witness] if wait else witness
 
 
-def _proofs(
+def _witnessed_by(
     starts: Starts, goal: Goal, witness: list[Segment], id: int, attempt: int
-) -> list[Proof]:
-    """The contracts that this witness proves, best first."""
+) -> list[Witnessed]:
+    """The contracts that this witness meets, best first."""
     rest = np.zeros(starts.world.dials)
 
     def steered_and_idle(group: list[Start]) -> list[Readings]:
@@ -65,14 +65,14 @@ def _proofs(
         return [starts.play(program, group, goal.window) for program in programs]
 
     # Attempts move on to other starts, since by chance some may be in the band already.
-    scouts = starts.of("pilot", _SCOUTS, _SCOUTS * (attempt % 2))
-    proposals = _proposals(starts, goal, id, *steered_and_idle(scouts))
+    pilots = starts.of("pilot", _PILOT_STARTS, _PILOT_STARTS * (attempt % 2))
+    proposals = _proposals(starts, goal, id, *steered_and_idle(pilots))
     if not proposals:
         return []
     # Noise is a function of the start and the tick, so the scorer will see these very readings.
     first = PREPARATION_STARTS * (attempt % 6)
     steered, idle = steered_and_idle(trial_starts(starts, first))
-    return [Proof(c, witness, first) for c in proposals if _tells_apart(c, steered, idle)]
+    return [Witnessed(c, witness, first) for c in proposals if _tells_apart(c, steered, idle)]
 
 
 def _proposals(

@@ -1,4 +1,4 @@
-"""Choosing what to ask: the gauges and statistics on which the dials tell most."""
+"""Choosing what to ask: the gauges and statistics that vary most between programs."""
 
 from dataclasses import dataclass, replace
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physim.engine.world import World
-from physim.evaluator.roles import live_gauges
+from physim.evaluator.contracts.roles import live_gauges
 from physim.evaluator.scoring import climatology_scale, floor
 from physim.evaluator.starts import Readings
 from physim.interface.contracts import CROSSING_STATS, Measure, Stat
@@ -71,12 +71,12 @@ def _candidates(world: World, question: Question, pilot: Readings) -> list[Candi
 
 
 def _take(count: int, pool: list[Candidate], chosen: list[Candidate]) -> None:
-    """Add the best to `chosen` one by one, marking down any that echoes one already there."""
+    """Add the best to `chosen` one by one, preferring those least correlated with it."""
 
     def worth(candidate: Candidate) -> float:
-        echo = max((float(candidate.profile @ other.profile) ** 2 for other in chosen), default=0)
+        r2 = max((float(candidate.profile @ other.profile) ** 2 for other in chosen), default=0)
         same_gauge = sum(other.measure.channel == candidate.measure.channel for other in chosen)
-        return float(np.sqrt(candidate.merit)) * (1.05 - echo) / (1 + same_gauge)
+        return float(np.sqrt(candidate.merit)) * (1.05 - r2) / (1 + same_gauge)
 
     for _ in range(count):
         taken = [other.measure for other in chosen]

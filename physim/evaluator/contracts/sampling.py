@@ -1,4 +1,4 @@
-"""The paper of an episode: its contracts, with what only the evaluator may know of them."""
+"""The contracts of an episode, with what only the evaluator may know of them."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -7,9 +7,9 @@ import numpy as np
 
 from physim.engine.world import World
 from physim.errors import PhysimError
-from physim.evaluator.preparations import find_preparations
-from physim.evaluator.questions import Candidate, choose_questions, enough_questions
-from physim.evaluator.roles import dial_roles
+from physim.evaluator.contracts.preparations import find_preparations
+from physim.evaluator.contracts.questions import Candidate, choose_questions, enough_questions
+from physim.evaluator.contracts.roles import dial_roles
 from physim.evaluator.starts import Starts
 from physim.interface.compact import MAX_REPLY_BYTES, for_model
 from physim.interface.contracts import Contract, Contracts, Measure, Preparation
@@ -23,7 +23,7 @@ _MAX_CONTRACT_BYTES = MAX_REPLY_BYTES - 1_500
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ProgramSet:
     """Programs, each with the stratum that it was drawn from."""
 
     programs: list[list[Segment]]
@@ -31,9 +31,9 @@ class Sheet:
 
 
 @dataclass(frozen=True)
-class Paper:
-    seen: Sheet
-    held_out: Sheet
+class ContractSet:
+    seen: ProgramSet
+    held_out: ProgramSet
     measures: list[Measure]
     scales: list[float]
     preparations: list[Preparation]
@@ -41,9 +41,9 @@ class Paper:
     first_starts: list[int]
     """Where, among the starts of the truth, those of each preparation begin."""
 
-    def questions(self, sheet: Sheet) -> list[Contract]:
+    def questions(self, program_set: ProgramSet) -> list[Contract]:
         """Each program with each measure, in that order."""
-        pairs = enumerate(product(sheet.programs, self.measures))
+        pairs = enumerate(product(program_set.programs, self.measures))
         return [Contract(id=n, program=program, **vars(measure)) for n, (program, measure) in pairs]
 
     @property
@@ -52,69 +52,73 @@ class Paper:
         return Contracts(self.questions(self.seen), self.preparations)
 
 
-def set_paper(starts: Starts, grammar: Grammar) -> Paper:
+def draw_contracts(starts: Starts, grammar: Grammar) -> ContractSet:
     """A function of the world alone: every choice comes from one of its salted streams."""
-    seen, chosen = _telling_programs(starts, grammar)
+    seen, chosen = _informative_programs(starts, grammar)
     found = find_preparations(starts, grammar, first_id=len(seen.programs) * len(chosen))
-    paper = Paper(
+    contract_set = ContractSet(
         seen,
         _held_out(starts.world, grammar, seen),
         [candidate.measure for candidate in chosen],
         [candidate.scale for candidate in chosen],
-        [proof.contract for proof in found],
-        [proof.witness for proof in found],
-        [proof.first_start for proof in found],
+        [witnessed.contract for witnessed in found],
+        [witnessed.witness for witnessed in found],
+        [witnessed.first_start for witnessed in found],
     )
-    if len(for_model(paper.contracts.to_json())) > _MAX_CONTRACT_BYTES:
+    if len(for_model(contract_set.contracts.to_json())) > _MAX_CONTRACT_BYTES:
         raise PhysimError(
             f"{starts.world.id}: contracts: they take over {_MAX_CONTRACT_BYTES:,} bytes to "
             "state, which harnesses would cut. Use fewer programs or steps."
         )
-    return paper
+    return contract_set
 
 
-def _telling_programs(starts: Starts, grammar: Grammar) -> tuple[Sheet, list[Candidate]]:
+def _informative_programs(starts: Starts, grammar: Grammar) -> tuple[ProgramSet, list[Candidate]]:
     """Programs whose outcomes differ enough to ask about, and the questions to ask."""
     world, keep = starts.world, max(question.window for question in grammar.questions)
     pilots = starts.of("pilot", grammar.pilot_starts)
     attempts = []
     for attempt in range(_ATTEMPTS):
-        sheet = _draw(world, _slots(grammar), world.stream("programs", attempt))
-        pilot = [starts.play(program, pilots, keep) for program in sheet.programs]
-        attempts.append((sheet, choose_questions(world, grammar, np.stack(pilot))))
+        program_set = _draw(world, _slots(grammar), world.stream("programs", attempt))
+        pilot = [starts.play(program, pilots, keep) for program in program_set.programs]
+        attempts.append((program_set, choose_questions(world, grammar, np.stack(pilot))))
         if len(attempts[-1][1]) >= enough_questions(grammar):
             break
-    sheet, chosen = max(attempts, key=lambda attempt: len(attempt[1]))
+    program_set, chosen = max(attempts, key=lambda attempt: len(attempt[1]))
     if not chosen:
         raise PhysimError(
             f"{world.id}: contracts: no gauge differs more between programs than between starts, "
             "so there is nothing to ask. Use stronger dials or longer programs."
         )
-    return sheet, chosen
+    return program_set, chosen
 
 
-def _held_out(world: World, grammar: Grammar, seen: Sheet) -> Sheet:
+def _held_out(world: World, grammar: Grammar, seen: ProgramSet) -> ProgramSet:
     rng = world.stream("held-out programs")
     driven = [r for r in _slots(grammar) if any(step.level is not None for step in r.steps)]
     # Whole rounds of the recipes keep the mix of strata close to that of the contracts.
     rounds = [_draw(world, driven, rng) for _ in range(grammar.held_out + 1)]
-    drawn = [pair for sheet in rounds for pair in zip(sheet.programs, sheet.strata, strict=True)]
+    drawn = [
+        pair
+        for program_set in rounds
+        for pair in zip(program_set.programs, program_set.strata, strict=True)
+    ]
     unseen = [pair for pair in drawn if pair[0] not in seen.programs][: grammar.held_out]
     if not unseen:
         raise PhysimError(
             f"{world.id}: contracts: the recipes always give the same programs, which leaves "
             "none to hold out. Give some step a range."
         )
-    return Sheet([program for program, _ in unseen], [stratum for _, stratum in unseen])
+    return ProgramSet([program for program, _ in unseen], [stratum for _, stratum in unseen])
 
 
 def _slots(grammar: Grammar) -> list[Recipe]:
     return [recipe for recipe in grammar.programs for _ in range(recipe.copies)]
 
 
-def _draw(world: World, recipes: list[Recipe], rng: np.random.Generator) -> Sheet:
+def _draw(world: World, recipes: list[Recipe], rng: np.random.Generator) -> ProgramSet:
     """One program from each recipe, shuffled so that the order tells nothing."""
     shuffled = [recipes[index] for index in rng.permutation(len(recipes))]
     dials = dial_roles(world)
     programs = [draw_program(recipe, dials, rng) for recipe in shuffled]
-    return Sheet(programs, [recipe.stratum for recipe in shuffled])
+    return ProgramSet(programs, [recipe.stratum for recipe in shuffled])

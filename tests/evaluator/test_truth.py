@@ -7,7 +7,7 @@ import pytest
 from physim.engine.world import World
 from physim.errors import PhysimError
 from physim.evaluator import cache, references
-from physim.evaluator.examiner import Examiner
+from physim.evaluator.truth import TruthCache
 from physim.interface.client import Client
 from physim.presets import draw_world, load_preset
 from physim.presets.grammar import Grammar
@@ -28,17 +28,17 @@ def ensembles(monkeypatch, tmp_path):
     return sizes
 
 
-def examiner_of(preset, grammar=None):
-    return Examiner(draw_world(preset, 1, SALT), grammar or preset.contracts, threads=1)
+def truth_cache_of(preset, grammar=None):
+    return TruthCache(draw_world(preset, 1, SALT), grammar or preset.contracts, threads=1)
 
 
 def test_a_second_episode_reads_the_private_cache(ensembles, tmp_path):
-    first, second = examiner_of(reduced("D0")), examiner_of(reduced("D0"))
+    first, second = truth_cache_of(reduced("D0")), truth_cache_of(reduced("D0"))
     first.prepare()
     ensembles.clear()
     second.prepare()
     assert ensembles == [1]  # The one start that shows that the engine has not changed.
-    assert second.paper() == first.paper()
+    assert second.contract_set() == first.contract_set()
     assert np.array_equal(second.truth(), first.truth())
     assert {stat.S_IMODE(file.stat().st_mode) for file in tmp_path.glob("*.npz")} == {0o600}
 
@@ -47,20 +47,20 @@ def test_a_second_episode_reads_the_private_cache(ensembles, tmp_path):
     "damage", [lambda raw: raw[:-40], lambda raw: raw[:300] + b"?" + raw[301:]]
 )
 def test_a_damaged_cache_is_made_again(ensembles, tmp_path, damage):
-    truth = examiner_of(reduced("D0")).truth()
+    truth = truth_cache_of(reduced("D0")).truth()
     for file in tmp_path.glob("*.npz"):
         file.write_bytes(damage(file.read_bytes()))
-    assert np.array_equal(examiner_of(reduced("D0")).truth(), truth)
+    assert np.array_equal(truth_cache_of(reduced("D0")).truth(), truth)
 
 
 def test_another_grammar_never_reads_the_same_entry(ensembles):
-    assert examiner_of(reduced("D0")).truth().shape[-1] == 5
-    assert examiner_of(reduced("D0", truth_starts=6)).truth().shape[-1] == 6
+    assert truth_cache_of(reduced("D0")).truth().shape[-1] == 5
+    assert truth_cache_of(reduced("D0", truth_starts=6)).truth().shape[-1] == 6
 
 
 def test_the_slow_work_is_done_before_ready_is_called(ensembles, begin):
     episode = begin(reduced("D0"))
-    episode.examiner._worker.join()
+    episode.truth_cache._worker.join()
     ensembles.clear()
     lab = Client(episode.handle)
     lab.answer_prep(lab.ready(confirm=True).preparations[0].id, IDLE.format(dials=6))
@@ -70,20 +70,22 @@ def test_the_slow_work_is_done_before_ready_is_called(ensembles, begin):
 
 def test_held_out_programs_are_not_among_the_contracts(begin):
     episode = begin("D0")
-    paper = episode.examiner.paper()
-    assert len(paper.held_out.programs) == episode.preset.contracts.held_out
-    assert not any(program in paper.seen.programs for program in paper.held_out.programs)
+    contract_set = episode.truth_cache.contract_set()
+    assert len(contract_set.held_out.programs) == episode.preset.contracts.held_out
+    assert not any(
+        program in contract_set.seen.programs for program in contract_set.held_out.programs
+    )
 
 
 def test_a_table_of_answers_does_not_pass_for_a_theory(begin):
     """This theory knows every contract's truth, by the first setting of its program."""
     answering = begin(reduced("D0", held_out=4))
     answering.handle({"op": "ready", "confirm": True})
-    paper, truth = answering.examiner.paper(), answering.examiner.truth()
+    contract_set, truth = answering.truth_cache.contract_set(), answering.truth_cache.truth()
     table = {}
-    for program, draws in zip(paper.seen.programs, truth, strict=True):
+    for program, draws in zip(contract_set.seen.programs, truth, strict=True):
         gauges = [0.0] * 24
-        for measure, values in zip(paper.measures, draws, strict=True):
+        for measure, values in zip(contract_set.measures, draws, strict=True):
             if measure.stat == "mean":
                 gauges[measure.channel] = float(np.median(values))
         first = program[0].get("u") or program[0]["u_start"]
@@ -105,10 +107,10 @@ def test_a_table_of_answers_does_not_pass_for_a_theory(begin):
 
 def test_the_references_rank_as_they_should(begin):
     episode = begin("D0")
-    examiner = episode.examiner
-    true = references.true_distribution(examiner)
-    replay = references.one_replay(examiner).score.prediction
-    lawless = references.altered_world(examiner, episode.world.altered(coupling=0.9))
+    truth_cache = episode.truth_cache
+    true = references.true_distribution(truth_cache)
+    replay = references.one_replay(truth_cache).score.prediction
+    lawless = references.altered_world(truth_cache, episode.world.altered(coupling=0.9))
     assert true.score.prediction > max(0.95, replay)
     assert replay > lawless.score.prediction + 0.3
     assert true.coverage == pytest.approx(0.8, abs=0.12)
@@ -128,14 +130,14 @@ def test_a_blank_is_scored_as_a_flat_forecast_and_counted(begin, answering):
 def test_a_world_whose_dials_do_nothing_says_so():
     faint = {"stratum": "law", "copies": 3, "steps": [{"ticks": [200, 201], "level": 0}]}
     with pytest.raises(PhysimError, match="nothing to ask"):
-        examiner_of(load_preset("D0"), Grammar(programs=[faint])).paper()
+        truth_cache_of(load_preset("D0"), Grammar(programs=[faint])).contract_set()
 
 
 @pytest.mark.parametrize("world", ["D3", "C0"])
 def test_the_default_grammar_gives_contracts_of_both_kinds(world):
-    paper = examiner_of(load_preset(world), Grammar(pilot_starts=4)).paper()
-    assert len(paper.measures) >= 4
-    assert paper.preparations
+    contract_set = truth_cache_of(load_preset(world), Grammar(pilot_starts=4)).contract_set()
+    assert len(contract_set.measures) >= 4
+    assert contract_set.preparations
 
 
 @pytest.mark.slow
@@ -144,9 +146,9 @@ def test_a_poor_draw_of_b1_has_enough_to_ask():
     world = draw_world(preset, 2003, "physim ladder")
     assert world.parameters["regrowth"] < 0.00065
     grammar = preset.contracts.model_copy(update={"preparations": ()})
-    assert len(Examiner(world, grammar).paper().measures) >= 4
+    assert len(TruthCache(world, grammar).contract_set().measures) >= 4
 
 
 def test_a_large_truth_does_not_enlarge_the_held_out_one():
-    examiner = examiner_of(reduced("D0", truth_starts=40))
-    assert (examiner.truth().shape[-1], examiner.held_out_truth().shape[-1]) == (40, 32)
+    truth_cache = truth_cache_of(reduced("D0", truth_starts=40))
+    assert (truth_cache.truth().shape[-1], truth_cache.held_out_truth().shape[-1]) == (40, 32)

@@ -3,13 +3,13 @@
 from physim.engine.state import State
 from physim.engine.world import World
 from physim.evaluator.starts import Readings, fresh_start
-from physim.evaluator.steering import Steered, steer
+from physim.evaluator.steering import PolicyRun, steer
 from physim.interface.program import check_length
 from physim.interface.tools import RESET_COST
 from physim.sandbox import Sandbox
 
 
-class Bench:
+class ExperimentSession:
     def __init__(self, world: World, budget: int) -> None:
         self.world = world
         self.budget_left = budget
@@ -21,7 +21,7 @@ class Bench:
         self._charge(run.state, run.gauges)
         return run.gauges
 
-    def steer(self, sandbox: Sandbox, code: str, ticks: int) -> Steered:
+    def steer(self, sandbox: Sandbox, code: str, ticks: int) -> PolicyRun:
         purpose = f"explore/{self.budget_left}"
         run = steer(self.world, self._state, self._reading, sandbox, code, ticks, purpose)
         self._charge(run.state, run.gauges)

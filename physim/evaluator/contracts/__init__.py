@@ -1,0 +1,1 @@
+"""Drawing the contracts of a world: programs, questions about them, and preparations."""
