@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from physim.agents.briefing import Briefing
-from physim.agents.survey import Floats, survey
+from physim.agents.survey import Floats, record, survey
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Contracts, Preparation
 from physim.interface.program import hold
@@ -33,7 +33,7 @@ def resting(lab: Client, briefing: Briefing) -> None:
     status, series = lab.status(), []
     ticks = min(briefing.longest, status.budget_left)
     for _ in range(_RESTING_STARTS):
-        series.append(lab.run(hold(ticks, np.zeros(status.dials)), series=True).series)
+        series.append(record(lab, hold(ticks, np.zeros(status.dials))))
         if lab.status().budget_left < ticks + status.reset_cost:
             break
         lab.reset()

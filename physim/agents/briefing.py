@@ -6,12 +6,12 @@ from physim.interface.contracts import Stat
 from physim.interface.recipes import Recipe, Steps
 
 
-class Question(BaseModel, frozen=True):
+class BriefedQuestion(BaseModel, frozen=True):
     stat: Stat
     window: int
 
 
-class Goal(BaseModel, frozen=True):
+class BriefedPreparation(BaseModel, frozen=True):
     """How the witness of a preparation is drawn, and how long the dials then rest."""
 
     witness: Steps
@@ -23,8 +23,8 @@ class Briefing(BaseModel, frozen=True):
 
     track: str
     programs: tuple[Recipe, ...]
-    questions: tuple[Question, ...]
-    goals: tuple[Goal, ...]
+    questions: tuple[BriefedQuestion, ...]
+    goals: tuple[BriefedPreparation, ...]
     backward_share: float
     """The share of dials that may be wired backward. Contracts allow for their signs."""
 

@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from physim.agents.baselines import pushing_policy
 from physim.agents.briefing import Briefing
-from physim.agents.likeness import Indices, describe, neighbour_weights
+from physim.agents.forest import Indices, features, neighbour_weights
 from physim.agents.survey import Experiment, Floats, dial_effects, expanded, survey
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Measure, Preparation
@@ -55,11 +55,11 @@ def forecasts(
     blends = _blends(usable, measure.channel)
     stride = 1 + sum(len(each.dials) - measure.window for each in usable) // _MOMENTS
     moments = [(e, np.arange(len(e.dials) - 1, measure.window - 2, -stride)) for e in usable]
-    known = np.concatenate([describe(e.dials, blends, measure.window, at) for e, at in moments])
+    known = np.concatenate([features(e.dials, blends, measure.window, at) for e, at in moments])
     outcomes = np.concatenate([_outcomes(each, measure, ends) for each, ends in moments])
     groups = np.repeat(np.arange(len(usable)), [len(ends) for _, ends in moments])
     programs = [expanded(contract.program, dials) for contract in contracts]
-    asked = [describe(rows, blends, measure.window, np.array([len(rows) - 1])) for rows in programs]
+    asked = [features(rows, blends, measure.window, np.array([len(rows) - 1])) for rows in programs]
     weights = neighbour_weights(known, outcomes, groups, np.concatenate(asked), rng)
     return [np.quantile(outcomes, _LEVELS, weights=row, method="inverted_cdf") for row in weights]
 

@@ -30,6 +30,18 @@ def expanded(program: list[Segment], dials: int) -> Floats:
     return parse_program(program, dials, 10**8).expand().astype(np.float64)
 
 
+def record(lab: Client, program: list[Segment] | Segment) -> Floats:
+    """Play a program, and return its readings as ticks by gauges."""
+    return np.asarray(lab.run(program, series=True).series)
+
+
+def block_means(values: Floats, ticks: int) -> Floats:
+    """Means over whole blocks of ticks, which run down the last axis but one."""
+    *lead, length, columns = values.shape
+    whole = values[..., : length // ticks * ticks, :]
+    return np.asarray(whole.reshape(*lead, -1, ticks, columns).mean(axis=-2))
+
+
 def smoothed(values: Floats, ticks: float) -> Floats:
     """A running mean down the first axis, which forgets over `ticks`."""
     return np.asarray(lfilter([1 / ticks], [1, 1 / ticks - 1], values, axis=0))
@@ -51,9 +63,7 @@ def survey(lab: Client, briefing: Briefing, rng: np.random.Generator) -> list[Ex
             program.append(hold(ending, np.zeros(status.dials)))
         if spare < 0:
             program = [hold(left, np.zeros(status.dials))]
-        gauges = lab.run(program, series=True).series
-        assert gauges is not None
-        experiments.append(Experiment(expanded(program, status.dials), gauges))
+        experiments.append(Experiment(expanded(program, status.dials), record(lab, program)))
         left = 0 if is_last else lab.reset()
     return experiments
 

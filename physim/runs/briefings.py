@@ -1,6 +1,6 @@
 """The public part of a preset, as agents are told it."""
 
-from physim.agents.briefing import Briefing, Goal, Question
+from physim.agents.briefing import BriefedPreparation, BriefedQuestion, Briefing
 from physim.interface.recipes import Steps
 from physim.presets import Preset
 
@@ -10,9 +10,9 @@ def briefing_for(preset: Preset) -> Briefing:
     return Briefing(
         track=preset.track,
         programs=grammar.programs,
-        questions=tuple(Question(stat=q.stat, window=q.window) for q in grammar.questions),
+        questions=tuple(BriefedQuestion(stat=q.stat, window=q.window) for q in grammar.questions),
         goals=tuple(
-            Goal(witness=Steps(steps=goal.steps, mirror=goal.mirror), hold=goal.hold)
+            BriefedPreparation(witness=Steps(steps=goal.steps, mirror=goal.mirror), hold=goal.hold)
             for goal in grammar.preparations
         ),
         backward_share=preset.dials.inverted,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from physim.agents.baselines import guess, pooled, resting
-from physim.agents.likeness import neighbour_weights
+from physim.agents.forest import neighbour_weights
 from physim.agents.lookup import forecasts, lookup
 from physim.agents.survey import Experiment
 from physim.evaluator import Episode

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 BLOCK = 20  # Ticks per step of the model. Populations are slow.
-MEMORY = 15  # Blocks over which a start's own quirks fade into new ones.
+MEMORY = 15  # Blocks over which a start's own deviations fade into new ones.
 
 
 def grow(rates: Any, state: Any, food: Any) -> Any:
@@ -23,7 +23,7 @@ def grow(rates: Any, state: Any, food: Any) -> Any:
 def begin(laws: Any, copies: int, rng: np.random.Generator) -> dict[str, Any]:
     shape = copies, len(laws["noise"])
     modes = [np.full(shape, level) for level in laws["start"]]
-    return {"modes": modes, "quirk": rng.normal(size=shape), "tick": 0, "food": 0.0}
+    return {"modes": modes, "deviation": rng.normal(size=shape), "tick": 0, "food": 0.0}
 
 
 def advance(laws: Any, state: dict[str, Any], dials: Any, rng: np.random.Generator) -> Any:
@@ -32,9 +32,9 @@ def advance(laws: Any, state: dict[str, Any], dials: Any, rng: np.random.Generat
         climate = np.interp(state["tick"], laws["seasons"], laws["climate"])
         if state["tick"]:
             state["modes"] = grow(laws["rates"], state["modes"], state["food"] + climate)
-        fresh = np.sqrt(2 / MEMORY) * rng.normal(size=state["quirk"].shape)
-        state["quirk"] += fresh - state["quirk"] / MEMORY
+        fresh = np.sqrt(2 / MEMORY) * rng.normal(size=state["deviation"].shape)
+        state["deviation"] += fresh - state["deviation"] / MEMORY
         seen = sum(w * mode for w, mode in zip(laws["readout"], [*state["modes"], 1], strict=True))
-        state["reading"], state["food"] = seen + laws["scatter"] * state["quirk"], 0.0
+        state["reading"], state["food"] = seen + laws["scatter"] * state["deviation"], 0.0
     state["tick"] += 1
-    return state["reading"] + laws["noise"] * rng.normal(size=state["quirk"].shape)
+    return state["reading"] + laws["noise"] * rng.normal(size=state["deviation"].shape)

@@ -17,7 +17,7 @@ def begin(laws: Any, copies: int, rng: np.random.Generator) -> dict[str, Any]:
         "strain": np.zeros(shape),
         "mass": np.ones(shape),
         "alive": np.ones(shape, bool),
-        "limit": 1 + laws["doubt"] * rng.normal(size=shape),
+        "limit": 1 + laws["limit_sd"] * rng.normal(size=shape),
         "place": laws["origin"] + laws["jitter"] * rng.normal(size=(copies, gauges)),
         "size": laws["scatter"] * rng.normal(size=(copies, gauges)),
     }

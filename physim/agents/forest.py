@@ -1,4 +1,4 @@
-"""Which past moments are most like a given one: nearest neighbours, in a learned sense of near.
+"""Nearest neighbours among past moments, by a distance that a random forest learns.
 
 Moments are described by their dials alone. A forest of randomised trees (Geurts and others' extra
 trees) learns which descriptions matter, and moments that share a leaf are neighbours
@@ -15,11 +15,11 @@ Indices = NDArray[np.intp]
 _TREES = 40
 _CUTS_TRIED = 48
 _SMALLEST_NODE = 6
-_MEMORIES = (4, 16, 64, 256, 1024)
+_TIME_SCALES = (4, 16, 64, 256, 1024)
 _STRENGTHS = (0.02, 0.15, 0.3, 0.45, 0.6)
 
 
-def describe(dials: Floats, blends: Floats, window: int, ends: Indices) -> Floats:
+def features(dials: Floats, blends: Floats, window: int, ends: Indices) -> Floats:
     """The history of the dials up to each tick in `ends`, as rows of numbers.
 
     `blends` (dials, any number) are mixtures of dials, which are described in more detail.
@@ -27,8 +27,8 @@ def describe(dials: Floats, blends: Floats, window: int, ends: Indices) -> Float
     drive = np.c_[dials @ blends, np.abs(dials).max(axis=1)]
     lags = [np.maximum(ends - lag, 0) for lag in (0, window // 2, window)]
     columns = [ends[:, None], smoothed(dials, 16)[ends], smoothed(dials, 256)[ends]]
-    for memory in _MEMORIES:
-        recent = smoothed(drive, memory)
+    for scale in _TIME_SCALES:
+        recent = smoothed(drive, scale)
         columns += [recent[lag] for lag in lags]
     for signal in smoothed(drive, 2).T:
         columns += [_last_push(signal, strength, ends) for strength in _STRENGTHS]

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from physim.agents.briefing import Briefing
-from physim.agents.survey import Floats
-from physim.agents.theorists import objects_model
+from physim.agents.survey import Floats, block_means, record
 from physim.agents.theorists.answering import Theory, answer_all
-from physim.agents.theorists.objects_fit import Mortal, Sighting, find_objects
-from physim.agents.theorists.objects_model import STRIDE
+from physim.agents.theorists.objects import model
+from physim.agents.theorists.objects.fit import Cluster, ObjectModel, find_objects
+from physim.agents.theorists.objects.model import STRIDE
 from physim.interface.client import Client
 from physim.interface.contracts import Preparation
 from physim.interface.program import hold
@@ -22,7 +22,7 @@ _ROUNDS = 3
 
 
 @dataclass
-class Notebook:
+class Pushes:
     """Experiments of one length, each a push from a fresh start, as means over strides."""
 
     lab: Client
@@ -33,9 +33,7 @@ class Notebook:
     def push(self, setting: Floats) -> None:
         self.lab.reset()
         program = [hold(_PUSH_TICKS, setting), hold(self.ticks - _PUSH_TICKS, 0 * setting)]
-        series = self.lab.run(program, series=True).series
-        assert series is not None
-        self.gauges.append(series.reshape(-1, STRIDE, series.shape[1]).mean(axis=1))
+        self.gauges.append(block_means(record(self.lab, program), STRIDE))
         self.dials.append(np.outer(np.arange(0, self.ticks, STRIDE) < _PUSH_TICKS, setting))
 
     @property
@@ -49,22 +47,22 @@ def study(lab: Client, briefing: Briefing, rest: Floats, rng: np.random.Generato
     noise = np.diff(rest, axis=0).std(axis=0) / np.sqrt(2) + 1e-6
     drifts = bool((np.ptp(gaussian_filter1d(rest, 20, axis=0), axis=0) > 8 * noise).sum() > 2)
     ticks = max(_PUSH_TICKS + _AFTER_TICKS, drifts * briefing.longest // STRIDE * STRIDE)
-    book = Notebook(lab, ticks, [], [])
+    pushes = Pushes(lab, ticks, [], [])
     for setting in np.r_[np.eye(count), -np.eye(count)]:
-        book.push(setting)
-    course = _course(np.array(book.gauges), drifts)
-    stages = _stages(np.array(book.gauges) - course, noise)
+        pushes.push(setting)
+    course = _course(np.array(pushes.gauges), drifts)
+    stages = _stages(np.array(pushes.gauges) - course, noise)
 
-    def find() -> list[Sighting]:
-        changes = np.array(book.gauges) - course
+    def find() -> list[Cluster]:
+        changes = np.array(pushes.gauges) - course
         changes[..., list(stages)] = 0
-        return find_objects(np.array(book.dials), changes, np.r_[[course]], noise)
+        return find_objects(np.array(pushes.dials), changes, np.r_[[course]], noise)
 
     for rounds in range(1 if drifts else _ROUNDS, 0, -1):
-        for setting in _telling_settings(find(), book.room // rounds, rng):
-            book.push(setting)
-    laws = _laws(book, find(), course, stages) | {"noise": noise}
-    answer_all(lab, Theory(objects_model, laws), lambda goal: _plans(laws, goal), rng)
+        for setting in _next_settings(find(), pushes.room // rounds, rng):
+            pushes.push(setting)
+    laws = _laws(pushes, find(), course, stages) | {"noise": noise}
+    answer_all(lab, Theory(model, laws), lambda goal: _plans(laws, goal), rng)
 
 
 def _course(probes: Floats, drifts: bool) -> Floats:
@@ -83,13 +81,13 @@ def _stages(changes: Floats, noise: Floats) -> dict[int, int]:
     return {int(moved[dial].argmax()): int(dial) for dial in lone}
 
 
-def _mortals(sightings: list[Sighting]) -> list[Mortal]:
-    return [mortal for sighting in sightings for mortal in (sighting.host, sighting.tenant)]
+def _objects(clusters: list[Cluster]) -> list[ObjectModel]:
+    return [body for cluster in clusters for body in (cluster.host, cluster.tenant)]
 
 
-def _telling_settings(sightings: list[Sighting], count: int, rng: np.random.Generator) -> Floats:
+def _next_settings(clusters: list[Cluster], count: int, rng: np.random.Generator) -> Floats:
     """Famines that should bring many objects near to their limits."""
-    weights = np.array([mortal.weights for mortal in _mortals(sightings)]).T
+    weights = np.array([body.weights for body in _objects(clusters)]).T
     strongest = weights[np.arange(len(weights)), np.abs(weights).argmax(axis=1)]
     shape = count, 12, len(weights)
     is_unsure = rng.random(shape) < 0.5 * np.exp(-np.abs(strongest) / 0.2)
@@ -100,24 +98,24 @@ def _telling_settings(sightings: list[Sighting], count: int, rng: np.random.Gene
 
 
 def _laws(
-    book: Notebook, sightings: list[Sighting], course: Floats, stages: dict[int, int]
+    pushes: Pushes, clusters: list[Cluster], course: Floats, stages: dict[int, int]
 ) -> dict[str, Any]:
-    dials, gauges, mortals = np.array(book.dials), np.array(book.gauges), _mortals(sightings)
-    strain, left = np.array([mortal.history(dials) for mortal in mortals]).swapaxes(0, 1)
+    dials, gauges, objects = np.array(pushes.dials), np.array(pushes.gauges), _objects(clusters)
+    strain, left = np.array([body.history(dials) for body in objects]).swapaxes(0, 1)
     left[1::2] *= left[::2]
-    shares, response = np.zeros((2, len(mortals), gauges.shape[-1]))
+    shares, response = np.zeros((2, len(objects), gauges.shape[-1]))
     floor, scatter = np.zeros((2, gauges.shape[-1]))
-    for number, sighting in enumerate(sightings):
+    for number, cluster in enumerate(clusters):
         own = slice(2 * number, 2 * number + 2)
-        for gauge in set(sighting.gauges) - set(stages):
+        for gauge in set(cluster.gauges) - set(stages):
             floor[gauge], shares[own, gauge], response[own, gauge], scatter[gauge] = _readout(
                 gauges[..., gauge], course[:, gauge], strain[own], left[own]
             )
     return {
-        "wiring": np.transpose([mortal.weights for mortal in mortals]),
-        "speed": np.array([mortal.speed for mortal in mortals]),
-        "escape": np.array([mortal.escape for mortal in mortals]),
-        "doubt": 0.05,
+        "wiring": np.transpose([body.weights for body in objects]),
+        "speed": np.array([body.speed for body in objects]),
+        "escape": np.array([body.escape for body in objects]),
+        "limit_sd": 0.05,
         "floor": floor,
         "shares": shares,
         "response": response,

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from physim.agents.briefing import Briefing
-from physim.agents.survey import Floats, expanded
-from physim.agents.theorists import timing_model
+from physim.agents.survey import Floats, expanded, record
 from physim.agents.theorists.answering import Theory, answer_all
-from physim.agents.theorists.timing_fit import Timetable, Trials, fit_sources
-from physim.agents.theorists.timing_gauges import Arrivals, Detector, lags_behind, rhythm, wrapped
+from physim.agents.theorists.waves import model
+from physim.agents.theorists.waves.arrivals import Arrivals, Detector, lags_behind, rhythm, wrapped
+from physim.agents.theorists.waves.fit import Timetable, Trials, fit_sources
 from physim.interface.client import Client
 from physim.interface.contracts import Preparation
 from physim.interface.program import hold
@@ -27,24 +27,24 @@ def study(lab: Client, briefing: Briefing, rest: Floats, rng: np.random.Generato
     period, peaks = rhythm(detector.arrivals(rest))
     tempo = _tempo(briefing, period)
     timed = [_time_dial(lab, detector, dial, tempo) for dial in range(lab.status().dials)]
-    signs, lags, errors, handbacks = (np.array(part) for part in zip(*timed, strict=True))
-    lags = np.vstack([_pacemaker_lags(handbacks, peaks, period), lags])
+    signs, lags, errors, resumptions = (np.array(part) for part in zip(*timed, strict=True))
+    lags = np.vstack([_pacemaker_lags(resumptions, peaks, period), lags])
     table = Timetable(period, tempo + 1, _without_aliases(lags, errors, tempo))
     dials, pushes, runs = _try_dials(lab, briefing, signs, rng)
     arrivals = [detector.arrivals(run) for run in runs]
     phases = _phases(table, arrivals)
-    traits = fit_sources(table, Trials(dials, pushes, phases, arrivals), rng)
+    constants = fit_sources(table, Trials(dials, pushes, phases, arrivals), rng)
     laws = {
-        **traits,
-        "travel": _with_dead_gauges(traits["travel"], detector),
+        **constants,
+        "travel": _with_dead_gauges(constants["travel"], detector),
         "period": period,
         "phases": phases,
         "signs": signs,
-        "doubt": 0.5,
+        "timing_sd": 0.5,
         "pulses": detector.pulses(runs),
         "noise": np.median(np.abs(np.diff(rest, 2, axis=0)), axis=0) / 1.65,
     }
-    answer_all(lab, Theory(timing_model, laws), lambda goal: _plans(laws, tempo, goal), rng)
+    answer_all(lab, Theory(model, laws), lambda goal: _plans(laws, tempo, goal), rng)
 
 
 def _tempo(briefing: Briefing, period: float) -> int:
@@ -55,10 +55,7 @@ def _tempo(briefing: Briefing, period: float) -> int:
 
 def _play(lab: Client, rows: Floats) -> Floats:
     changes = np.flatnonzero(np.r_[True, np.diff(rows, axis=0).any(axis=1)])
-    program = list(map(hold, np.diff(np.r_[changes, len(rows)]), rows[changes]))
-    gauges = lab.run(program, series=True).series
-    assert gauges is not None
-    return gauges
+    return record(lab, list(map(hold, np.diff(np.r_[changes, len(rows)]), rows[changes])))
 
 
 def _train(onsets: Floats, ticks: int) -> Floats:
@@ -82,9 +79,9 @@ def _time_dial(
         arrivals = detector.arrivals(_play(lab, np.outer(_train(onsets, ticks), sign * setting)))
         lags, errors = lags_behind(onsets[-_TIMED_BEATS:], arrivals, 2.2 * tempo)
         ends = zip(arrivals, onsets[-1] + lags + tempo / 2, strict=True)
-        handback = np.array([peaks[peaks > end].min(initial=ticks) for peaks, end in ends])
+        resumption = np.array([peaks[peaks > end].min(initial=ticks) for peaks, end in ends])
         found.append(
-            (errors.mean() + max(lags.min() / _WIDTH - 2, 0), sign, lags, errors, handback)
+            (errors.mean() + max(lags.min() / _WIDTH - 2, 0), sign, lags, errors, resumption)
         )
         is_timed = errors.mean() < 1.3 and lags.min() < 2.4 * _WIDTH
         if is_timed or lab.status().budget_left < _SPARE_TICKS:
@@ -103,9 +100,9 @@ def _without_aliases(lags: Floats, errors: Floats, tempo: float) -> Floats:
     return mended
 
 
-def _pacemaker_lags(handbacks: Floats, peaks: Floats, period: float) -> Floats:
+def _pacemaker_lags(resumptions: Floats, peaks: Floats, period: float) -> Floats:
     """The phases at rest are exact. The first wave after a takeover adds their whole periods."""
-    rough = np.median(handbacks - np.median(handbacks, axis=1, keepdims=True), axis=0)
+    rough = np.median(resumptions - np.median(resumptions, axis=1, keepdims=True), axis=0)
     turn = np.angle(np.exp(2j * np.pi * (peaks - rough) / period).sum()) / (2 * np.pi)
     lags = rough + wrapped(peaks - rough - turn * period, period)
     return np.asarray(lags - lags.min() + 1.5 * _WIDTH)

@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 from scipy.special import expit
 
 from physim.agents.survey import Floats
-from physim.agents.theorists.objects_model import FADING, STRIDE
+from physim.agents.theorists.objects.model import FADING, STRIDE
 
 _MOST_OBJECTS = 10
 _STEPS = 12
@@ -17,7 +17,7 @@ _ESCAPE = 1e-3
 
 
 @dataclass(frozen=True)
-class Mortal:
+class ObjectModel:
     weights: Floats
     """The strain that each dial brings in the end. A strain of 1 kills."""
     speed: float = _SPEED
@@ -36,12 +36,12 @@ class Mortal:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Cluster:
     """Gauges that see one host and its tenant. A tenant that no dial reaches is just the host."""
 
     gauges: list[int]
-    host: Mortal
-    tenant: Mortal
+    host: ObjectModel
+    tenant: ObjectModel
 
 
 def _following(target: Floats, speed: float) -> Floats:
@@ -49,7 +49,7 @@ def _following(target: Floats, speed: float) -> Floats:
     return np.asarray(lfilter([1 - kept], [1, -kept], target, axis=1))
 
 
-def find_objects(dials: Floats, changes: Floats, courses: Floats, noise: Floats) -> list[Sighting]:
+def find_objects(dials: Floats, changes: Floats, courses: Floats, noise: Floats) -> list[Cluster]:
     """`changes` are readings less their resting `courses`: experiments by strides by gauges."""
     flat = changes.reshape(-1, len(noise))
     clarity = np.quantile(np.abs(flat), 0.98, axis=0) / noise
@@ -61,7 +61,7 @@ def find_objects(dials: Floats, changes: Floats, courses: Floats, noise: Floats)
     leads = leads[:_MOST_OBJECTS]
     owners = alike[:, leads].argmax(axis=1)
     return [
-        Sighting(
+        Cluster(
             np.flatnonzero(owners == number).tolist(),
             *_fit_pair(dials, changes[..., lead], courses[..., lead]),
         )
@@ -69,21 +69,21 @@ def find_objects(dials: Floats, changes: Floats, courses: Floats, noise: Floats)
     ]
 
 
-def _fit_pair(dials: Floats, change: Floats, course: Floats) -> tuple[Mortal, Mortal]:
+def _fit_pair(dials: Floats, change: Floats, course: Floats) -> tuple[ObjectModel, ObjectModel]:
     """A lone object, unless a tenant explains the gauge much better."""
     change = change / np.quantile(np.abs(change), 0.98)
     count, drifts = dials.shape[-1], bool(np.ptp(course) > 0)
     start = _first_guess(dials, change)
 
-    def mortals(numbers: Floats) -> list[Mortal]:
+    def objects(numbers: Floats) -> list[ObjectModel]:
         speed = _SPEED * np.exp(np.clip(numbers[0], -2, 2))
         escape = drifts * _ESCAPE * np.exp(np.clip(numbers[1], -3, 3))
-        return [Mortal(weights, speed, escape) for weights in numbers[2:].reshape(-1, count)]
+        return [ObjectModel(weights, speed, escape) for weights in numbers[2:].reshape(-1, count)]
 
     def errors(numbers: Floats, blur: float) -> Floats:
         left, columns = np.ones_like(change), []
-        for mortal in mortals(numbers):
-            strain, mass = mortal.history(dials, blur)
+        for body in objects(numbers):
+            strain, mass = body.history(dials, blur)
             left = left * mass
             columns += [1 - left, strain * left, *([(1 - left) * course] if drifts else [])]
         known = np.reshape(columns, (len(columns), -1))
@@ -105,9 +105,9 @@ def _fit_pair(dials: Floats, change: Floats, course: Floats) -> tuple[Mortal, Mo
         pairs = [fit(np.r_[numbers[:2], order.ravel()]) for order in (halves, halves[::-1])]
         paired_cost, paired = min(pairs, key=lambda entry: entry[0])
         if paired_cost < 0.6 * cost:
-            host, tenant = mortals(paired)
+            host, tenant = objects(paired)
             return host, tenant
-    return mortals(numbers)[0], Mortal(np.zeros(count))
+    return objects(numbers)[0], ObjectModel(np.zeros(count))
 
 
 def _first_guess(dials: Floats, change: Floats) -> Floats:

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from physim.agents.briefing import Briefing
-from physim.agents.survey import Experiment, Floats, dial_effects, expanded
-from physim.agents.theorists import pasture_model
+from physim.agents.survey import Experiment, Floats, block_means, dial_effects, expanded, record
 from physim.agents.theorists.answering import Theory, answer_all, gauge_noise
-from physim.agents.theorists.pasture_model import BLOCK, grow
+from physim.agents.theorists.ecology import model
+from physim.agents.theorists.ecology.model import BLOCK, grow
 from physim.interface.client import Client
 from physim.interface.contracts import Preparation
 from physim.interface.program import Segment, hold
@@ -40,8 +40,7 @@ _RANGES = np.array(
 )
 
 
-def theorist(lab: Client, briefing: Briefing) -> None:
-    rng = np.random.default_rng(0)
+def study(lab: Client, briefing: Briefing, rng: np.random.Generator) -> None:
     status = lab.status()
     ticks = BLOCK * -(-briefing.longest // BLOCK)
     count = (status.budget_left + status.reset_cost) // (ticks + status.reset_cost)
@@ -54,7 +53,7 @@ def theorist(lab: Client, briefing: Briefing) -> None:
         dials = expanded(program, status.dials)
         if spare := ticks - len(dials):
             program = [*program, hold(spare, dials[-1])]
-        gauges = np.asarray(lab.run(program, series=True).series)
+        gauges = record(lab, program)
         experiments.append(Experiment(expanded(program, status.dials), gauges))
         return np.asarray(gauges[ticks // 2 :].mean(axis=0))
 
@@ -71,14 +70,8 @@ def theorist(lab: Client, briefing: Briefing) -> None:
     recipes = [recipe for recipe in briefing.programs for _ in range(recipe.copies)]
     for number in range(count - len(experiments)):
         run(draw_program(recipes[-1 - number % len(recipes)], known, rng))
-    theory = Theory(pasture_model, _fit(experiments, wiring))
+    theory = Theory(model, _fit(experiments, wiring))
     answer_all(lab, theory, lambda goal: _plans(signs, goal), rng)
-
-
-def _blocks(values: Floats) -> Floats:
-    """From experiments by ticks by columns, to the means of blocks by experiments by columns."""
-    means = values.reshape(len(values), -1, BLOCK, values.shape[-1]).mean(axis=2)
-    return np.asarray(means.swapaxes(0, 1))
 
 
 def _wiring(experiments: list[Experiment]) -> Floats:
@@ -97,8 +90,9 @@ def _wiring(experiments: list[Experiment]) -> Floats:
 def _fit(experiments: list[Experiment], wiring: Floats) -> dict[str, Any]:
     """Searches the shared rates. For any rates, each gauge's readout is a linear fit."""
     series = np.array([each.gauges for each in experiments])
-    food = _blocks(np.array([each.dials for each in experiments])) @ wiring
-    readings = _blocks(series)[1::2].reshape(-1, wiring.shape[1]).T
+    dials = np.array([each.dials for each in experiments])
+    food = block_means(dials, BLOCK).swapaxes(0, 1) @ wiring
+    readings = block_means(series, BLOCK).swapaxes(0, 1)[1::2].reshape(-1, wiring.shape[1]).T
     spread = readings.std(axis=1, keepdims=True)
     seasons = np.linspace(0, series.shape[1], _SEASONS)
 

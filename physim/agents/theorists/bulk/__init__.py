@@ -5,20 +5,19 @@ from typing import Any
 import numpy as np
 
 from physim.agents.briefing import Briefing
-from physim.agents.survey import Experiment, Floats, dial_effects
-from physim.agents.theorists import regions_model
+from physim.agents.survey import Experiment, Floats, block_means, dial_effects, record
 from physim.agents.theorists.answering import Theory, answer_all, gauge_noise
-from physim.agents.theorists.regions_fit import Switch, fit_region, start_fatigues
+from physim.agents.theorists.bulk import model
+from physim.agents.theorists.bulk.fit import Switch, fit_region, measured_states, start_fatigues
 from physim.interface.client import Client
 from physim.interface.contracts import Preparation
 from physim.interface.program import hold
 
 
-def theorist(lab: Client, briefing: Briefing) -> None:
-    rng = np.random.default_rng(0)
+def study(lab: Client, briefing: Briefing, rng: np.random.Generator) -> None:
     dials, gauges = _explore(lab, briefing, rng)
     laws = _fit(dials, gauges)
-    answer_all(lab, Theory(regions_model, laws), lambda goal: _plans(laws, goal), rng)
+    answer_all(lab, Theory(model, laws), lambda goal: _plans(laws, goal), rng)
 
 
 def _explore(lab: Client, briefing: Briefing, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -26,8 +25,7 @@ def _explore(lab: Client, briefing: Briefing, rng: np.random.Generator) -> tuple
     status = lab.status()
     count = max(5, status.budget_left // (max(500, briefing.longest) + status.reset_cost))
     ticks = (status.budget_left + status.reset_cost) // count - status.reset_cost
-    dials: list[Floats] = []
-    gauges: list[Any] = []
+    dials, gauges = list[Floats](), list[Floats]()
     is_single = False
     for number in range(count):
         if number:
@@ -42,7 +40,7 @@ def _explore(lab: Client, briefing: Briefing, rng: np.random.Generator) -> tuple
             settings = rng.uniform(-0.9, 0.9, (len(lengths), 1)) + 0.25 * settings
         settings *= rng.random((len(lengths), 1)) < 0.75
         settings = np.clip(settings, -1, 1) * (np.arange(len(lengths)) > 0)[:, None]
-        gauges.append(lab.run(list(map(hold, lengths, settings)), series=True).series)
+        gauges.append(record(lab, list(map(hold, lengths, settings))))
         dials.append(settings.repeat(lengths, axis=0))
     return np.array(dials), np.array(gauges)
 
@@ -90,14 +88,14 @@ def _fit(dials: Floats, gauges: Floats) -> dict[str, Any]:
         regions.append(region)
         starts.append(start_fatigues(region, signal, inputs))
     switches = Switch(*np.transpose([region.switch for region in regions]))
-    states = np.array([region.states(z) for region, z in zip(regions, signals, strict=True)])
+    states = np.array([measured_states(r.switch, z) for r, z in zip(regions, signals, strict=True)])
     return {
         # The fits saw the other regions' signals, and the model has their spins.
         "coupling": switches.scale[:, None] * couplings + np.diag(switches.coupling),
         "bias": switches.bias + switches.level @ couplings,
         "speed": switches.speed,
-        "weariness": switches.weariness,
-        "tiring": switches.tiring,
+        "fatigue_gain": switches.fatigue_gain,
+        "fatigue_rate": switches.fatigue_rate,
         "wiring": wiring,
         "start_spins": states[:, 0, :, :3].mean(axis=-1).T,
         "start_fatigues": np.transpose(starts),
@@ -108,19 +106,15 @@ def _fit(dials: Floats, gauges: Floats) -> dict[str, Any]:
 
 def _readout(states: Floats, dials: Floats, gauges: Floats) -> dict[str, Floats]:
     """Each gauge as a linear function of states and dials, fitted on means of ten ticks."""
-
-    def blocks(values: Floats) -> Floats:
-        whole = values[:, : values.shape[1] // 10 * 10]
-        return np.asarray(whole.reshape(-1, 10, values.shape[-1]).mean(axis=1))
-
-    known = blocks(np.concatenate([np.moveaxis(states, 0, -1), dials], axis=-1))
+    known = np.concatenate([np.moveaxis(states, 0, -1), dials], axis=-1)
+    known, seen = (np.concatenate(block_means(values, 10)) for values in (known, gauges))
     known = np.c_[known, np.ones(len(known))]
-    weights = np.linalg.lstsq(known, blocks(gauges))[0]
-    misses = np.abs(blocks(gauges) - known @ weights)
+    weights = np.linalg.lstsq(known, seen)[0]
+    misses = np.abs(seen - known @ weights)
     return {
         "readout": weights[:-1],
         "offset": weights[-1],
-        "doubt": 0.5 * np.median(misses, axis=0),
+        "misfit": 0.5 * np.median(misses, axis=0),
     }
 
 

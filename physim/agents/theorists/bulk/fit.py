@@ -1,6 +1,5 @@
 """Fits one region's switch to its unmixed signal."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,8 +17,8 @@ class Switch(NamedTuple):
     coupling: Any = 1.3
     speed: Any = 0.3
     bias: Any = 0.0
-    weariness: Any = 0.2
-    tiring: Any = 0.005
+    fatigue_gain: Any = 0.2
+    fatigue_rate: Any = 0.005
     start_fatigue: Any = 0.0
     # The signal is level + scale × spin + leak × fatigue.
     level: Any = 0.0
@@ -32,15 +31,10 @@ _HIGH = Switch(3, 1.0, 1, 2, 0.03, 1, 1, 3, 0.5)
 _SIZE = len(Switch._fields)
 
 
-@dataclass(frozen=True)
-class Region:
+class Region(NamedTuple):
     switch: Switch
     weights: Floats
     """On the inputs: the dials, then the other regions' spins."""
-
-    def states(self, signal: Floats) -> tuple[Floats, Floats]:
-        """Spin and fatigue as measured, for a signal of experiments by ticks."""
-        return _states(self.switch, signal)
 
 
 def fit_region(signal: Floats, inputs: Floats, guess: Floats) -> Region:
@@ -70,7 +64,7 @@ def fit_region(signal: Floats, inputs: Floats, guess: Floats) -> Region:
 
 def start_fatigues(region: Region, signal: Floats, inputs: Floats) -> Floats:
     """For each experiment, the initial fatigue that best explains when the region flipped."""
-    spin, fatigue = region.states(signal)
+    spin, fatigue = measured_states(region.switch, signal)
     tried = region.switch.start_fatigue + np.linspace(-0.08, 0.08, 33)[:, None]
     push = np.moveaxis(inputs @ region.weights, 1, 0)
     free = _follow(region.switch, spin[:, 0] + 0 * tried, tried, push, spin.T, nudge=0.002)
@@ -80,11 +74,12 @@ def start_fatigues(region: Region, signal: Floats, inputs: Floats) -> Floats:
     return np.asarray(tried[costs.argmin(axis=0), 0])
 
 
-def _states(switch: Switch, signal: Floats) -> tuple[Floats, Floats]:
+def measured_states(switch: Switch, signal: Floats) -> tuple[Floats, Floats]:
+    """Spin and fatigue, from a signal of experiments by ticks."""
     plain, leak = (signal - switch.level) / switch.scale, switch.leak / switch.scale
-    keep = 1 - switch.tiring * (1 + leak)
+    keep = 1 - switch.fatigue_rate * (1 + leak)
     initial = np.full((len(signal), 1), switch.start_fatigue)
-    fatigue = lfilter([0, switch.tiring], [1, -keep], plain, zi=initial)[0]
+    fatigue = lfilter([0, switch.fatigue_rate], [1, -keep], plain, zi=initial)[0]
     return plain - leak * fatigue, fatigue
 
 
@@ -94,8 +89,8 @@ def _follow(
     """The model's spin at each tick, drawn gently toward the measured one to keep it in step."""
     path = [spin]
     for tick in range(1, len(push)):
-        pull = switch.coupling * spin + switch.bias + push[tick] - switch.weariness * fatigue
-        fatigue = fatigue + switch.tiring * (spin - fatigue)
+        pull = switch.coupling * spin + switch.bias + push[tick] - switch.fatigue_gain * fatigue
+        fatigue = fatigue + switch.fatigue_rate * (spin - fatigue)
         path.append(spin + switch.speed * (np.tanh(pull) - spin))
         spin = path[-1] + nudge * (measured[tick] - path[-1])
     return np.array(path)
@@ -109,7 +104,7 @@ def _errors(trials: Floats, signal: Floats, inputs: Floats) -> Floats:
         return np.moveaxis(whole.reshape(len(trials), -1, _PIECE), -1, 0).copy()
 
     switches = [Switch(*trial[:_SIZE]) for trial in trials]
-    states = {switch: _states(switch, signal) for switch in set(switches)}
+    states = {switch: measured_states(switch, signal) for switch in set(switches)}
     spin, fatigue = (pieces([states[switch][part] for switch in switches]) for part in (0, 1))
     push = pieces(np.einsum("pi,eti->pet", trials[:, _SIZE:], inputs, optimize=True))
     together = Switch(*trials[:, :_SIZE].T[..., None])
