@@ -18,7 +18,7 @@ import numpy as np
 import typer
 from numpy.typing import NDArray
 
-from physim.engine.reference import ReferenceStepper
+from physim.engine.backends.reference import ReferenceStepper
 from physim.evaluator import Episode
 from physim.evaluator.contracts.preparations import trial_starts, witness_policy
 from physim.evaluator.grading import grade_answers

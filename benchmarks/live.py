@@ -18,7 +18,7 @@ import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from physim import load_world
-from physim.engine.reference import ReferenceStepper
+from physim.engine.backends.reference import ReferenceStepper
 from physim.presets import builtin_ids, load_preset
 from site_builder.serve import site_server
 

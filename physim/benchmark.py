@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from physim.engine.reference import ReferenceStepper
+from physim.engine.backends.reference import ReferenceStepper
 from physim.engine.world import World, available_cores
 
 ENSEMBLE_STARTS = 32

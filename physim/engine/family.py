@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physim.engine.geometry import Floats
+from physim.engine.rules.tracing import TickPlan, trace
 from physim.engine.symbols import Rule
-from physim.engine.tracing import TickPlan, trace
 from physim.errors import PhysimError
 
 if TYPE_CHECKING:

@@ -6,18 +6,20 @@ back end prints or evaluates that record. The annotation of an argument says wha
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, NoReturn, TypeAlias
+from typing import Annotated, Any, Literal, NoReturn, TypeAlias
+
+MAX_WHOLE_EXPONENT = 64
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Value:
     """One number in every cell. A comparison is 1 where it holds and 0 elsewhere."""
 
     op: str
     operands: tuple[Value, ...] = ()
-    detail: Hashable = None
+    detail: Any = None
 
     def __add__(self, other: Number) -> Value:
         return self if _is(other, 0) else _apply("add", self, other)
@@ -46,6 +48,18 @@ class Value:
     def __rtruediv__(self, other: float) -> Value:
         return _apply("divide", other, self)
 
+    def __pow__(self, other: Number) -> Value:
+        return power(self, other)
+
+    def __rpow__(self, other: float) -> Value:
+        return power(other, self)
+
+    def __abs__(self) -> Value:
+        return _apply("absolute", self)
+
+    def __pos__(self) -> Value:
+        return self
+
     def __neg__(self) -> Value:
         return 0 - self
 
@@ -54,6 +68,20 @@ class Value:
 
     def __gt__(self, other: Number) -> Value:
         return _apply("less", other, self)
+
+    def __le__(self, other: Number) -> Value:
+        return _apply("less_equal", self, other)
+
+    def __ge__(self, other: Number) -> Value:
+        return _apply("less_equal", other, self)
+
+    def __eq__(self, other: Number) -> Value:  # type: ignore[override]
+        return _apply("equal", self, other)
+
+    def __ne__(self, other: Number) -> Value:  # type: ignore[override]
+        return 1 - (self == other)
+
+    __hash__ = object.__hash__
 
     def __and__(self, other: Value) -> Value:
         return minimum(self, other)
@@ -64,17 +92,15 @@ class Value:
     def __bool__(self) -> NoReturn:
         raise TypeError("a rule cannot branch: use where(), minimum(), maximum(), & and |")
 
-
-@dataclass(frozen=True, eq=False)
-class Plane(Value):
-    """A stored value, which can also be read in the neighbouring cells."""
-
-    name: str = ""
-
     def at(self, down: int, right: int) -> Value:
-        if max(abs(down), abs(right)) > 1:
-            raise ValueError("a rule can see one cell in each direction")
-        return Value(self.op, detail=(self.name, down, right))
+        """The same expression of fields and maps, in a neighbouring cell."""
+        moved: dict[Value, Value] = {}
+        for value in operands_first([self]):
+            if value.operands:
+                moved[value] = Value(value.op, tuple(moved[used] for used in value.operands))
+            else:
+                moved[value] = _read_at(value, down, right)
+        return moved[self]
 
     @property
     def neighbours(self) -> tuple[Value, Value, Value, Value]:
@@ -82,14 +108,27 @@ class Plane(Value):
         return self.at(-1, 0), self.at(1, 0), self.at(0, -1), self.at(0, 1)
 
 
+Plane: TypeAlias = Value
 Number: TypeAlias = Value | float
 Updates: TypeAlias = Mapping[str, Value]
 """What a rule returns: the next value of each field that it changes."""
-Rule: TypeAlias = Callable[..., Updates]
+Role: TypeAlias = Literal["field", "map", "drive", "constant", "clock", "chance", "bell", "kick"]
 
-Field: TypeAlias = Annotated[Plane, "field"]
+
+@dataclass(frozen=True, eq=False)
+class DeclaredRule:
+    """A rule built from data. Its inputs may have any names, and `update` gets them by name."""
+
+    name: str
+    inputs: Mapping[str, Role]
+    update: Callable[[Mapping[str, Value]], Mapping[str, Number]]
+
+
+Rule: TypeAlias = Callable[..., Updates] | DeclaredRule
+
+Field: TypeAlias = Annotated[Value, "field"]
 """Part of the state."""
-Map: TypeAlias = Annotated[Plane, "map"]
+Map: TypeAlias = Annotated[Value, "map"]
 """Varies from cell to cell, and is fixed by the laws."""
 Drive: TypeAlias = Annotated[Value, "drive"]
 """The sum of the dials' bumps."""
@@ -117,31 +156,111 @@ def maximum(a: Number, b: Number) -> Value:
     return _apply("maximum", a, b)
 
 
-def clip(value: Value, low: Number, high: Number) -> Value:
+def clip(value: Number, low: Number, high: Number) -> Value:
     return minimum(maximum(value, low), high)
 
 
-def where(condition: Value, then: Number, otherwise: Number) -> Value:
+def where(condition: Number, then: Number, otherwise: Number) -> Value:
     return _apply("where", condition, then, otherwise)
 
 
-def tanh(value: Value) -> Value:
+def tanh(value: Number) -> Value:
     return _apply("tanh", value)
 
 
-def laplacian(field: Plane) -> Value:
-    """The five-point Laplacian on the torus."""
-    north, south, west, east = field.neighbours
-    return (north + south) + (west + east) - 4 * field
+def exp(value: Number) -> Value:
+    return _apply("exp", value)
 
 
-def region_mean(field: Plane) -> Value:
+def log(value: Number) -> Value:
+    """The natural logarithm."""
+    return _apply("log", value)
+
+
+def sqrt(value: Number) -> Value:
+    return _apply("sqrt", value)
+
+
+def sin(value: Number) -> Value:
+    return _apply("sin", value)
+
+
+def cos(value: Number) -> Value:
+    return _apply("cos", value)
+
+
+def power(base: Number, exponent: Number) -> Value:
+    """`base ** exponent`. A literal whole exponent becomes products, which cost far less."""
+    base, exponent = as_value(base), as_value(exponent)
+    if _is(exponent, 0.5):
+        return sqrt(base)
+    if exponent.op != "number" or exponent.detail % 1 or abs(exponent.detail) > MAX_WHOLE_EXPONENT:
+        return _apply("power", base, exponent)
+    if exponent.detail < 0:
+        return 1 / power(base, -exponent.detail)
+    if exponent.detail < 2:
+        return base if exponent.detail else as_value(1)
+    root = power(base, exponent.detail // 2)
+    return root * root * base if exponent.detail % 2 else root * root
+
+
+def laplacian(value: Value) -> Value:
+    """The five-point Laplacian on the torus. Its eigenvalues reach -8."""
+    north, south, west, east = value.neighbours
+    return (north + south) + (west + east) - 4 * value
+
+
+def nine_point_laplacian(value: Value) -> Value:
+    """A Laplacian whose leading error is the same in every direction. Eigenvalues reach -16/3."""
+    north, south, west, east = value.neighbours
+    corners = (value.at(-1, -1) + value.at(1, 1)) + (value.at(-1, 1) + value.at(1, -1))
+    return (4 * ((north + south) + (west + east)) + corners - 20 * value) / 6
+
+
+def gradient(value: Value) -> tuple[Value, Value]:
+    """The slopes down the rows and along the columns, by central differences."""
+    north, south, west, east = value.neighbours
+    return (south - north) / 2, (east - west) / 2
+
+
+def region_mean(field: Value) -> Value:
     """The field's mean over the cell's own region."""
-    return Value("mean", detail=(field.name, "region"))
+    return _mean(field, "region")
 
 
-def lattice_mean(field: Plane) -> Value:
-    return Value("mean", detail=(field.name, "lattice"))
+def lattice_mean(field: Value) -> Value:
+    return _mean(field, "lattice")
+
+
+def operands_first(results: Iterable[Value]) -> Iterator[Value]:
+    """Every value that the results need, once, and after its operands. Depth is no limit."""
+    done: set[Value] = set()
+    pending = [(result, False) for result in results][::-1]
+    while pending:
+        value, is_ready = pending.pop()
+        if is_ready:
+            done.add(value)
+            yield value
+        elif value not in done:
+            pending.append((value, True))
+            pending.extend((used, False) for used in reversed(value.operands))
+
+
+def _mean(field: Value, scope: str) -> Value:
+    if field.op != "field" or field.detail[1:] != (0, 0):
+        raise ValueError("a mean is taken of a field itself, not of an expression")
+    return Value("mean", detail=(field.detail[0], scope))
+
+
+def _read_at(read: Value, down: int, right: int) -> Value:
+    if read.op in ("field", "map"):
+        name, row, column = read.detail
+        if max(abs(row + down), abs(column + right)) > 1:
+            raise ValueError("a rule can see one cell in each direction")
+        return Value(read.op, detail=(name, row + down, column + right))
+    if read.op in ("drive", "bell", "chance") or (read.op == "mean" and read.detail[1] == "region"):
+        raise ValueError("a rule cannot see the input, noise or region mean of another cell")
+    return read
 
 
 def _apply(op: str, *operands: Number) -> Value:

@@ -21,8 +21,8 @@ from physim.errors import PhysimError, quoted, suggestion
 from physim.interface.program import Program, parse_program
 
 if TYPE_CHECKING:
-    from physim.engine.loop import Machine
-    from physim.engine.stepper import Stepper
+    from physim.engine.backends.loop import Machine
+    from physim.engine.backends.stepper import Stepper
 
 MAX_TICKS = 20_000_000
 Item = TypeVar("Item")
@@ -105,7 +105,7 @@ class World:
 
     def stepper(self, state: State) -> Stepper:
         # Imported here, since numba takes long to load and listing presets does not need it.
-        from physim.engine.stepper import Stepper
+        from physim.engine.backends.stepper import Stepper
 
         return Stepper(self, state)
 
@@ -157,7 +157,7 @@ class World:
 
     @cached_property
     def machine(self) -> Machine:
-        from physim.engine.stepper import pack
+        from physim.engine.backends.stepper import pack
 
         return pack(self)
 

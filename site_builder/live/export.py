@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from physim.engine import loop
-from physim.engine.codegen import input_planes
+from physim.engine.backends import loop
+from physim.engine.backends.codegen import input_planes
+from physim.engine.backends.grid import LANES, Grid
+from physim.engine.backends.javascript import module_source
 from physim.engine.family import View
-from physim.engine.grid import LANES, Grid
-from physim.engine.javascript import module_source
 from physim.engine.state import State
 from physim.engine.world import World
 from physim.film import BLANK, COLOURS

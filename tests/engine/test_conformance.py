@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import physim
-from physim.engine.reference import ReferenceStepper
+from physim.engine.backends.reference import ReferenceStepper
 from tests.engine.support import SEED, assert_same_state, wandering, world_and_start
 
 pytestmark = pytest.mark.parametrize("name", physim.builtin_ids())

@@ -7,10 +7,12 @@ import pytest
 from scipy import integrate, ndimage, optimize
 
 import physim
+from physim.engine import symbols
+from physim.engine.backends.reference import ReferenceStepper
 from physim.engine.family import Clock, Layout
-from physim.engine.reference import ReferenceStepper
 from physim.engine.symbols import (
     Beat,
+    DeclaredRule,
     Field,
     laplacian,
     lattice_mean,
@@ -74,6 +76,60 @@ def test_means_clocks_and_tanh(back_end):
     means = np.array([a[regions == region].mean() for region in range(3)])
     np.testing.assert_allclose(b, means[regions] - 2 * a.mean(), atol=1e-5)
     np.testing.assert_allclose(c, 2 * np.tanh(a), atol=2e-5)
+
+
+FUNCTIONS = {
+    "exp": (symbols.exp, np.exp, (-80, 80)),
+    "log": (lambda x: symbols.log(x**8), lambda x: np.log(x**8), (1.5, 1000)),
+    "sqrt": (symbols.sqrt, np.sqrt, (0, 9)),
+    "sin": (symbols.sin, np.sin, (-300, 300)),
+    "cos": (symbols.cos, np.cos, (-300, 300)),
+    "powers": (lambda x: abs(x) ** 2.5 + 2**x + x**-2, None, (-3, 3)),
+    "comparisons": (
+        lambda x: 1 * (x <= 2) + 2 * (x >= 3) + 4 * (x == 4) + 8 * (x != 5),
+        None,
+        (0, 143),
+    ),
+}
+
+
+@BACK_ENDS
+def test_functions_are_right_to_float32s_precision_under_any_field_name(back_end):
+    starts = {
+        f"lambda β {name}": np.linspace(*span, 144, dtype=np.float32).reshape(12, 12)
+        for name, (_, _, span) in FUNCTIONS.items()
+    }
+    cases = dict(zip(starts, FUNCTIONS.values(), strict=True))
+    rule = DeclaredRule(
+        "functions",
+        dict.fromkeys(starts, "field"),
+        lambda fields: {name: case[0](fields[name]) for name, case in cases.items()},
+    )
+    results = after(back_end, bare_world(rule, **starts), 1)
+    for result, (name, (traced, exact, _)) in zip(results, cases.items(), strict=True):
+        expected = (exact or traced)(starts[name].astype(float))
+        np.testing.assert_allclose(result, expected, rtol=6e-7, err_msg=name)
+
+
+@BACK_ENDS
+def test_derivatives_of_an_expression_are_exact_on_a_fourier_mode(back_end):
+    def derive(a: Field, b: Field, c: Field):
+        down, right = symbols.gradient(a * a)
+        return {"a": down, "b": right, "c": symbols.nine_point_laplacian(a * a)}
+
+    (rows, columns), k = np.indices((12, 12)), 2 * np.pi / 12
+    angle = k * (rows + 2 * columns)
+    world = bare_world(derive, a=np.sqrt(2 + np.sin(angle)), b=0.0, c=0.0)
+    factor = (8 * np.cos(k) + 8 * np.cos(2 * k) + 4 * np.cos(k) * np.cos(2 * k) - 20) / 6
+    expected = np.sin(k) * np.cos(angle), np.sin(2 * k) * np.cos(angle), factor * np.sin(angle)
+    np.testing.assert_allclose(after(back_end, world, 1), expected, atol=3e-6)
+
+
+def test_a_rule_may_be_thousands_of_terms_deep():
+    def long(a: Field):
+        return {"a": sum(a * term for term in range(1, 5001))}
+
+    assert after(ReferenceStepper, bare_world(long, a=1.0), 1).max() == 5000 * 5001 / 2
 
 
 def test_a_rule_that_branches_is_told_what_to_use():

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from physim.engine.grid import Grid
+from physim.engine.backends.grid import Grid
 from site_builder.live.export import export_world
 from site_builder.media import Media
 from tests.site.fixtures import ROOT, SUB_PATH, served

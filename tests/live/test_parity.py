@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from physim import load_world
-from physim.engine import javascript, reference
 from physim.film import paint
 from physim.presets import builtin_ids
 from tests.site.fixtures import ROOT
@@ -64,7 +63,3 @@ def test_clocks_and_noise_agree_before_tick_zero_and_past_32_bits(engine, tick):
     world = load_world("C4", SEED)
     state = replace(world.start(0), tick=tick, noise_key=(2**32 - 1, 2**31))
     assert_agrees(engine, world, state, restless_dials(world, 100))
-
-
-def test_every_operation_of_a_rule_can_be_printed():
-    assert javascript.OPERATIONS.keys() == reference.OPERATIONS.keys()

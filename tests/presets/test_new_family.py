@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import physim
-from physim.engine.reference import ReferenceStepper
+from physim.engine.backends.reference import ReferenceStepper
 from physim.laws import examine, law_of
 
 TOY = Path(__file__).parents[2] / "examples" / "toy"

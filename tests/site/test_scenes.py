@@ -10,7 +10,11 @@ from site_builder.sources import CODE, code_behind
 
 def test_a_scene_depends_on_what_it_imports_and_on_families_found_by_name():
     files = {path.relative_to(CODE).as_posix() for path in code_behind("site_builder.scenes.story")}
-    assert {"physim/engine/loop.py", "physim/families/waves.py", "physim/laws/bulk.py"} <= files
+    assert {
+        "physim/engine/backends/loop.py",
+        "physim/families/waves.py",
+        "physim/laws/bulk.py",
+    } <= files
     assert not any(name.endswith((".toml", ".j2")) or "/life/" in name for name in files)
 
 

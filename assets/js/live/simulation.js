@@ -1,5 +1,5 @@
-// The tick that every world shares: dials, clocks, sweeps and gauges, as in physim/engine/loop.py.
-// The physics is all in `rule`, the module that physim/engine/javascript.py prints.
+// The tick that every world shares: dials, clocks, sweeps and gauges, as in physim/engine/backends/loop.py.
+// The physics is all in `rule`, the module that physim/engine/backends/javascript.py prints.
 
 export class Simulation {
   #rule;

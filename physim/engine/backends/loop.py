@@ -7,8 +7,8 @@ from numba import from_dtype, njit, types
 from numpy.typing import NDArray
 
 from physim.engine import noise
-from physim.engine.grid import LANES, Patches
-from physim.engine.lanes import bell, call_sweep, fused, load, spread, store, total
+from physim.engine.backends.grid import LANES, Patches
+from physim.engine.backends.lanes import bell, call_sweep, fused, load, spread, store, total
 
 FIXED, STAGE, GAIN, SWITCH = range(4)
 GAUGE = np.dtype(

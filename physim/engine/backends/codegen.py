@@ -1,15 +1,16 @@
 """Prints a tick plan as the source of its numba sweeps."""
 
-from collections import Counter
-
-from physim.engine.grid import LANES, Grid
-from physim.engine.tracing import Step, Sweep, TickPlan
+from physim.engine.backends.grid import LANES, Grid
+from physim.engine.rules.lowering import lower, uniform_steps
+from physim.engine.rules.tracing import Step, Sweep, TickPlan
 
 HEADER = """\
+from math import inf, nan
+
 from numba import cfunc, types
 
-from physim.engine.lanes import *
-from physim.engine.loop import wrap_edges
+from physim.engine.backends.lanes import *
+from physim.engine.backends.loop import wrap_edges
 
 floats = types.CPointer(types.float32)
 signature = types.void(floats, floats, floats, floats, types.uint32, types.uint32)
@@ -29,27 +30,21 @@ def kernel_source(plan: TickPlan, grid: Grid) -> str:
     """A module whose SWEEPS are the compiled sweeps of one tick, in order."""
     distinct = list(dict.fromkeys(plan.sweeps))
     functions = [
-        _function(f"sweep_{number}", sweep, plan, grid) for number, sweep in enumerate(distinct)
+        _function(f"sweep_{number}", lower(sweep), plan, grid)
+        for number, sweep in enumerate(distinct)
     ]
     order = ", ".join(f"sweep_{distinct.index(sweep)}" for sweep in plan.sweeps)
     return "\n\n".join([HEADER, *functions, f"SWEEPS = [{order}]\n"])
 
 
 def _function(name: str, sweep: Sweep, plan: TickPlan, grid: Grid) -> str:
-    fusable = _single_use_products(sweep)
-    uniform: set[int] = set()
+    uniform = uniform_steps(sweep)
     once: list[str] = []
     per_cell: list[str] = []
     for position, step in enumerate(sweep.steps):
-        is_uniform = step.op in ("number", "constant", "clock") or (
-            bool(step.operands) and uniform.issuperset(step.operands)
-        )
-        if is_uniform:
-            uniform.add(position)
-        text = (
-            _compute(step, sweep, fusable - uniform) if step.operands else _read(step, plan, grid)
-        )
-        (once if is_uniform else per_cell).append(f"v{position} = {text}")
+        operands = ", ".join(f"v{used}" for used in step.operands)
+        text = f"{step.op}({operands})" if operands else _read(step, plan, grid)
+        (once if position in uniform else per_cell).append(f"v{position} = {text}")
     for plane, result in enumerate(sweep.results):
         value = f"v{result}"
         if grid.width != grid.side:
@@ -89,25 +84,6 @@ def _read(step: Step, plan: TickPlan, grid: Grid) -> str:
             name, down, right = step.detail if step.op == "map" else (step.detail, 0, 0)
             plane = input_planes(plan).index((step.op, name))
             return f"load(inputs, cell + {grid.offset(plane, down, right)})"
-
-
-def _compute(step: Step, sweep: Sweep, products: set[int]) -> str:
-    """Fuses a sum with a product that feeds it. LLVM drops the product left unused."""
-    if step.op in ("add", "subtract"):
-        left, right = step.operands
-        sign = "v{}" if step.op == "add" else "negate(v{})"
-        if right in products:
-            a, b = sweep.steps[right].operands
-            return f"fused({sign.format(a)}, v{b}, v{left})"
-        if left in products:
-            a, b = sweep.steps[left].operands
-            return f"fused(v{a}, v{b}, {sign.format(right)})"
-    return f"{step.op}({', '.join(f'v{operand}' for operand in step.operands)})"
-
-
-def _single_use_products(sweep: Sweep) -> set[int]:
-    uses = Counter(operand for step in sweep.steps for operand in step.operands)
-    return {at for at, step in enumerate(sweep.steps) if step.op == "multiply" and uses[at] == 1}
 
 
 def _fields_seen_by_neighbours(plan: TickPlan) -> list[str]:

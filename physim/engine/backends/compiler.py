@@ -18,16 +18,16 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from physim.engine.codegen import kernel_source
-from physim.engine.grid import Grid
-from physim.engine.tracing import TickPlan
+from physim.engine.backends.codegen import kernel_source
+from physim.engine.backends.grid import Grid
+from physim.engine.rules.tracing import TickPlan
 from physim.files import cache_folder, replacing
 
-COMPILED_FROM = ("grid.py", "lanes.py", "loop.py", "noise.py")
+COMPILED_FROM = ("grid.py", "lanes.py", "loop.py", "../noise.py")
 LOOP_SOURCE = """\
 from numba import njit
 
-from physim.engine import loop
+from physim.engine.backends import loop
 
 
 @njit(loop.SIGNATURE, cache=True, nogil=True, error_model="numpy")
@@ -53,7 +53,7 @@ def sweep_addresses(plan: TickPlan, grid: Grid) -> NDArray[np.uintp]:
 def _load(source: str) -> ModuleType:
     digest = hashlib.sha256(f"{numba.__version__}\n{source}".encode())
     for name in COMPILED_FROM:
-        digest.update(Path(__file__).with_name(name).read_bytes())
+        digest.update((Path(__file__).parent / name).read_bytes())
     name = f"physim_kernel_{digest.hexdigest()[:24]}"
     path = cache_folder("kernels") / f"{name}.py"
     # The file lock makes a second process wait for the first one's machine code.

@@ -14,15 +14,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from physim.engine import noise
-from physim.engine.grid import LANES
+from physim.engine.backends.grid import LANES
+from physim.engine.rules.operations import ROOT_HALF_BITS
 
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
 WORDS = ir.VectorType(ir.IntType(32), LANES)
-# Lambert's continued fraction for tanh, as odd and even polynomials, highest power first.
-# With the clamp it is within 7e-6 everywhere.
-TANH_ODD = (1, 990, 135135, 4729725, 34459425)
-TANH_EVEN = (45, 13860, 945945, 16216200, 34459425)
-TANH_CLAMP = 6.29
 
 
 class LanesType(types.Type):
@@ -69,17 +65,40 @@ def _maximum(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), b, a)
 
 
-def _tanh(builder: Any, value: Any) -> Any:
-    value = _minimum(builder, _maximum(builder, value, _floats(-TANH_CLAMP)), _floats(TANH_CLAMP))
-    square = builder.fmul(value, value)
+def _unary(name: str) -> Any:
+    def emit(builder: Any, value: Any) -> Any:
+        signature = ir.FunctionType(FLOATS, [FLOATS])
+        called = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v16f32")
+        return builder.call(called, [value])
 
-    def polynomial(coefficients: tuple[int, ...]) -> Any:
-        result = _floats(coefficients[0])
-        for coefficient in coefficients[1:]:
-            result = _fused(builder, result, square, _floats(coefficient))
-        return result
+    return _operation(lanes(lanes), emit)
 
-    return builder.fdiv(builder.fmul(value, polynomial(TANH_ODD)), polynomial(TANH_EVEN))
+
+def _comparison(sign: str) -> Any:
+    return _operation(
+        _binary,
+        lambda builder, a, b: builder.select(
+            builder.fcmp_ordered(sign, a, b), _floats(1), _floats(0)
+        ),
+    )
+
+
+def _two_to(builder: Any, value: Any) -> Any:
+    biased = builder.bitcast(builder.fadd(value, _floats(2**23 + 127)), WORDS)
+    return builder.bitcast(builder.shl(biased, _words(23)), FLOATS)
+
+
+def _from_root_half(builder: Any, value: Any) -> Any:
+    return builder.sub(builder.bitcast(value, WORDS), _words(ROOT_HALF_BITS))
+
+
+def _exponent(builder: Any, value: Any) -> Any:
+    return builder.sitofp(builder.ashr(_from_root_half(builder, value), _words(23)), FLOATS)
+
+
+def _mantissa(builder: Any, value: Any) -> Any:
+    fraction = builder.and_(_from_root_half(builder, value), _words(0x7FFFFF))
+    return builder.bitcast(builder.add(fraction, _words(ROOT_HALF_BITS)), FLOATS)
 
 
 def _hash(builder: Any, counter: Any, first_key: Any, second_key: Any) -> Any:
@@ -138,13 +157,11 @@ multiply = _operation(_binary, ir.IRBuilder.fmul)
 divide = _operation(_binary, ir.IRBuilder.fdiv)
 minimum = _operation(_binary, _minimum)
 maximum = _operation(_binary, _maximum)
-tanh = _operation(lanes(lanes), _tanh)
+absolute, sqrt, floor = _unary("fabs"), _unary("sqrt"), _unary("floor")
+two_to, exponent, mantissa = (_operation(lanes(lanes), f) for f in (_two_to, _exponent, _mantissa))
 negate = _operation(lanes(lanes), ir.IRBuilder.fneg)
 fused = _operation(_ternary, _fused)
-less = _operation(
-    _binary,
-    lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), _floats(1), _floats(0)),
-)
+less, less_equal, equal = map(_comparison, ("<", "<=", "=="))
 where = _operation(
     _ternary,
     lambda builder, test, a, b: builder.select(builder.fcmp_ordered("!=", test, _floats(0)), a, b),

@@ -4,29 +4,29 @@ The sweeps use the compiled kernel's memory layout, and round to float32 whereve
 worlds amplify a difference in the last bit, so this is what lets Python repeat a visitor's run.
 """
 
-from collections import Counter
-
 import numpy as np
 
 from physim.engine import noise
-from physim.engine.codegen import input_planes
-from physim.engine.grid import Grid
-from physim.engine.tracing import Step, Sweep, TickPlan
+from physim.engine.backends.codegen import input_planes
+from physim.engine.backends.grid import Grid
+from physim.engine.rules.lowering import lower, uniform_steps
+from physim.engine.rules.operations import OPERATIONS, Primitive
+from physim.engine.rules.tracing import Step, Sweep, TickPlan
 
-OPERATIONS = {
-    "add": "fround({} + {})",
-    "subtract": "fround({} - {})",
-    "multiply": "fround({} * {})",
-    "divide": "fround({} / {})",
-    "minimum": "{0} < {1} ? {0} : {1}",
-    "maximum": "{0} > {1} ? {0} : {1}",
-    "less": "{} < {} ? 1 : 0",
-    "where": "{} !== 0 ? {} : {}",
-    "tanh": "fround(Math.tanh({}))",
-}
-
-NOISE = f"""\
+PRELUDE = f"""\
 const {{ fround, imul }} = Math;
+const float = new Float32Array(1);
+const bits = new Int32Array(float.buffer);
+
+function toBits(value) {{
+  float[0] = value;
+  return bits[0];
+}}
+
+function fromBits(word) {{
+  bits[0] = word;
+  return float[0];
+}}
 
 function scramble(word, key) {{
   word = imul(word ^ (word >>> 16), {noise.MULTIPLIERS[0]} | 0) ^ key;
@@ -59,21 +59,19 @@ def module_source(plan: TickPlan, grid: Grid) -> str:
     """Exports the noise, and the `sweeps` of one tick in order. They leave ghost cells stale."""
     distinct = list(dict.fromkeys(plan.sweeps))
     functions = [
-        _function(f"sweep{number}", sweep, plan, grid) for number, sweep in enumerate(distinct)
+        _function(f"sweep{number}", lower(sweep), plan, grid)
+        for number, sweep in enumerate(distinct)
     ]
     order = ", ".join(f"sweep{distinct.index(sweep)}" for sweep in plan.sweeps)
-    return "\n".join([NOISE, *functions, f"export const sweeps = [{order}];\n"])
+    return "\n".join([PRELUDE, *functions, f"export const sweeps = [{order}];\n"])
 
 
 def _function(name: str, sweep: Sweep, plan: TickPlan, grid: Grid) -> str:
-    uniform = _uniform_steps(sweep)
-    uses = Counter(operand for step in sweep.steps for operand in step.operands)
-    products = {at for at, step in enumerate(sweep.steps) if step.op == "multiply"}
-    fusable = {at for at in products - uniform if uses[at] == 1}
+    uniform = uniform_steps(sweep)
     once: list[str] = []
     per_cell: list[str] = []
     for at, step in enumerate(sweep.steps):
-        text = _compute(step, sweep, fusable) if step.operands else _read(step, plan, grid)
+        text = _compute(step) if step.operands else _read(step, plan, grid)
         (once if at in uniform else per_cell).append(f"const v{at} = {text};")
     for plane, result in enumerate(sweep.results):
         per_cell.append(f"next[cell + {grid.offset(plane)}] = v{result};")
@@ -91,15 +89,6 @@ def _function(name: str, sweep: Sweep, plan: TickPlan, grid: Grid) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _uniform_steps(sweep: Sweep) -> set[int]:
-    uniform: set[int] = set()
-    for at, step in enumerate(sweep.steps):
-        is_scalar = step.op in ("number", "constant", "clock")
-        if is_scalar or (step.operands and uniform.issuperset(step.operands)):
-            uniform.add(at)
-    return uniform
-
-
 def _read(step: Step, plan: TickPlan, grid: Grid) -> str:
     if step.op == "number":
         number = float(np.float32(step.detail))
@@ -114,12 +103,7 @@ def _read(step: Step, plan: TickPlan, grid: Grid) -> str:
     return f"inputs[cell + {grid.offset(input_planes(plan).index((step.op, name)), down, right)}]"
 
 
-def _compute(step: Step, sweep: Sweep, fusable: set[int]) -> str:
-    """A product of two float32s is exact in a double, so leaving it unrounded fuses it."""
-    terms = [f"v{operand}" for operand in step.operands]
-    if step.op in ("add", "subtract"):
-        for place in (1, 0):
-            if step.operands[place] in fusable:
-                terms[place] = "v{} * v{}".format(*sweep.steps[step.operands[place]].operands)
-                break
-    return OPERATIONS[step.op].format(*terms)
+def _compute(step: Step) -> str:
+    operation = OPERATIONS[step.op]
+    assert isinstance(operation, Primitive)
+    return operation.javascript.format(*(f"v{used}" for used in step.operands))

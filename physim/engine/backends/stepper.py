@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from physim.engine import loop
-from physim.engine.codegen import input_planes
-from physim.engine.compiler import compiled_loop, sweep_addresses
+from physim.engine.backends import loop
+from physim.engine.backends.codegen import input_planes
+from physim.engine.backends.compiler import compiled_loop, sweep_addresses
+from physim.engine.backends.grid import LANES, Grid, Patches
 from physim.engine.geometry import Floats
-from physim.engine.grid import LANES, Grid, Patches
 from physim.engine.state import State
 from physim.errors import ExplodedError
 

@@ -1,6 +1,6 @@
 """The same tick in plain NumPy and float64: slow, readable, and the kernel's yardstick."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,21 +9,10 @@ from numpy.typing import ArrayLike
 
 from physim.engine import noise
 from physim.engine.geometry import Floats
+from physim.engine.rules.operations import OPERATIONS
+from physim.engine.rules.tracing import Step, Sweep
 from physim.engine.state import State
-from physim.engine.tracing import Step, Sweep
 from physim.engine.world import World
-
-OPERATIONS: Mapping[str, Callable[..., Any]] = {
-    "add": np.add,
-    "subtract": np.subtract,
-    "multiply": np.multiply,
-    "divide": np.divide,
-    "minimum": np.minimum,
-    "maximum": np.maximum,
-    "less": lambda a, b: np.less(a, b).astype(float),
-    "where": np.where,
-    "tanh": np.tanh,
-}
 
 
 class ReferenceStepper:
@@ -73,7 +62,9 @@ class ReferenceStepper:
         values: dict[int, Any] = {}
         for at, step in enumerate(sweep.steps):
             if step.operands:
-                values[at] = OPERATIONS[step.op](*(values[used] for used in step.operands))
+                compute = OPERATIONS[step.op].reference
+                assert compute
+                values[at] = compute(*(values[used] for used in step.operands))
             else:
                 values[at] = self._read(step, given, key)
             # Freeing arrays early, as hand-written NumPy would, keeps the comparison fair.

@@ -1,0 +1,1 @@
+"""What runs a traced rule: the compiled kernel, the NumPy reference, and JavaScript."""

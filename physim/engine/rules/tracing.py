@@ -1,0 +1,117 @@
+"""Turns a family's rules into straight-line code, from which every back end is made."""
+
+import inspect
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, get_args, get_type_hints
+
+from physim.engine.symbols import DeclaredRule, Role, Rule, Value, as_value, operands_first
+from physim.errors import PhysimError
+
+
+class Step(NamedTuple):
+    """One operation. `operands` are positions of earlier steps.
+
+    Steps without operands read something, which `detail` identifies: `number` (the number),
+    `field` and `map` (name, down, right), `drive`, `constant` and `clock` (name), `mean` (field
+    name, "region" or "lattice"), `bell` and `chance` (which draw of the sweep).
+    """
+
+    op: str
+    operands: tuple[int, ...]
+    detail: Any
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """One visit to every cell. All reads see the fields as they were before the visit."""
+
+    steps: tuple[Step, ...]
+    results: tuple[int, ...]  # For each field, the step that holds its next value.
+
+    def details(self, op: str) -> list[Any]:
+        return [step.detail for step in self.steps if step.op == op]
+
+
+@dataclass(frozen=True)
+class TickPlan:
+    """The sweeps of one tick, in order, and the names of all that they read."""
+
+    sweeps: tuple[Sweep, ...]
+    fields: tuple[str, ...]
+    maps: tuple[str, ...]
+    drives: tuple[str, ...]
+    constants: tuple[str, ...]
+    clocks: tuple[str, ...]
+    means: tuple[tuple[str, str], ...]
+
+
+def trace(rules: Sequence[Rule], substeps: int) -> TickPlan:
+    """A tick applies `rules` in order, `substeps` times over."""
+    declared = [rule if isinstance(rule, DeclaredRule) else _declare(rule) for rule in rules]
+    roles: dict[str, Role] = {}
+    for rule in declared:
+        for name, role in rule.inputs.items():
+            if role not in get_args(Role):
+                raise PhysimError(
+                    f"{rule.name}: annotate {name} as "
+                    "Field, Map, Drive, Constant, Beat, Chance, Bell or Kick"
+                )
+            if roles.setdefault(name, role) != role:
+                raise PhysimError(f"{rule.name}: {name} is a {roles[name]} in another rule")
+
+    def named(role: str) -> tuple[str, ...]:
+        return tuple(name for name in roles if roles[name] == role)
+
+    fields = named("field")
+    first = tuple(_sweep(rule, fields, is_first=True) for rule in declared)
+    later = tuple(_sweep(rule, fields, is_first=False) for rule in declared if substeps > 1)
+    sweeps = first + later * (substeps - 1)
+    means = tuple(dict.fromkeys(mean for sweep in first + later for mean in sweep.details("mean")))
+    return TickPlan(
+        sweeps, fields, named("map"), named("drive"), named("constant"), named("clock"), means
+    )
+
+
+def record(results: Sequence[Value]) -> Sweep:
+    """The steps that compute the results, with equal steps merged."""
+    positions: dict[Step, int] = {}
+    found: dict[Value, int] = {}
+    for value in operands_first(results):
+        step = Step(value.op, tuple(found[used] for used in value.operands), value.detail)
+        found[value] = positions.setdefault(step, len(positions))
+    return Sweep(tuple(positions), tuple(found[result] for result in results))
+
+
+def _declare(function: Any) -> DeclaredRule:
+    hints = get_type_hints(function, include_extras=True)
+    inputs: dict[str, Any] = {
+        name: getattr(hints.get(name), "__metadata__", ("",))[0]
+        for name in inspect.signature(function).parameters
+    }
+    return DeclaredRule(function.__name__, inputs, lambda values: function(**values))
+
+
+def _symbols(inputs: Iterable[tuple[str, Role]], is_first: bool) -> dict[str, Value]:
+    symbols: dict[str, Value] = {}
+    draws = 0
+    for name, role in inputs:
+        if role in ("field", "map"):
+            symbols[name] = Value(role, detail=(name, 0, 0))
+        elif role in ("drive", "constant", "clock"):
+            symbols[name] = Value(role, detail=name)
+        else:
+            draw = Value("bell" if role == "bell" else "chance", detail=draws)
+            if role == "kick":
+                draw = draw * 12**0.5 - 3**0.5 if is_first else as_value(0)
+            symbols[name] = draw
+            draws += 1
+    return symbols
+
+
+def _sweep(rule: DeclaredRule, fields: tuple[str, ...], is_first: bool) -> Sweep:
+    updates = rule.update(_symbols(rule.inputs.items(), is_first))
+    if strangers := sorted(set(updates) - set(fields)):
+        raise PhysimError(f"{rule.name}: returns {strangers[0]}, which is not a Field")
+    unchanged = _symbols(((name, "field") for name in fields), is_first)
+    return record([as_value(updates.get(name, unchanged[name])) for name in fields])
