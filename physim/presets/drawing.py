@@ -1,5 +1,7 @@
 """From a preset, a seed and a salt to one healthy world."""
 
+import os
+import warnings
 from dataclasses import replace
 from os import PathLike
 
@@ -16,9 +18,15 @@ from physim.presets.wiring import draw_wiring
 MAX_DRAWS = 20
 
 
-def load_world(name: str | PathLike[str], seed: int = 0, salt: str = "") -> World:
+def load_world(name: str | PathLike[str], seed: int = 0, salt: str | None = None) -> World:
     """The world that a built-in id or a preset file gives for this seed and salt."""
-    return draw_world(load_preset(name), seed, salt)
+    if salt is None and os.environ.get("PHYSIM_SALT"):
+        warnings.warn(
+            "PHYSIM_SALT is set, but load_world does not read it: this is the unsalted world, not "
+            'the one that an episode plays. Pass salt="" or the salt to say which you mean.',
+            stacklevel=2,
+        )
+    return draw_world(load_preset(name), seed, "" if salt is None else salt)
 
 
 def draw_world(preset: Preset, seed: int = 0, salt: str = "") -> World:

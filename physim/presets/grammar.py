@@ -11,8 +11,8 @@ GaugeRole = Annotated[str, Field(pattern=r"^(any|plain|device|stage|senses:\w+)$
 MAX_PROGRAMS = 32
 
 
-class Question(Table):
-    """Ask for this statistic of the few gauges on which the programs tell most."""
+class QuestionRecipe(Table):
+    """Ask for this statistic of the few gauges that vary most between programs."""
 
     stat: Stat
     window: int = Field(ge=2, le=100_000)
@@ -20,7 +20,7 @@ class Question(Table):
     count: int = Field(1, ge=1, le=8)
 
 
-class Goal(Steps):
+class GoalRecipe(Steps):
     """A preparation, found by drawing witnesses from the steps until one leaves its mark."""
 
     hold: Ticks
@@ -32,7 +32,7 @@ class Goal(Steps):
     tries: int = Field(4, ge=1, le=100)
 
     @model_validator(mode="after")
-    def _is_judged_at_rest(self) -> "Goal":
+    def _is_judged_at_rest(self) -> "GoalRecipe":
         if self.window > self.hold:
             raise ValueError("window must not be longer than hold")
         return self
@@ -81,10 +81,12 @@ class Grammar(Table):
     """Every key has a default, so a preset may leave the table out."""
 
     programs: tuple[Recipe, ...] = Field(tuple(map(Recipe.model_validate, _PROGRAMS)), min_length=1)
-    questions: tuple[Question, ...] = Field(
-        tuple(map(Question.model_validate, _QUESTIONS)), min_length=1, max_length=8
+    questions: tuple[QuestionRecipe, ...] = Field(
+        tuple(map(QuestionRecipe.model_validate, _QUESTIONS)), min_length=1, max_length=8
     )
-    preparations: tuple[Goal, ...] = Field(tuple(map(Goal.model_validate, _GOALS)), max_length=8)
+    preparations: tuple[GoalRecipe, ...] = Field(
+        tuple(map(GoalRecipe.model_validate, _GOALS)), max_length=8
+    )
     held_out: int = Field(8, ge=1, le=MAX_PROGRAMS)
     """Further programs, on which a theory is scored."""
     truth_starts: int = Field(32, ge=5, le=4096)

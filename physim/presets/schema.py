@@ -1,86 +1,48 @@
 """What a preset file may say."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Literal, Self
 
-import numpy as np
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, model_validator
+from pydantic import Field, model_validator
 
 from physim.engine.family import Family
 from physim.errors import quoted, suggestion
 from physim.families import find_family
 from physim.presets.grammar import Grammar
+from physim.sections import Range, Section, Share, Span, within
 
 FORMAT = 1
 MAX_SEED = 2**63 - 1
 Track = Literal["bulk", "chemistry", "ecology", "evolution"]
 
 
-class Range(NamedTuple):
-    """Each seed draws uniformly from it. In a file it is [low, high], or one number."""
-
-    low: float
-    high: float
-
-    def draw(self, rng: np.random.Generator) -> float:
-        return float(rng.uniform(self.low, self.high))
-
-
-def _read_range(value: Any) -> Range:
-    ends = list(value) if isinstance(value, list | tuple) else [value, value]
-    if len(ends) != 2 or any(type(end) not in (int, float) for end in ends):
-        raise ValueError(f"must be a number or [low, high], not {quoted(value)}")
-    if not all(abs(end) < 1e30 for end in ends):
-        raise ValueError(f"must be finite, not {quoted(value)}")
-    if ends[0] > ends[1]:
-        raise ValueError(f"the low end must come first in {quoted(value)}")
-    return Range(float(ends[0]), float(ends[1]))
-
-
-def _within(least: float, most: float) -> AfterValidator:
-    def check(span: Range) -> Range:
-        if span.low < least or span.high > most:
-            raise ValueError(f"must lie between {least:g} and {most:g}")
-        return span
-
-    return AfterValidator(check)
-
-
-Span = Annotated[Range, PlainValidator(_read_range, json_schema_input_type=Any)]
-Share = Annotated[float, Field(ge=0, le=1)]
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
-
-
-class Dials(Table):
+class Dials(Section):
     count: int = Field(ge=1, le=64)
     placement: Literal["scatter", "tile", "regions"] = "scatter"
-    radius: Annotated[Span, _within(2, 512)]
-    strength: Annotated[Span, _within(1e-9, 1000)]
+    radius: Annotated[Span, within(2, 512)]
+    strength: Annotated[Span, within(1e-9, 1000)]
     inverted: Share = 0.0
     near: Share = 0.5
 
 
-class Gauges(Table):
+class Gauges(Section):
     count: int = Field(ge=1, le=256)
     dead: int = Field(default=0, ge=0)
-    radius: Annotated[Span, _within(1, 16)] = Range(2.5, 4.0)
-    gain: Annotated[Span, _within(0.01, 100)] = Range(0.6, 1.5)
+    radius: Annotated[Span, within(1, 16)] = Range(2.5, 4.0)
+    gain: Annotated[Span, within(0.01, 100)] = Range(0.6, 1.5)
     inverted: Share = 0.4
-    offset: Annotated[Span, _within(-100, 100)] = Range(-0.4, 0.4)
-    noise: Annotated[Span, _within(0, 10)] = Range(0.03, 0.06)
+    offset: Annotated[Span, within(-100, 100)] = Range(-0.4, 0.4)
+    noise: Annotated[Span, within(0, 10)] = Range(0.03, 0.06)
     near: Share = 0.5
 
 
-class Apparatus(Table):
+class Apparatus(Section):
     devices: list[Literal["stage", "gain", "switch", "any"]] = Field(default=[], max_length=16)
-    ticks: Annotated[Span, _within(1, 100_000)] = Range(120, 200)
-    travel: Annotated[Span, _within(1, 256)] = Range(36, 44)
+    ticks: Annotated[Span, within(1, 100_000)] = Range(120, 200)
+    travel: Annotated[Span, within(1, 256)] = Range(36, 44)
 
 
-class Preset(Table):
+class Preset(Section):
     """A kind of world. A seed and a salt draw one world from it."""
 
     format: int = FORMAT
@@ -95,7 +57,7 @@ class Preset(Table):
     side: int = Field(ge=8, le=512)
     budget: int = Field(ge=1, le=10_000_000)
     settle: int = Field(ge=0, le=100_000)
-    parameters: dict[str, Span] = {}
+    parameters: dict[str, Span] = Field(default={})
     dials: Dials
     gauges: Gauges
     apparatus: Apparatus = Apparatus()

@@ -12,7 +12,7 @@ from physim.interface.contracts import Preparation
 from physim.interface.program import Segment, hold, parse_program
 from physim.interface.recipes import draw_program
 from physim.interface.tools import PREPARATION_STARTS
-from physim.presets.grammar import Goal, Grammar
+from physim.presets.grammar import GoalRecipe, Grammar
 
 _PILOT_STARTS = 4
 # The band reaches this share of the way from the witness's result to that of doing nothing.
@@ -47,7 +47,7 @@ def find_preparations(starts: Starts, grammar: Grammar, first_id: int) -> list[W
     return found
 
 
-def _draw_witness(world: World, goal: Goal, number: int, attempt: int) -> list[Segment]:
+def _draw_witness(world: World, goal: GoalRecipe, number: int, attempt: int) -> list[Segment]:
     """It waits first, so that a contract's `ticks` say nothing of how long the witness needs."""
     witness = draw_program(goal, dial_roles(world), world.stream("witness", number, attempt))
     wait = goal.longest - parse_program(witness, world.dials, goal.longest).ticks
@@ -55,7 +55,7 @@ def _draw_witness(world: World, goal: Goal, number: int, attempt: int) -> list[S
 
 
 def _witnessed_by(
-    starts: Starts, goal: Goal, witness: list[Segment], id: int, attempt: int
+    starts: Starts, goal: GoalRecipe, witness: list[Segment], id: int, attempt: int
 ) -> list[Witnessed]:
     """The contracts that this witness meets, best first."""
     rest = np.zeros(starts.world.dials)
@@ -76,7 +76,7 @@ def _witnessed_by(
 
 
 def _proposals(
-    starts: Starts, goal: Goal, id: int, steered: Readings, idle: Readings
+    starts: Starts, goal: GoalRecipe, id: int, steered: Readings, idle: Readings
 ) -> list[Preparation]:
     """A band around the witness's result on each gauge where it stands out, clearest first."""
     ranked = []

@@ -10,7 +10,7 @@ from physim.evaluator.contracts.roles import live_gauges
 from physim.evaluator.scoring import climatology_scale, floor
 from physim.evaluator.starts import Readings
 from physim.interface.contracts import CROSSING_STATS, Measure, Stat
-from physim.presets.grammar import Grammar, Question
+from physim.presets.grammar import Grammar, QuestionRecipe
 
 # A scale must exceed its floor. The margin allows for having picked the best of many in a pilot.
 _CLEARANCE = 1.5
@@ -56,7 +56,7 @@ def enough_questions(grammar: Grammar) -> int:
     return min(_FEWEST_QUESTIONS, sum(question.count for question in grammar.questions))
 
 
-def _candidates(world: World, question: Question, pilot: Readings) -> list[Candidate]:
+def _candidates(world: World, question: QuestionRecipe, pilot: Readings) -> list[Candidate]:
     candidates = []
     for channel in live_gauges(world, question.gauge):
         measure = measure_of(question.stat, question.window, channel, pilot)
