@@ -15,37 +15,37 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 import site_builder.pages
 from physim.presets import Preset, builtin_presets, load_preset
-from site_builder.manual import add_stand_ins, navigation, read_settings, run_mkdocs
+from site_builder.mkdocs_site import add_placeholders, navigation, read_settings, run_mkdocs
 from site_builder.plan import Page, Site, scenes_of, with_scenes
 from site_builder.render import render_page
+from site_builder.scene_cache import Entry, cache_entries, keep_recent, make_entries
 from site_builder.sources import CONTENT, files_under
-from site_builder.studio import Take, keep_recent, make_takes, takes_of
 
 # The modules that show whichever worlds a build holds.
 WORLD_MODULES = ("home", "how", "worlds")
 
 
 def assemble(
-    stage: Path, only: Sequence[str], url: str
+    staging: Path, only: Sequence[str], url: str
 ) -> tuple[int, tuple[str, ...], tuple[str, ...]]:
-    """Writes the site into `stage`. Returns the page count, and the scenes made and reused."""
+    """Writes the site into `staging`. Returns the page count, and the scenes made and reused."""
     settings = read_settings()
     pages = plan_pages(only, settings["extra"])
-    takes = takes_of(scenes_of(pages))
-    missing = [take for take in takes if not take.is_made]
+    entries = cache_entries(scenes_of(pages))
+    missing = [entry for entry in entries if not entry.is_made]
     console = Console(stderr=True, highlight=False)
     _make_with_progress(missing, console)
     with tempfile.TemporaryDirectory(prefix="physim-site-") as scratch:
         tree = Path(scratch)
         with console.status("Writing pages"):
-            _write_tree(tree, pages, takes)
+            _write_tree(tree, pages, entries)
             menu = navigation(tree, pages, settings["extra"])
             if only:
-                add_stand_ins(tree)
-            run_mkdocs(tree, stage, menu, url, is_partial=bool(only))
+                add_placeholders(tree)
+            run_mkdocs(tree, staging, menu, url, is_partial=bool(only))
         count = len(list(tree.rglob("*.md")))
-    made = tuple(take.scene.name for take in missing)
-    return count, made, tuple(take.scene.name for take in takes if take.scene.name not in made)
+    made = tuple(entry.scene.name for entry in missing)
+    return count, made, tuple(entry.scene.name for entry in entries if entry.scene.name not in made)
 
 
 def plan_pages(only: Sequence[str], settings: Mapping[str, Any]) -> list[Page]:
@@ -67,29 +67,29 @@ def _presets(names: list[str]) -> tuple[Preset, ...]:
     return tuple({preset.id.lower(): preset for preset in chosen}.values())
 
 
-def _make_with_progress(takes: list[Take], console: Console) -> None:
+def _make_with_progress(entries: list[Entry], console: Console) -> None:
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=console, transient=True, disable=not takes) as progress:
-        task = progress.add_task("Running the worlds", total=len(takes))
+    with Progress(*columns, console=console, transient=True, disable=not entries) as progress:
+        task = progress.add_task("Running the worlds", total=len(entries))
 
-        def report(take: Take) -> None:
+        def report(entry: Entry) -> None:
             progress.advance(task)
             done = int(progress.tasks[0].completed)
-            console.print(escape(f"[{done}/{len(takes)}] {take.scene.name}"))
+            console.print(escape(f"[{done}/{len(entries)}] {entry.scene.name}"))
 
-        make_takes(takes, report)
+        make_entries(entries, report)
 
 
-def _write_tree(tree: Path, pages: list[Page], takes: list[Take]) -> None:
+def _write_tree(tree: Path, pages: list[Page], entries: list[Entry]) -> None:
     _copy(CONTENT / "docs", tree)
     _copy(CONTENT / "assets", tree / "assets")
     plotly = resources.files("plotly") / "package_data" / "plotly.min.js"
     (tree / "assets" / "plotly.min.js").write_bytes(plotly.read_bytes())
     data = {}
-    for take in takes:
-        keep_recent(take)
-        _copy(take.media, tree / "media" / take.scene.name)
-        data[take.scene.name] = take.data()
+    for entry in entries:
+        keep_recent(entry)
+        _copy(entry.media, tree / "media" / entry.scene.name)
+        data[entry.scene.name] = entry.data()
     for page in pages:
         context = with_scenes(page.context, lambda scene: data[scene.name])
         (tree / page.path).parent.mkdir(parents=True, exist_ok=True)

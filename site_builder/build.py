@@ -33,5 +33,5 @@ def build_site(out: Path, only: Sequence[str] = (), url: str = "") -> Built:
             return Built(out)
         from site_builder.assemble import assemble
 
-        with staged(out, key) as stage:
-            return Built(out, *assemble(stage, only, url))
+        with staged(out, key) as staging:
+            return Built(out, *assemble(staging, only, url))

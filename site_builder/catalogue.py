@@ -9,7 +9,7 @@ from typing import Any
 from physim.presets import Preset
 from site_builder.plan import Scene, Site
 from site_builder.scenes.law import examine_law
-from site_builder.scenes.story import tell_story
+from site_builder.scenes.story import record_story
 from site_builder.sources import PACKAGE
 
 
@@ -29,7 +29,7 @@ def entry(preset: Preset) -> dict[str, Any]:
         "id": preset.id,
         "preset": preset,
         "path": f"worlds/{slug}.md",
-        "story": scene_of(preset, f"world-{slug}", tell_story),
+        "story": scene_of(preset, f"world-{slug}", record_story),
         "law": scene_of(preset, f"law-{slug}", examine_law),
     }
 
@@ -40,7 +40,7 @@ def scene_of(preset: Preset, name: str, make: Any) -> Scene:
 
 
 def featured(site: Site, role: str) -> Preset:
-    """The world that mkdocs.yml casts in this role or, in a build without it, the first one."""
+    """The world that mkdocs.yml names for this role or, in a build without it, the first one."""
     wanted = site.settings["featured"][role]
     return next((preset for preset in site.presets if preset.id == wanted), site.presets[0])
 

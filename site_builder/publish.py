@@ -43,17 +43,17 @@ def is_current(out: Path, key: str) -> bool:
 @contextmanager
 def staged(out: Path, key: str) -> Iterator[Path]:
     """An empty folder that takes the place of `out` if the block succeeds."""
-    stage, previous = _beside(out, "next"), _beside(out, "previous")
-    stage.mkdir(parents=True)
+    staging, previous = _beside(out, "next"), _beside(out, "previous")
+    staging.mkdir(parents=True)
     try:
-        yield stage
-        manifest = {"version": MANIFEST_VERSION, "key": key, "files": _sizes(stage)}
-        (stage / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
+        yield staging
+        manifest = {"version": MANIFEST_VERSION, "key": key, "files": _sizes(staging)}
+        (staging / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
         if out.exists():
             _refuse_foreign(out)
-            _carry_over(out, stage)
+            _carry_over(out, staging)
             out.rename(previous)
-        stage.rename(out)
+        staging.rename(out)
     finally:
         _recover(out)
 
@@ -81,19 +81,19 @@ def _refuse_foreign(out: Path) -> None:
         )
 
 
-def _carry_over(out: Path, stage: Path) -> None:
+def _carry_over(out: Path, staging: Path) -> None:
     """Keeps what the user added to the old site, such as a CNAME file or a .git folder."""
     ours = {*_manifest(out).get("files", ()), MANIFEST}
     our_folders = {folder.as_posix() for name in ours for folder in Path(name).parents}
     for path in out.rglob("*"):
         name = path.relative_to(out).as_posix()
-        if name in ours or name in our_folders or (stage / name).exists():
+        if name in ours or name in our_folders or (staging / name).exists():
             continue
-        (stage / name).parent.mkdir(parents=True, exist_ok=True)
+        (staging / name).parent.mkdir(parents=True, exist_ok=True)
         if path.is_dir() and not path.is_symlink():
-            (stage / name).mkdir()
+            (staging / name).mkdir()
         else:
-            shutil.copy2(path, stage / name, follow_symlinks=False)
+            shutil.copy2(path, staging / name, follow_symlinks=False)
 
 
 def _manifest(out: Path) -> dict[str, Any]:

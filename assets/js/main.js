@@ -1,5 +1,6 @@
 // Mounts each element with data-widget="name" from widgets/name.js, once the visitor nears it.
 
+import { create } from "./dom.js";
 import { keepScrollersFocusable } from "./scrollers.js";
 
 async function mount(element) {
@@ -11,10 +12,8 @@ async function mount(element) {
     element.dataset.state = "ready";
   } catch (error) {
     element.dataset.state = "failed";
-    const message = document.createElement("p");
-    message.className = "note problem";
-    message.textContent = `This part of the page could not load: ${error.message}`;
-    element.prepend(message);
+    const message = `This part of the page could not load: ${error.message}`;
+    element.prepend(create("p", { className: "note problem" }, message));
     console.error(error);
   }
 }

@@ -44,7 +44,7 @@ def record(player: str, settings: Settings) -> tuple[list[Moment], CAGas]:
         game.step(flips)
 
 
-class Reel:
+class Animation:
     """Draws each frame over the one before, so that the curve grows."""
 
     def __init__(self, moments: list[Moment], settings: Settings) -> None:

@@ -14,7 +14,7 @@ from physim.interface.program import parse_program
 from physim.interface.tools import RESET_COST
 from physim.laws import law_of
 from physim.presets import Preset, draw_world
-from site_builder.live.scene import stage_world
+from site_builder.live.scene import export_live_world
 from site_builder.media import Media
 from site_builder.scenes.wiring import describe_wiring
 
@@ -36,17 +36,17 @@ def set_challenge(media: Media, preset: Preset) -> dict[str, Any]:
         readings = starts.play(question.contract.program, truth_starts, question.ticks)
         questions.append(_describe(question, readings))
     explored = [start.state for start in starts.of("explore", STARTS)]
-    live = stage_world(media, world, law_of(preset), explored)
+    live = export_live_world(media, world, law_of(preset), explored)
     first_live = [gauge.dead for gauge in world.wiring.gauges].index(False)
-    exam = {"budget": preset.budget, "resetCost": RESET_COST, "questions": questions}
+    task = {"budget": preset.budget, "resetCost": RESET_COST, "questions": questions}
     return {
         # The story's own choices would point to a dial and a gauge that matter.
         "live": {**live, "gauge": first_live, "pulse": {**live["pulse"], "dial": 0, "level": 1}},
         "wiring": describe_wiring(media, world),
-        "exam": media.data("exam.json", exam),
+        "src": media.data("questions.json", task),
         "questions": len(questions),
         "longest": max(question.ticks for question in chosen),
-        "paper": len(contract_set.questions(contract_set.seen)),
+        "issued": len(contract_set.questions(contract_set.seen)),
         "draws": grammar.truth_starts,
         "starts": STARTS,
         "reset_cost": RESET_COST,

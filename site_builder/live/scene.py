@@ -27,10 +27,12 @@ LONGEST_PULSE = 1000
 def live_world(media: Media, preset: Preset) -> dict[str, Any]:
     """The seed and the start are those of the world's film."""
     world = draw_world(preset, seed=preset.showcase_seed)
-    return stage_world(media, world, law_of(preset), [world.start(0)])
+    return export_live_world(media, world, law_of(preset), [world.start(0)])
 
 
-def stage_world(media: Media, world: World, law: Law, starts: Sequence[State]) -> dict[str, Any]:
+def export_live_world(
+    media: Media, world: World, law: Law, starts: Sequence[State]
+) -> dict[str, Any]:
     """Writes world.json for the widget, and returns what its markup needs."""
     story = [
         (phase.caption, parse_program(phase.program, world.dials, MAX_TICKS))

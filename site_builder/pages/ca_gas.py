@@ -34,15 +34,15 @@ def pages(site: Site) -> list[Page]:
 def film_baselines(media: Media) -> dict[str, Any]:
     from physim.life import Settings, parse_pattern
     from physim.life.starts import NAMED_PATTERNS
-    from site_builder.life.film import Reel, record
+    from site_builder.life.film import Animation, record
 
     settings, films = Settings(seed=FILM_SEED), {}
     for name in FILMED:
         moments, game = record(name, settings)
-        reel = Reel(moments, settings)
+        animation = Animation(moments, settings)
         films[name] = {
-            "film": media.film(f"{name}.mp4", reel.frames(), fps=20, crf=26),
-            "poster": media.picture(f"{name}.png", reel.last_frame()),
+            "film": media.film(f"{name}.mp4", animation.frames(), fps=20, crf=26),
+            "poster": media.picture(f"{name}.png", animation.last_frame()),
             "reward": game.reward,
             "figures": game.figures(),
         }

@@ -12,7 +12,7 @@ HIDDEN = ("navigation", "toc")
 
 def pages(site: Site) -> list[Page]:
     challenges = [_challenge(site, track) for track in tracks_of(site)]
-    description = "Take the agent's seat: dials, gauges, a budget, and then real questions."
+    description = "Play as the agent does: dials, gauges, a budget, and then real questions."
     context = {"challenges": [{**each, "scene": None} for each in challenges]}
     index = Page(
         "challenge.md", TITLE, "live/challenges.md.j2", context, (TITLE,), description, HIDDEN

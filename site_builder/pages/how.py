@@ -2,16 +2,16 @@
 
 from site_builder.catalogue import entry, featured, scene_of
 from site_builder.plan import Page, Site
-from site_builder.scenes.principles import follow_a_push, forecast_target, sample_gauges
+from site_builder.scenes.principles import follow_a_push, forechosen_target, sample_gauges
 
 
 def pages(site: Site) -> list[Page]:
-    cast = {role: featured(site, role) for role in ("ports", "law", "gauges", "forecast")}
+    chosen = {role: featured(site, role) for role in ("ports", "law", "gauges", "forechosen")}
     context = {
-        "cast": {role: entry(preset) for role, preset in cast.items()},
-        "push": scene_of(cast["ports"], "how-push", follow_a_push),
-        "gauges": scene_of(cast["gauges"], "how-gauges", sample_gauges),
-        "forecast": scene_of(cast["forecast"], "how-forecast", forecast_target),
+        "featured": {role: entry(preset) for role, preset in chosen.items()},
+        "push": scene_of(chosen["ports"], "how-push", follow_a_push),
+        "gauges": scene_of(chosen["gauges"], "how-gauges", sample_gauges),
+        "forechosen": scene_of(chosen["forechosen"], "how-forechosen", forechosen_target),
     }
     return [
         Page(

@@ -1,7 +1,6 @@
 """One run of a world's story, from both sides: the film, the modes, the dials and gauges."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from physim.engine.run import Run
 from physim.engine.world import MAX_TICKS, World
 from physim.film import paint
 from physim.interface.program import parse_program
-from physim.laws import Phase, law_of
+from physim.laws import law_of
 from physim.presets import Preset, draw_world
 from site_builder.media import Media, Pixels
 from site_builder.scenes import charts, lattice, traces
@@ -21,7 +20,7 @@ FILM_FPS = 24
 SNAPSHOTS = 6
 
 
-def tell_story(media: Media, preset: Preset) -> dict[str, Any]:
+def record_story(media: Media, preset: Preset) -> dict[str, Any]:
     world = draw_world(preset, seed=preset.showcase_seed)
     story = law_of(preset).story(world)
     lengths = [parse_program(phase.program, world.dials, MAX_TICKS).ticks for phase in story]
@@ -30,7 +29,7 @@ def tell_story(media: Media, preset: Preset) -> dict[str, Any]:
         {"caption": phase.caption, "start": end - length, "end": end}
         for phase, length, end in zip(story, lengths, ends, strict=True)
     ]
-    program = story_program(story)
+    program = [segment for phase in story for segment in phase.program]
     stride = math.ceil(ends[-1] / FILM_FRAMES)
     run = world.run(world.start(0), program, mode_stride=stride, frame_stride=stride)
     pictures = [paint(world.family.views[0], world.named(fields)) for fields in run.frames]
@@ -54,10 +53,6 @@ def tell_story(media: Media, preset: Preset) -> dict[str, Any]:
             for name, value in world.parameters.items()
         ],
     }
-
-
-def story_program(story: Sequence[Phase]) -> list[Any]:
-    return [segment for phase in story for segment in phase.program]
 
 
 def _film(

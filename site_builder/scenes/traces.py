@@ -95,7 +95,7 @@ def heat_map(values: NDArray[np.float64]) -> Image.Image:
     return image
 
 
-def _dial_figure(dials: Table, bands: list[Band]) -> Any:
+def dial_lines(dials: Table) -> list[Any]:
     """Dials that move alike share a line."""
     alike: dict[bytes, list[int]] = {}
     for dial, settings in enumerate(dials.T):
@@ -112,7 +112,12 @@ def _dial_figure(dials: Table, bands: list[Band]) -> Any:
             trace.update(
                 name="the others", line={"color": "var(--muted)", "width": 1}, legendrank=2e3
             )
-    return time_figure(lines, "setting", bands).update_yaxes(range=[-1.1, 1.5], tickvals=[-1, 0, 1])
+    return lines
+
+
+def _dial_figure(dials: Table, bands: list[Band]) -> Any:
+    drawn = time_figure(dial_lines(dials), "setting", bands)
+    return drawn.update_yaxes(range=[-1.1, 1.5], tickvals=[-1, 0, 1])
 
 
 def _dial_names(group: list[int], count: int) -> str:

@@ -14,9 +14,9 @@ from physim.evaluator.report import QuestionResult, mean_skill
 from physim.evaluator.truth import TruthCache
 from physim.interface.client import Client
 from physim.presets import Preset
-from physim.sandbox import Sandbox
 from site_builder.media import Media
 from site_builder.scoring import figures, forecasts
+from site_builder.scoring.trusted import TrustedCode
 from site_builder.sources import CONTENT
 
 TUTORIAL = CONTENT / "docs" / "guides" / "tutorial.md"
@@ -24,11 +24,8 @@ WORLD, SEED = "D0", 1
 
 
 def work_example(media: Media, preset: Preset) -> dict[str, Any]:
-    # The only code that runs is the tutorial's, so a system that cannot confine it may build too.
-    with (
-        Sandbox(allow_unconfined=True) as sandbox,
-        Episode(preset, SEED, threads=1, sandbox=sandbox) as episode,
-    ):
+    sandbox = TrustedCode()
+    with Episode(preset, SEED, threads=1, sandbox=sandbox) as episode:
         theory = play_tutorial(Client(episode.handle))
         report, truth_cache = episode.report, episode.truth_cache
         assert report and report.theory
@@ -45,7 +42,7 @@ def work_example(media: Media, preset: Preset) -> dict[str, Any]:
             "split": _question(media, "split", truth_cache, split),
             "explorer": media.data("explorer.json", forecasts.explorer(truth_cache, split, single)),
             "honesty": forecasts.honesty(media, truth_cache, split),
-            "yardsticks": _yardsticks(truth_cache, report),
+            "reference_scores": _reference_scores(truth_cache, report),
             "preparation": figures.preparation(media, truth_cache, report.preparations),
             "theory": figures.theory(media, truth_cache, sandbox, theory, report.theory),
         }
@@ -91,7 +88,7 @@ def _question(
     }
 
 
-def _yardsticks(truth_cache: TruthCache, report: Report) -> list[tuple[str, float]]:
+def _reference_scores(truth_cache: TruthCache, report: Report) -> list[tuple[str, float]]:
     """The prediction scores of forecasts that know nothing, a little and everything."""
     contract_set, truth = truth_cache.contract_set(), truth_cache.truth()
     blank = grade_answers(contract_set, contract_set.seen, truth, [None] * len(report.questions))

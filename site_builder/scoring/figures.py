@@ -14,6 +14,7 @@ from physim.interface.program import hold, parse_program
 from physim.sandbox import Sandbox
 from site_builder.media import Media
 from site_builder.scenes import charts
+from site_builder.scenes.traces import dial_lines
 
 Table = NDArray[Any]
 _POINTS_PER_LINE = 150
@@ -25,7 +26,7 @@ def ensemble(
     dials = _dials(truth_cache, contract)
     window = [(len(dials) - contract.window, len(dials), "")]
     truth = _bundle("truth", _true_runs(truth_cache, contract), "var(--god-bright)", opacity=0.8)
-    program = charts.figure(_dial_lines(dials), "tick", "dial setting", window)
+    program = charts.figure(dial_lines(dials), "tick", "dial setting", window)
     runs = charts.figure([truth], "tick", f"gauge {contract.channel}", window)
     return {
         "ticks": len(dials),
@@ -115,18 +116,6 @@ def _true_runs(truth_cache: TruthCache, contract: Contract) -> Table:
     starts = truth_cache.starts.of("truth", truth_cache.grammar.truth_starts)
     runs = truth_cache.starts.play(contract.program, starts, keep=truth_cache.grammar.longest)
     return runs[..., contract.channel]
-
-
-def _dial_lines(dials: Table) -> list[Any]:
-    """One line for each set of dials that move together."""
-    groups: dict[bytes, list[int]] = {}
-    for dial, settings in enumerate(dials.T):
-        groups.setdefault(settings.tobytes(), []).append(dial)
-    lines = []
-    for group in groups.values():
-        name = f"dial{'s' * (len(group) > 1)} {', '.join(map(str, group))}"
-        lines.append(charts.line(name, np.arange(len(dials)), dials[:, group[0]]))
-    return lines
 
 
 def _bundle(name: str, runs: Table, colour: str, opacity: float = 1.0) -> Any:

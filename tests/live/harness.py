@@ -121,11 +121,11 @@ class Widget:
     def wait_for_caption(self, words):
         self.caption.filter(has_text=words).wait_for()
 
-    def open_takeaway(self):
+    def open_sharing(self):
         self.root.locator("details").evaluate("(details) => { details.open = true }")
 
     def save_program(self, folder):
-        self.open_takeaway()
+        self.open_sharing()
         with self.page.expect_download() as saving:
             self.download.click()
         path = folder / saving.value.suggested_filename

@@ -55,7 +55,7 @@ def assert_accessible(page):
 def test_every_track_has_a_challenge_whose_axes_hold_the_truth(site_folder):
     for track in {preset.track for preset in builtin_presets()}:
         assert "This is practice" in (site_folder / "challenges" / track / "index.html").read_text()
-        questions = read(site_folder, track, "exam.json")["questions"]
+        questions = read(site_folder, track, "questions.json")["questions"]
         assert len({json.dumps(each["contract"]["program"]) for each in questions}) == 3
         for each in questions:
             assert each["axis"][0] <= min(each["truth"]) <= max(each["truth"]) <= each["axis"][1]
@@ -69,7 +69,7 @@ def test_contracts_truth_and_scale_are_those_of_an_episode(tmp_path):
         lab = Client(episode.handle)
         lab.ready(confirm=True)
         lab.finish()
-    questions = json.loads((tmp_path / "exam.json").read_text())["questions"]
+    questions = json.loads((tmp_path / "questions.json").read_text())["questions"]
     assert len(questions) == 3
     for question in questions:
         real = episode.report.questions[question["contract"]["id"]]
@@ -79,8 +79,8 @@ def test_contracts_truth_and_scale_are_those_of_an_episode(tmp_path):
 
 def test_a_whole_challenge_on_a_phone_gets_pythons_score_and_the_god_view(still, site_folder):
     blind = still(BULK, phone=True, dark=True)
-    page, exam = blind.page, read(site_folder, "bulk", "exam.json")
-    assert not page.locator("[data-part=screen], [data-part=paper]").first.is_visible()
+    page, exam = blind.page, read(site_folder, "bulk", "questions.json")
+    assert not page.locator("[data-part=screen], [data-part=answers]").first.is_visible()
     blind.all.fill("1")
     blind.run_for(20)
     blind.fresh.tap()
@@ -139,8 +139,8 @@ def test_a_whole_challenge_on_a_phone_gets_pythons_score_and_the_god_view(still,
 
 def test_the_clock_stops_when_the_budget_is_spent(visit, site_folder):
     page = visit("challenge/")
-    exam = read(site_folder, "bulk", "exam.json") | {"budget": 450}
-    page.route("**/exam.json", lambda route: route.fulfill(json=exam))
+    exam = read(site_folder, "bulk", "questions.json") | {"budget": 450}
+    page.route("**/questions.json", lambda route: route.fulfill(json=exam))
     page.locator(".blind-card").first.click()
     blind = Widget(page)
     blind.fresh.click()

@@ -116,7 +116,7 @@ def test_a_link_from_older_laws_warns_and_survives_a_full_stop_after_it(arrive):
 @pytest.mark.slow
 def test_a_run_too_large_for_a_link_says_so_and_an_empty_one_is_not_saved(still):
     live = still(D0)
-    live.open_takeaway()
+    live.open_sharing()
     live.download.click()
     assert "Nothing has happened yet" in live.taken.text_content()
     refusal = live.page.evaluate(

@@ -1,11 +1,15 @@
 """The scoring page: what it claims is true of its episode, and its explorer works."""
 
 import json
+import time
 
 import numpy as np
 import pytest
 
 from physim.evaluator import scoring
+from physim.presets import load_preset
+from site_builder.media import Media
+from site_builder.scoring.example import WORLD, work_example
 from site_builder.scoring.forecasts import has_two_branches
 from tests.site.fixtures import settle
 
@@ -101,11 +105,21 @@ def test_a_finger_drags_and_taps_on_a_phone(visit):
     centre = page.get_by_role("slider", name="Forecast: centre")
     (x, y), before = middle_of(centre), value_of(centre)
     finger = page.context.new_cdp_session(page)
-    for kind, shifts in (("Start", [0]), ("Move", [30]), ("Move", [60]), ("End", [])):
+    swipe, began = (("Start", [0]), ("Move", [30]), ("Move", [60]), ("End", [])), time.time()
+    for step, (kind, shifts) in enumerate(swipe):
+        # Quick enough to be a fling, however busy the machine is.
+        touch = {"type": f"touch{kind}", "timestamp": began + 0.008 * step}
         points = [{"x": x + shift, "y": y} for shift in shifts]
-        finger.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+        finger.send("Input.dispatchTouchEvent", {**touch, "touchPoints": points})
     moved = "([handle, test, value]) => Math.sign(handle.ariaValueNow - value) === test"
     page.wait_for_function(moved, arg=[centre.element_handle(), 1, before])
     page.touchscreen.tap(x - 110, y + 20)
     page.wait_for_function(moved, arg=[centre.element_handle(), -1, before])
     assert middle_of(centre)[0] == pytest.approx(x - 110, abs=2)
+
+
+@pytest.mark.slow
+def test_the_worked_example_needs_no_fork(monkeypatch, tmp_path):
+    monkeypatch.delattr("os.fork")
+    result = work_example(Media(tmp_path, "scoring"), load_preset(WORLD))["result"]
+    assert min(result["preparation"], result["theory"]) > 0.8

@@ -103,8 +103,8 @@ def test_a_toy_family_gets_a_whole_page_on_which_its_text_stays_text(install, op
         assert page.locator(".plot .cartesianlayer").count() == 5
         assert page.locator(".map .gauge-marker").count() == 4
         assert "def cool(" in page.locator("article").text_content()
-        page.locator(".clock .play").click()
-        page.wait_for_function("document.querySelector('.clock video').currentTime > 0.1")
+        page.locator(".recording .play").click()
+        page.wait_for_function("document.querySelector('.recording video').currentTime > 0.1")
 
 
 def test_a_pages_snippets_repeat_the_run_that_it_shows(install):

@@ -1,5 +1,6 @@
 // The panel that edits the settings, and exports them as the JSON that `-a` takes.
 
+import { copyText, saveFile } from "../dom.js";
 import { rewardFunction } from "./formula.js";
 
 /** Calls `onChange(settings, rewardOf)` now, and after every edit that leaves them valid. */
@@ -21,7 +22,9 @@ export function connectSettings(form, onChange) {
     update();
   });
   part("copy").addEventListener("click", () => copy(part("json"), part("copied")));
-  part("save").addEventListener("click", () => save(part("json").textContent));
+  part("save").addEventListener("click", () =>
+    saveFile("ca-gas.json", `${part("json").textContent}\n`),
+  );
   update();
 }
 
@@ -50,18 +53,7 @@ function problemWith(field) {
 }
 
 async function copy(source, status) {
-  try {
-    await navigator.clipboard.writeText(source.textContent);
-    status.textContent = "Copied.";
-  } catch {
-    getSelection().selectAllChildren(source);
-    status.textContent = "The browser would not copy it, so it is selected for you.";
-  }
-}
-
-function save(json) {
-  const link = document.createElement("a");
-  link.href = `data:application/json,${encodeURIComponent(`${json}\n`)}`;
-  link.download = "ca-gas.json";
-  link.click();
+  const isCopied = await copyText(source.textContent);
+  if (!isCopied) getSelection().selectAllChildren(source);
+  status.textContent = isCopied ? "Copied." : "The browser would not copy it, so it is selected.";
 }

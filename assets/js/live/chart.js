@@ -1,8 +1,9 @@
 // The agent view of a run: heat maps of the dials and gauges, and the trace of one gauge.
 
+import { partsOf, write } from "../dom.js";
+import { thousands } from "../format.js";
 import { binOf, drawHeat } from "./heat.js";
 import { Trace } from "./trace.js";
-import { partsOf, thousands, write } from "./words.js";
 
 export class Chart {
   #parts;

@@ -1,4 +1,4 @@
-// Heat maps of a Record. Strength is opacity, so one picture serves light pages and dark ones.
+// Heat maps of a RingBuffer. Strength is opacity, so one picture serves light pages and dark ones.
 
 import { colour } from "../theme.js";
 

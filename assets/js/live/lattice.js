@@ -1,6 +1,6 @@
 // The god view: the lattice, the dials' places on it, and the apparatus.
 
-import { partsOf } from "./words.js";
+import { partsOf } from "../dom.js";
 
 const MOST_OUTLINES = 2;
 

@@ -1,5 +1,6 @@
 // Share links: "#run=1." and then a run as JSON, deflated and in URL-safe base64.
 
+import { thousands } from "../format.js";
 import { fromBase64 } from "./packed.js";
 import { ticksOf } from "./program.js";
 
@@ -14,7 +15,7 @@ const damaged = () => new LinkError("The link is damaged. It may have been cut s
 
 function within(limit, amount) {
   if (amount <= LIMITS[limit]) return;
-  const most = LIMITS[limit].toLocaleString("en");
+  const most = thousands(LIMITS[limit]);
   throw new LinkError(`The run is too large for a link, which holds at most ${most} ${limit}.`);
 }
 

@@ -25,7 +25,7 @@ function* rampMoves(ramp) {
 }
 
 /** The program that a run has followed so far. */
-export class Journal {
+export class ProgramLog {
   program = [];
   ticks = 0;
   #ramp;

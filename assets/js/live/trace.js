@@ -1,7 +1,8 @@
 // One gauge's readings against time, with a grid to read them by and a value under the pointer.
 
+import { create, partsOf, write } from "../dom.js";
+import { decimals, roundStep, thousands } from "../format.js";
 import { binOf } from "./heat.js";
-import { decimals, partsOf, thousands, write } from "./words.js";
 
 const PIXELS_PER_LINE = 17;
 const UNITS = 2000; // The side of the drawing. Whole numbers are far quicker to print and parse.
@@ -59,16 +60,13 @@ export class Trace {
   /** Returns the height in the drawing of any reading. */
   #drawGrid(least, most) {
     const { grid, levels } = this.#parts;
-    const rough = (most - least) / Math.max(2, this.#height / PIXELS_PER_LINE - 1);
-    const power = 10 ** Math.floor(Math.log10(rough));
-    const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= rough);
+    const step = roundStep((most - least) / Math.max(2, this.#height / PIXELS_PER_LINE - 1));
     const [low, high] = [Math.floor(least / step), Math.ceil(most / step)];
     const y = (value) => units((high - value / step) / (high - low));
     const lines = Array.from({ length: high - low + 1 }, (_, at) => (high - at) * step);
     const labels = lines.map((value) => decimals(value, step < 0.1 ? 2 : step < 1 ? 1 : 0));
     if (levels.textContent !== labels.join("")) {
-      const span = (textContent) => Object.assign(document.createElement("b"), { textContent });
-      levels.replaceChildren(...labels.map(span));
+      levels.replaceChildren(...labels.map((label) => create("b", {}, label)));
       grid.setAttribute("d", lines.map((value) => `M0 ${y(value)}h${UNITS}`).join(""));
     }
     return y;

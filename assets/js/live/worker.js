@@ -1,4 +1,4 @@
-// Runs one world off the page's thread. Requests come from remote.js, and are answered in order.
+// Runs one world off the page's thread. Requests come from worker-client.js, and are answered in order.
 
 import { loadPacked } from "./packed.js";
 import { paint } from "./paint.js";

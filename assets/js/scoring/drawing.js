@@ -1,5 +1,6 @@
 // The picture behind a forecast's handles: an axis, bumps above it and outcomes below it.
 
+import { decimals, roundStep } from "../format.js";
 import { profile } from "./bumps.js";
 
 export const AXIS_Y = 132;
@@ -13,8 +14,8 @@ export const peakY = (bump) => AXIS_Y - TALLEST * (0.3 + 0.7 * bump.share);
 
 /** A value with as many decimals as tell apart a hundredth of the range. */
 export function formatted(value, [low, high]) {
-  const decimals = Math.max(0, Math.ceil(-Math.log10((high - low) / 100)));
-  return value.toFixed(Math.min(decimals, 6)).replace("-", "−");
+  const places = Math.max(0, Math.ceil(-Math.log10((high - low) / 100)));
+  return decimals(value, Math.min(places, 6));
 }
 
 /** Redraws `svg`. `scale` has the `range` on show, the `width` in pixels and `x(value)`. */
@@ -37,9 +38,7 @@ function shape(name, attributes, text = "") {
 }
 
 function axis({ range: [low, high], width, x }) {
-  const rough = (high - low) / Math.max(2, width / 80);
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= rough);
+  const step = roundStep((high - low) / Math.max(2, width / 80));
   const parts = [shape("path", { class: "pad-axis", d: `M${x(low)} ${AXIS_Y}H${x(high)}` })];
   for (let count = Math.ceil(low / step); count * step <= high; count++) {
     const at = x(count * step);

@@ -1,5 +1,6 @@
 // A forecast to drag, by mouse, finger or keyboard. Its styles are in assets/css/forecast-pad.css.
 
+import { create } from "../dom.js";
 import { samplesOf } from "./bumps.js";
 import { AXIS_Y, draw, formatted, MARGIN, peakY } from "./drawing.js";
 import { clamp } from "./score.js";
@@ -7,12 +8,6 @@ import { clamp } from "./score.js";
 const KEY_STEPS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
 const BIG_STEPS = { PageDown: -10, PageUp: 10, Home: -Infinity, End: Infinity };
 const STEPS_ACROSS = 200;
-
-function made(name, properties, ...children) {
-  const element = Object.assign(document.createElement(name), properties);
-  element.append(...children);
-  return element;
-}
 
 export class ForecastPad {
   #range;
@@ -22,24 +17,32 @@ export class ForecastPad {
   #onChange;
   #svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   #handles = [0, 1].flatMap((index) => ["centre", "spread"].map((key) => this.#handle(index, key)));
-  #board = made("div", { className: "pad-board" }, this.#svg, ...this.#handles.map((h) => h.knob));
-  #second = made("input", { type: "checkbox" });
-  #share = made("input", { type: "range", min: 1, max: 99 });
-  #shareLabel = made("label", {}, "Chance of the second", this.#share);
+  #board = create(
+    "div",
+    { className: "pad-board" },
+    this.#svg,
+    ...this.#handles.map((h) => h.knob),
+  );
+  #second = create("input", { type: "checkbox" });
+  #share = create("input", { type: "range", min: 1, max: 99 });
+  #shareLabel = create("label", {}, "Chance of the second", this.#share);
 
   /** Fills `host`. `question` is as for `show`; `onChange()` follows each of the visitor's moves. */
   constructor(host, { onChange = () => {}, ...question }) {
     this.#onChange = onChange;
     this.#svg.setAttribute("aria-hidden", "true");
-    const second = made("label", {}, this.#second, "Two possible outcomes");
+    const second = create("label", {}, this.#second, "Two possible outcomes");
     host.classList.add("pad");
     host.replaceChildren(
       this.#board,
-      made("div", { className: "controls" }, second, this.#shareLabel),
+      create("div", { className: "controls" }, second, this.#shareLabel),
     );
     this.#second.addEventListener("change", () => this.#split());
     this.#share.addEventListener("input", () => this.#weigh(this.#share.valueAsNumber / 100));
-    this.#svg.addEventListener("click", (event) => this.#moveNearest(this.#valueAt(event.clientX)));
+    // Not "click": Chromium takes a tap just after a quick drag as the end of a fling, and sends none.
+    this.#svg.addEventListener("pointerup", ({ button, clientX }) => {
+      if (button === 0) this.#moveNearest(this.#valueAt(clientX));
+    });
     new ResizeObserver(() => this.#render()).observe(host);
     this.show(question);
   }
@@ -87,7 +90,7 @@ export class ForecastPad {
   }
 
   #handle(index, key) {
-    const knob = made("div", { className: `pad-handle pad-${key}`, tabIndex: 0 });
+    const knob = create("div", { className: `pad-handle pad-${key}`, tabIndex: 0 });
     knob.setAttribute("role", "slider");
     knob.setAttribute("aria-label", `${index ? "Second outcome" : "Forecast"}: ${key}`);
     let grip = 0;

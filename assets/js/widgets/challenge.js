@@ -1,11 +1,12 @@
 // The blind challenge: experiment, forecast, and then the score and the god view.
 
-import { Bench } from "../live/bench.js";
-import { Memory } from "../live/challenge/memory.js";
+import { partsOf, write } from "../dom.js";
+import { decimals, thousands } from "../format.js";
 import { Notebook } from "../live/challenge/notebook.js";
+import { SavedProgress } from "../live/challenge/progress.js";
 import { Question } from "../live/challenge/question.js";
+import { LiveWorld } from "../live/live-world.js";
 import { moves } from "../live/program.js";
-import { decimals, partsOf, thousands, write } from "../live/words.js";
 import { loadJson } from "../load.js";
 import { prefersStillness } from "../theme.js";
 
@@ -13,8 +14,8 @@ const REDO_TICKS = 500;
 const FREE_PLAY = "The dials are free now: press Play and try them.";
 
 export async function mount(root) {
-  const [world, exam] = await Promise.all([root.dataset.src, root.dataset.exam].map(loadJson));
-  await new Challenge(root, world, exam).begin();
+  const [world, task] = await Promise.all([root.dataset.src, root.dataset.questions].map(loadJson));
+  await new Challenge(root, world, task).begin();
 }
 
 class Challenge {
@@ -22,18 +23,18 @@ class Challenge {
   /** The program run from each start, once the world has closed. */
   #experiments = null;
 
-  constructor(root, world, exam) {
+  constructor(root, world, task) {
     this.root = root;
-    this.exam = exam;
+    this.task = task;
     this.parts = partsOf(root);
-    this.memory = new Memory(world);
-    this.saved = this.memory.recall();
-    this.bench = new Bench(this.parts.lab, world, Math.max(exam.budget, 2 * world.span));
-    this.bench.allowance = () => (this.#phase === "finished" ? Infinity : this.#left);
-    this.notebook = new Notebook(this.parts.notebook, world, this.bench.run);
+    this.progress = new SavedProgress(world);
+    this.saved = this.progress.recall();
+    this.live = new LiveWorld(this.parts.lab, world, Math.max(task.budget, 2 * world.span));
+    this.live.allowance = () => (this.#phase === "finished" ? Infinity : this.#left);
+    this.notebook = new Notebook(this.parts.notebook, world, this.live.run);
     this.questions = [...root.querySelectorAll("[data-question]")].map(
       (card, at) =>
-        new Question(card, exam.questions[at], {
+        new Question(card, task.questions[at], {
           dials: world.dials,
           bumps: this.saved?.bumps[at],
         }),
@@ -41,7 +42,7 @@ class Challenge {
   }
 
   async begin() {
-    await this.bench.load();
+    await this.live.load();
     const { phase = "exploring", experiments = [] } = this.saved ?? {};
     if (phase === "finished") {
       this.#experiments = experiments;
@@ -51,25 +52,25 @@ class Challenge {
       if (phase === "answering") this.#close();
       else this.#enter("exploring");
     }
-    this.bench.onDraw = () => this.#phase === "exploring" && this.#showBudget();
+    this.live.onDraw = () => this.#phase === "exploring" && this.#showBudget();
     this.#listen();
-    await this.bench.redraw();
+    await this.live.redraw();
   }
 
   get #left() {
-    const { ticks, journals } = this.bench.run;
-    return this.exam.budget - ticks - this.exam.resetCost * (journals.length - 1);
+    const { ticks, logs } = this.live.run;
+    return this.task.budget - ticks - this.task.resetCost * (logs.length - 1);
   }
 
   get #programs() {
-    return this.#experiments ?? this.bench.run.journals.map((journal) => journal.program);
+    return this.#experiments ?? this.live.run.logs.map((log) => log.program);
   }
 
   #listen() {
     const { fresh, ready, confirm, replay, again } = this.parts;
     fresh.addEventListener("click", () => this.#startAfresh());
     ready.addEventListener("click", () => {
-      this.bench.pacer.pause();
+      this.live.pacer.pause();
       confirm.returnValue = "";
       confirm.showModal();
     });
@@ -83,56 +84,56 @@ class Challenge {
     }
     const keep = () => {
       const bumps = this.questions.map(({ pad }) => pad.bumps);
-      this.memory.keep({ phase: this.#phase, experiments: this.#programs, bumps });
+      this.progress.keep({ phase: this.#phase, experiments: this.#programs, bumps });
     };
     const keeping = new AbortController();
     addEventListener("pagehide", keep, { signal: keeping.signal });
     document.addEventListener("visibilitychange", keep, { signal: keeping.signal });
     again.addEventListener("click", () => {
       keeping.abort();
-      this.memory.keep(null);
+      this.progress.keep(null);
       location.reload();
     });
   }
 
   /** A run is a function of its start and its dials, so the readings need not be stored. */
   async #redo(experiments) {
-    const { bench } = this;
+    const { live } = this;
     if (!experiments.flat().length && experiments.length < 2) return;
-    bench.say("Repeating your experiments so far…");
+    live.say("Repeating your experiments so far…");
     for (const [at, program] of experiments.entries()) {
-      if (at) await bench.run.nextStart();
+      if (at) await live.run.nextStart();
       const all = [...moves(program)];
       for (let first = 0; first < all.length; first += REDO_TICKS) {
         await Promise.all([
-          bench.run.advance(all.slice(first, first + REDO_TICKS), null),
-          bench.redraw(),
+          live.run.advance(all.slice(first, first + REDO_TICKS), null),
+          live.redraw(),
         ]);
       }
     }
-    bench.say("Your experiments so far are kept. Press Play to carry on.");
+    live.say("Your experiments so far are kept. Press Play to carry on.");
   }
 
   #showBudget() {
     const { left, budget, fresh } = this.parts;
     write(left, thousands(this.#left));
     budget.value = this.#left;
-    fresh.disabled = this.#left < this.exam.resetCost;
+    fresh.disabled = this.#left < this.task.resetCost;
     if (this.#left > 0) return;
-    this.bench.pacer.pause();
-    this.bench.say("The budget is spent. It is time for the questions.");
+    this.live.pacer.pause();
+    this.live.say("The budget is spent. It is time for the questions.");
   }
 
   async #startAfresh() {
-    const { bench, exam } = this;
-    if (this.#left < exam.resetCost) return;
-    bench.desk.clear();
-    bench.say(`A fresh start under the same laws, for ${exam.resetCost} ticks.`);
-    await Promise.all([bench.run.nextStart(), bench.redraw()]).catch((error) => bench.fail(error));
+    const { live, task } = this;
+    if (this.#left < task.resetCost) return;
+    live.controls.clear();
+    live.say(`A fresh start under the same laws, for ${task.resetCost} ticks.`);
+    await Promise.all([live.run.nextStart(), live.redraw()]).catch((error) => live.fail(error));
   }
 
   #enter(phase) {
-    const { lab, paper, verdict, god } = this.parts;
+    const { lab, answers, verdict, god } = this.parts;
     this.#phase = phase;
     this.root.dataset.phase = phase;
     for (const part of this.root.querySelectorAll("[data-during]")) {
@@ -142,7 +143,7 @@ class Challenge {
       step.ariaCurrent = step.dataset.step === phase ? "step" : null;
     }
     lab.hidden = phase === "answering";
-    paper.hidden = phase === "exploring";
+    answers.hidden = phase === "exploring";
     verdict.hidden = phase !== "finished";
     god.hidden = phase !== "finished";
   }
@@ -166,7 +167,7 @@ class Challenge {
     this.parts.score.textContent = decimals(skills.reduce((a, b) => a + b) / skills.length);
     this.#turnTo(this.parts.total);
     this.#replay();
-    if (prefersStillness()) this.bench.pacer.pause();
+    if (prefersStillness()) this.live.pacer.pause();
   }
 
   #replay() {
@@ -176,15 +177,15 @@ class Challenge {
       program,
       fresh: at > 0,
     }));
-    this.bench.perform(phases, `That is all that you did. ${FREE_PLAY}`);
+    this.live.perform(phases, `That is all that you did. ${FREE_PLAY}`);
   }
 
   #watch(number) {
     const { program, channel } = this.questions[number].contract;
     const caption = `The program of question ${number + 1}, from one start.`;
-    this.bench.chart.gauge = channel;
-    this.bench.lattice.pointAt(channel);
-    this.bench.perform([{ caption, program }], `That was question ${number + 1}. ${FREE_PLAY}`);
+    this.live.chart.gauge = channel;
+    this.live.lattice.pointAt(channel);
+    this.live.perform([{ caption, program }], `That was question ${number + 1}. ${FREE_PLAY}`);
     this.#turnTo(this.parts.play);
   }
 

@@ -1,19 +1,15 @@
 // Stills that turn into their films while pointed at, or all at once at the press of a button.
 
+import { create } from "../dom.js";
 import { prefersStillness } from "../theme.js";
 
 function play(still) {
-  if (!still.querySelector("video")) {
-    const video = document.createElement("video");
-    Object.assign(video, { muted: true, loop: true, playsInline: true, ariaHidden: "true" });
-    video.src = still.dataset.film;
-    still.append(video);
-  }
+  const silent = { muted: true, loop: true, playsInline: true, ariaHidden: "true" };
+  const video =
+    still.querySelector("video") ??
+    still.appendChild(create("video", { ...silent, src: still.dataset.film }));
   // If the film cannot play, the still stays in view.
-  still
-    .querySelector("video")
-    .play()
-    .catch(() => {});
+  video.play().catch(() => {});
 }
 
 function stop(still) {

@@ -1,5 +1,7 @@
 // Scores a dragged forecast against a real ensemble, as it moves.
 
+import { create } from "../dom.js";
+import { decimals } from "../format.js";
 import { loadJson } from "../load.js";
 import { ForecastPad } from "../scoring/forecast-pad.js";
 import { clamp, fromAnswer, publicRange, score } from "../scoring/score.js";
@@ -13,7 +15,7 @@ export async function mount(element) {
     const { contract, draws, scale } = question;
     const result = score(fromAnswer(pad.answer, publicRange(contract)), draws, scale);
     for (const [name, value] of Object.entries({ ...result, scale })) {
-      part(name).textContent = value.toFixed(name === "skill" ? 2 : 3).replace("-", "−");
+      part(name).textContent = decimals(value, name === "skill" ? 2 : 3);
     }
     part("meter").style.setProperty("--skill", clamp(result.skill, [-3, 1]));
     part("meter").classList.toggle("negative", result.skill < 0);
@@ -43,8 +45,7 @@ export async function mount(element) {
 /** Fills `group` with a button for each `[name, value]`, and chooses the first. */
 function offer(group, options, choose) {
   const buttons = options.map(([name, value]) => {
-    const button = document.createElement("button");
-    Object.assign(button, { type: "button", className: "button", textContent: name });
+    const button = create("button", { type: "button", className: "button" }, name);
     button.addEventListener("click", () => {
       press(group, button);
       choose(value);

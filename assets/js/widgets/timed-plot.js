@@ -1,17 +1,15 @@
-// A figure over the film's time. It carries the clock's cursor, and a click on it moves the clock.
+// A figure over the film's time. It carries the film's cursor, and a click on it seeks.
 
+import { create } from "../dom.js";
 import { mount as draw } from "./plot.js";
 
 export async function mount(element) {
   await draw(element);
-  const { dataset } = element.closest(".clock");
+  const { dataset } = element.closest(".recording");
   // The cursor slides over the plot area, which spares plotly a redraw at every frame.
-  const area = document.createElement("div");
-  const cursor = document.createElement("i");
-  area.className = "plot-area";
-  cursor.className = "cursor";
+  const cursor = create("i", { className: "cursor" });
+  const area = create("div", { className: "plot-area" }, cursor);
   cursor.style.setProperty("--progress", dataset.tick / dataset.ticks);
-  area.append(cursor);
   element.append(area);
 
   const fit = () => {

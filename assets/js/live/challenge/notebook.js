@@ -1,7 +1,7 @@
 // The visitor's own experiments, to look back over while answering.
 
+import { partsOf } from "../../dom.js";
 import { Chart } from "../chart.js";
-import { partsOf } from "../words.js";
 
 const CLOSEST_SPAN = 200;
 

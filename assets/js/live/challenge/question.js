@@ -1,33 +1,32 @@
 // One contract: its program, the forecast that the visitor drags, and then its marks.
 
+import { create, partsOf } from "../../dom.js";
+import { decimals, thousands } from "../../format.js";
 import { ForecastPad } from "../../scoring/forecast-pad.js";
 import { fromAnswer, publicRange, score } from "../../scoring/score.js";
 import { drawHeat } from "../heat.js";
 import { moves, ticksOf } from "../program.js";
-import { Record } from "../record.js";
-import { decimals, partsOf, thousands } from "../words.js";
+import { RingBuffer } from "../ring-buffer.js";
 import { questionOf, stepsOf } from "./wording.js";
 
 export class Question {
-  #paper;
+  #question;
 
-  /** `paper` has the `contract`, its `truth` and `scale`, and the `axis` to offer. */
-  constructor(root, paper, { dials, bumps }) {
+  /** `question` has the `contract`, its `truth` and `scale`, and the `axis` to offer. */
+  constructor(root, question, { dials, bumps }) {
     this.root = root;
     this.parts = partsOf(root);
-    this.contract = paper.contract;
-    this.#paper = paper;
-    this.pad = new ForecastPad(this.parts.pad, { range: paper.axis, bumps });
+    this.contract = question.contract;
+    this.#question = question;
+    this.pad = new ForecastPad(this.parts.pad, { range: question.axis, bumps });
     this.parts.asked.textContent = questionOf(this.contract);
-    for (const textContent of stepsOf(this.contract.program)) {
-      this.parts.steps.append(Object.assign(document.createElement("li"), { textContent }));
-    }
+    this.parts.steps.append(...stepsOf(this.contract.program).map((s) => create("li", {}, s)));
     this.#drawProgram(dials);
   }
 
   /** Shows the truth beside the forecast, and returns the skill. */
   grade() {
-    const { truth, scale, axis } = this.#paper;
+    const { truth, scale, axis } = this.#question;
     const forecast = fromAnswer(this.pad.answer, publicRange(this.contract));
     const { crps, floor, skill } = score(forecast, truth, scale);
     this.pad.show({ range: axis, bumps: this.pad.bumps, outcomes: truth, locked: true });
@@ -39,7 +38,7 @@ export class Question {
 
   #drawProgram(dials) {
     const span = ticksOf(this.contract.program);
-    const record = new Record(dials, span);
+    const record = new RingBuffer(dials, span);
     for (const move of moves(this.contract.program)) record.append(Float32Array.from(move.dials));
     drawHeat(this.parts.program, record, { first: 0, span });
     this.parts.length.textContent = thousands(span);

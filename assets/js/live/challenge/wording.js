@@ -1,6 +1,6 @@
 // A contract in plain words.
 
-import { decimals, thousands } from "../words.js";
+import { decimals, thousands } from "../../format.js";
 
 const signed = (setting) => (setting > 0 ? "+" : "") + decimals(setting).replace(/\.?0+$/, "");
 const ticks = (count) => `${thousands(count)} tick${count === 1 ? "" : "s"}`;

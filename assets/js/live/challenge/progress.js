@@ -2,7 +2,7 @@
 
 const FORMAT = 1;
 
-export class Memory {
+export class SavedProgress {
   #key;
 
   /** What was kept under other `laws` is never read. */

@@ -1,4 +1,4 @@
-"""The mkdocs end of the build: the menu, stand-in pages and the strict run."""
+"""From a Markdown tree to HTML: the menu, placeholder pages and the strict run."""
 
 import html
 import logging
@@ -21,7 +21,7 @@ from site_builder.sources import CONTENT, PACKAGE
 Menu = list[dict[str, Any]]
 
 LINK_TO_PAGE = re.compile(r"\]\((?!\w+:)([^()\s#]+\.md)[#)]")
-STAND_IN = """---
+PLACEHOLDER = """---
 search: {exclude: true}
 hide: [toc]
 ---
@@ -56,7 +56,7 @@ def navigation(tree: Path, pages: list[Page], settings: Mapping[str, Any]) -> Me
     return menu
 
 
-def add_stand_ins(tree: Path) -> None:
+def add_placeholders(tree: Path) -> None:
     """Gives every page that a partial build links to, but leaves out, a page that says so."""
     wanted = {"index.md"}
     for file in tree.rglob("*.md"):
@@ -66,7 +66,7 @@ def add_stand_ins(tree: Path) -> None:
     for name in wanted:
         if not name.startswith(("..", "/")) and not (tree / name).exists():
             (tree / name).parent.mkdir(parents=True, exist_ok=True)
-            (tree / name).write_text(STAND_IN, encoding="utf-8")
+            (tree / name).write_text(PLACEHOLDER, encoding="utf-8")
 
 
 def run_mkdocs(tree: Path, out: Path, menu: Menu, url: str, is_partial: bool) -> None:

@@ -1,8 +1,7 @@
 // The line of whichever port is pointed at, and its value at the cursor.
 
+import { decimals } from "../format.js";
 import { loadJson } from "../load.js";
-
-const figures = (value) => value.toFixed(2).replace("-", "−");
 
 export class Trace {
   #all;
@@ -23,8 +22,8 @@ export class Trace {
     const height = (value) => 0.94 - (0.88 * (value - low)) / (high - low || 1);
     const points = samples.map((value, n) => `${n / (samples.length - 1 || 1)} ${height(value)}`);
     this.root.querySelector(".trace path").setAttribute("d", `M${points.join("L")}`);
-    this.root.querySelector(".trace .low").textContent = figures(low);
-    this.root.querySelector(".trace .high").textContent = figures(high);
+    this.root.querySelector(".trace .low").textContent = decimals(low);
+    this.root.querySelector(".trace .high").textContent = decimals(high);
     this.#samples = samples;
     this.moveTo(this.#progress);
   }
@@ -32,7 +31,7 @@ export class Trace {
   moveTo(progress) {
     this.#progress = progress;
     const value = this.#samples[Math.round(progress * (this.#samples.length - 1))];
-    this.root.querySelector(".reading").textContent = value === undefined ? "" : figures(value);
+    this.root.querySelector(".reading").textContent = value === undefined ? "" : decimals(value);
   }
 
   // The page carries the first gauge's samples. The others load when the visitor first points.

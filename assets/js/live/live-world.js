@@ -1,20 +1,21 @@
 // A running world with its controls and both views: what a live world and a challenge share.
 
+import { partsOf, write } from "../dom.js";
+import { thousands } from "../format.js";
 import { Chart } from "./chart.js";
-import { Desk } from "./desk.js";
+import { DialControls } from "./dial-controls.js";
 import { Lattice } from "./lattice.js";
 import { Pacer } from "./pacer.js";
 import { moves, ticksOf } from "./program.js";
 import { Run } from "./run.js";
-import { partsOf, thousands, write } from "./words.js";
 
-const LONGEST_SHOW_SECONDS = 25;
+const LONGEST_SCRIPT_SECONDS = 25;
 
-export class Bench {
+export class LiveWorld {
   /** The ticks that the visitor may still run. */
   allowance = () => Infinity;
   onDraw = () => {};
-  #show = null;
+  #script = null;
 
   constructor(root, world, capacity = 2 * world.span) {
     this.world = world;
@@ -22,17 +23,17 @@ export class Bench {
     this.run = new Run(world, capacity);
     this.lattice = new Lattice(this.parts.god, {
       onView: () => this.redraw(),
-      onPoke: (dial, sign) => this.desk.poke(dial, sign),
+      onPoke: (dial, sign) => this.controls.poke(dial, sign),
     });
     this.chart = new Chart(this.parts.chart, world, (gauge) => this.lattice.pointAt(gauge));
-    this.desk = new Desk(this.parts.panels, {
+    this.controls = new DialControls(this.parts.panels, {
       signs: world.signs,
-      onTouch: () => this.#show && this.#endShow("You have the dials."),
+      onTouch: () => this.#script && this.#endScript("You have the dials."),
       onPulse: () => this.pacer.play(),
     });
     this.pacer = new Pacer(this.parts.panels, {
       step: (ticks) => this.#step(ticks),
-      speed: () => Math.max(world.speed, this.#show?.speed ?? 0) * Number(this.parts.speed.value),
+      speed: () => Math.max(world.speed, this.#script?.speed ?? 0) * Number(this.parts.speed.value),
       onChange: () => write(this.parts.play, this.pacer.isPlaying ? "Pause" : "Play"),
       onFailure: (error) => this.fail(error),
     });
@@ -48,8 +49,8 @@ export class Bench {
   }
 
   async restart() {
-    this.#show = null;
-    this.desk.clear();
+    this.#script = null;
+    this.controls.clear();
     await Promise.all([this.run.restart(), this.redraw()]);
   }
 
@@ -60,7 +61,7 @@ export class Bench {
   async perform(phases, ending) {
     const restarted = this.restart();
     const ticks = ticksOf(phases.flatMap((phase) => phase.program));
-    this.#show = { phases: [...phases], ending, left: 0, speed: ticks / LONGEST_SHOW_SECONDS };
+    this.#script = { phases: [...phases], ending, left: 0, speed: ticks / LONGEST_SCRIPT_SECONDS };
     this.pacer.play();
     await restarted;
   }
@@ -80,42 +81,42 @@ export class Bench {
   }
 
   #step(ticks) {
-    const show = this.#show;
-    if (!show) {
+    const script = this.#script;
+    if (!script) {
       const length = Math.min(ticks, this.allowance());
-      return this.#advance(Array.from({ length }, () => ({ dials: this.desk.next() })));
+      return this.#advance(Array.from({ length }, () => ({ dials: this.controls.next() })));
     }
-    if (!show.left && !show.phases.length) {
+    if (!script.left && !script.phases.length) {
       this.pacer.pause();
-      this.#endShow(show.ending);
+      this.#endScript(script.ending);
       return this.redraw();
     }
-    if (!show.left) this.#beginPhase(show, show.phases.shift());
-    const length = Math.min(ticks, show.left);
-    show.left -= length;
-    return this.#advance(Array.from({ length }, () => show.moves.next().value));
+    if (!script.left) this.#beginPhase(script, script.phases.shift());
+    const length = Math.min(ticks, script.left);
+    script.left -= length;
+    return this.#advance(Array.from({ length }, () => script.moves.next().value));
   }
 
-  #beginPhase(show, { caption, program, fresh }) {
+  #beginPhase(script, { caption, program, fresh }) {
     if (fresh) this.run.nextStart().catch((error) => this.fail(error));
-    Object.assign(show, { moves: moves(program), left: ticksOf(program) });
+    Object.assign(script, { moves: moves(program), left: ticksOf(program) });
     this.say(caption);
   }
 
-  #endShow(words) {
-    this.#show = null;
-    this.desk.show();
+  #endScript(words) {
+    this.#script = null;
+    this.controls.show();
     this.say(words);
   }
 
   async #advance(batch) {
-    const { run, desk } = this;
+    const { run, controls } = this;
     const reply = await run.advance(batch, this.lattice.view);
     const { dials, gauges } = run.records;
     const applied = Array.from({ length: dials.width }, (_, dial) =>
       dials.ticks ? dials.at(dials.ticks - 1, dial) : 0,
     );
-    desk.show(this.#show ? applied : undefined);
+    controls.show(this.#script ? applied : undefined);
     this.lattice.draw(reply, applied);
     this.chart.draw(run.records, { span: this.world.span, resets: run.resets });
     write(this.parts.tick, `tick ${thousands(gauges.ticks)}`);

@@ -5,12 +5,12 @@ import pytest
 from physim.presets import builtin_presets, load_preset, load_world
 from tests.site.fixtures import scroll_through, settle
 
-CURSORS = """() => [...document.querySelectorAll(".clock .cursor")].map((cursor) => {
+CURSORS = """() => [...document.querySelectorAll(".recording .cursor")].map((cursor) => {
   const [line, box] = [cursor, cursor.parentNode].map((each) => each.getBoundingClientRect());
   return (line.left + line.width / 2 - box.left) / box.width;
 })"""
 FILM_IS_AT = """(share) => {
-  const { currentTime, duration, seeking } = document.querySelector(".clock video");
+  const { currentTime, duration, seeking } = document.querySelector(".recording video");
   return !seeking && Math.abs(currentTime / duration - share) < 0.02;
 }"""
 PLAYS = """async (address) => {
@@ -23,7 +23,7 @@ PLAYS = """async (address) => {
 
 
 def tick_of(page):
-    return int(page.locator(".clock").get_attribute("data-tick"))
+    return int(page.locator(".recording").get_attribute("data-tick"))
 
 
 def press(locator, across, touch=False):
@@ -35,32 +35,32 @@ def press(locator, across, touch=False):
 def test_scrubbing_moves_the_film_and_every_cursor(visit):
     page = visit("worlds/d0/")
     scroll_through(page)
-    press(page.locator(".clock .timeline input"), 0.75)
+    press(page.locator(".recording .timeline input"), 0.75)
     page.wait_for_function(FILM_IS_AT, arg=0.75)
     cursors = page.evaluate(CURSORS)
     assert len(cursors) >= 6 and cursors == pytest.approx([0.75] * len(cursors), abs=0.02)
 
-    figure = page.locator(".clock .plot .nsewdrag").first
+    figure = page.locator(".recording .plot .nsewdrag").first
     figure.hover(force=True)
-    page.locator(".clock .plot .hoverlayer .legend").first.wait_for()
+    page.locator(".recording .plot .hoverlayer .legend").first.wait_for()
     figure.click(force=True)
     page.wait_for_function(FILM_IS_AT, arg=0.5)
 
 
 def test_the_keyboard_plays_pauses_and_steps(visit):
     page = visit("worlds/d0/")
-    page.locator(".clock .play").press("Enter")
-    page.wait_for_function("document.querySelector('.clock video').currentTime > 0.3")
-    page.locator(".clock .play").press("Enter")
-    page.locator(".clock .play", has_text="Play").wait_for()
+    page.locator(".recording .play").press("Enter")
+    page.wait_for_function("document.querySelector('.recording video').currentTime > 0.3")
+    page.locator(".recording .play").press("Enter")
+    page.locator(".recording .play", has_text="Play").wait_for()
     assert tick_of(page) > 0
-    slider = page.locator(".clock .timeline input")
+    slider = page.locator(".recording .timeline input")
     slider.press("Home")
     slider.press("ArrowRight")
     assert tick_of(page) == int(slider.get_attribute("step"))
     slider.press("End")
-    last_phase = page.locator(".clock .phase span").last.text_content()
-    assert last_phase in page.locator(".clock .caption").text_content()
+    last_phase = page.locator(".recording .phase span").last.text_content()
+    assert last_phase in page.locator(".recording .caption").text_content()
 
 
 def test_pointing_links_a_gauge_to_its_true_patch_and_back(visit):
@@ -69,16 +69,16 @@ def test_pointing_links_a_gauge_to_its_true_patch_and_back(visit):
     dead = next(n for n, gauge in enumerate(world.wiring.gauges) if gauge.dead)
     row, column = ((place + 0.5) % world.side for place in world.wiring.gauges[last].centre)
     page = visit("worlds/d0/")
-    lit = page.locator(".clock .screen .lit circle")
+    lit = page.locator(".recording .screen .lit circle")
 
     page.locator(f'.rows [data-port="gauge {last}"]').hover()
     centres = [(float(c.get_attribute("cy")), float(c.get_attribute("cx"))) for c in lit.all()]
     assert pytest.approx((row, column), abs=0.01) in centres
 
-    page.locator(".clock .pointer").select_option(f"gauge {dead}")
-    assert lit.count() == 0 and "dead" in page.locator(".clock .truth").text_content()
+    page.locator(".recording .pointer").select_option(f"gauge {dead}")
+    assert lit.count() == 0 and "dead" in page.locator(".recording .truth").text_content()
 
-    screen = page.locator(".clock .screen")
+    screen = page.locator(".recording .screen")
     cell = screen.bounding_box()["width"] / world.side
     screen.hover(position={"x": column * cell, "y": row * cell})
     assert page.locator(".rows .lit").get_attribute("data-port") == f"gauge {last}"
@@ -93,9 +93,9 @@ def test_touch_scrubs_and_points_on_a_phone(visit):
     page.locator(".phases button").first.tap()
     page.wait_for_function(FILM_IS_AT, arg=0)
     page.locator(".footprints li").nth(2).tap()
-    assert page.locator(".clock .pointer").input_value() == "dial 2"
-    page.locator(".clock .play").tap()
-    page.locator(".clock .play", has_text="Pause").wait_for()
+    assert page.locator(".recording .pointer").input_value() == "dial 2"
+    page.locator(".recording .play").tap()
+    page.locator(".recording .play", has_text="Pause").wait_for()
 
 
 @pytest.mark.slow
@@ -109,7 +109,7 @@ def test_figures_follow_the_theme_and_survive_leaving_and_coming_back(visit):
         "(light) => document.querySelector('.plot .xtick text').getAttribute('style') !== light",
         arg=light,
     )
-    page.locator(".ladder .track-name").first.click()
+    page.locator(".world-nav .track-name").first.click()
     settle(page)
     page.go_back()
     scroll_through(page)
@@ -119,7 +119,7 @@ def test_figures_follow_the_theme_and_survive_leaving_and_coming_back(visit):
 
 def test_without_javascript_a_page_has_its_text_poster_and_film(visit):
     page = visit("worlds/d0/", java_script_enabled=False)
-    video = page.locator(".clock video")
+    video = page.locator(".recording video")
     assert video.is_visible() and video.get_attribute("controls") is not None
     assert page.request.get(page.url + video.get_attribute("poster")).ok
     assert page.locator(".strip.gauges img").is_visible()

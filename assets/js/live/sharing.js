@@ -1,14 +1,15 @@
 // From page to Python: the run so far as a share link, and as a program file.
 
+import { copyText, partsOf, saveFile } from "../dom.js";
+import { thousands } from "../format.js";
 import { LIMITS, LinkError, writeLink } from "./link.js";
-import { partsOf, thousands } from "./words.js";
 
 /** Taking a run pauses it, so that what is taken is what is on show. */
-export function offerTakeaway(root, bench) {
+export function offerSharing(root, live) {
   const { share, download, link, taken } = partsOf(root);
   const offer = (take) => async () => {
-    bench.pacer.pause();
-    const { program, ticks } = structuredClone({ ...bench.run.journal });
+    live.pacer.pause();
+    const { program, ticks } = structuredClone({ ...live.run.log });
     link.hidden = true;
     taken.classList.remove("problem");
     try {
@@ -23,10 +24,11 @@ export function offerTakeaway(root, bench) {
   share.addEventListener(
     "click",
     offer(async (program, length) => {
-      link.value = new URL(await writeLink(bench.world, program), location.href);
+      link.value = new URL(await writeLink(live.world, program), location.href);
       link.hidden = false;
       link.select();
-      return `${await copied(link.value)} It replays your ${length}.`;
+      const isCopied = await copyText(link.value);
+      return `${isCopied ? "The link is copied" : "Copy the link from the box"}. It replays your ${length}.`;
     }),
   );
   download.addEventListener(
@@ -38,23 +40,11 @@ export function offerTakeaway(root, bench) {
   );
 }
 
-async function copied(text) {
-  try {
-    await navigator.clipboard.writeText(text);
-    return "The link is copied.";
-  } catch {
-    return "Copy the link from the box.";
-  }
-}
-
 function save(name, program) {
   if (program.length > LIMITS.segments) {
     const most = thousands(LIMITS.segments);
     throw new LinkError(`The dials changed over ${most} times, more than a program may hold.`);
   }
   const lines = program.map((segment) => `  ${JSON.stringify(segment)}`);
-  const file = new Blob([`[\n${lines.join(",\n")}\n]\n`], { type: "application/json" });
-  const href = URL.createObjectURL(file);
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveFile(name, `[\n${lines.join(",\n")}\n]\n`);
 }

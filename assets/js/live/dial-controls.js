@@ -1,10 +1,11 @@
-// The visitor's hands: a slider for each dial, one for them all, and a pulse that may repeat.
+// The dials' controls: a slider for each dial, one for them all, and a pulse that may repeat.
 
-import { decimals, partsOf, write } from "./words.js";
+import { partsOf, write } from "../dom.js";
+import { decimals } from "../format.js";
 
 const ALL = -1;
 
-export class Desk {
+export class DialControls {
   #parts;
   #sliders;
   #settings;
@@ -79,7 +80,7 @@ export class Desk {
 
   #follow(slider, settingsAt) {
     slider?.addEventListener("input", () => {
-      // Ending a show moves the sliders, so this one is read first.
+      // Ending a script moves the sliders, so this one is read first.
       const settings = settingsAt(slider.valueAsNumber);
       this.onTouch();
       this.#settings = settings;

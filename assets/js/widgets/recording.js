@@ -1,11 +1,12 @@
-// One clock for the film, the heat maps and the figures.
+// A recorded run: the film, the heat maps and the figures, all at one tick.
 
-import { Film } from "../clock/film.js";
-import { onPoint, point, watchPointer } from "../clock/pointing.js";
-import { stageMover } from "../clock/stages.js";
-import { Trace } from "../clock/trace.js";
+import { thousands } from "../format.js";
+import { Film } from "../recording/film.js";
+import { onPoint, point, watchPointer } from "../recording/pointing.js";
+import { stageMover } from "../recording/stages.js";
+import { Trace } from "../recording/trace.js";
 
-class Clock {
+class Recording {
   #hasMoved = false;
 
   constructor(root) {
@@ -33,7 +34,7 @@ class Clock {
     }
     for (const each of this.phases) each.classList.toggle("now", each === phase);
     this.find(".play").textContent = this.film.isPlaying ? "Pause" : "Play";
-    this.find(".tick").textContent = `tick ${tick.toLocaleString("en")}`;
+    this.find(".tick").textContent = `tick ${thousands(tick)}`;
     this.find(".caption").textContent = caption;
     this.trace.moveTo(progress);
     this.moveStages(tick / this.film.stride);
@@ -60,10 +61,10 @@ class Clock {
   }
 }
 
-function scrubOnDrag(strip, clock) {
+function scrubOnDrag(strip, recording) {
   const scrub = (event) => {
     const { left, width } = strip.getBoundingClientRect();
-    clock.seek(((event.clientX - left) / width) * clock.ticks);
+    recording.seek(((event.clientX - left) / width) * recording.ticks);
   };
   strip.addEventListener("click", scrub);
   strip.addEventListener("pointermove", (event) => {
@@ -72,23 +73,23 @@ function scrubOnDrag(strip, clock) {
 }
 
 export function mount(root) {
-  const clock = new Clock(root);
-  const pointer = clock.find(".pointer");
-  clock.find(".play").addEventListener("click", () => clock.toggle());
-  clock.slider.addEventListener("input", () => clock.seek(Number(clock.slider.value)));
-  root.addEventListener("seek", ({ detail }) => clock.seek(detail));
+  const recording = new Recording(root);
+  const pointer = recording.find(".pointer");
+  recording.find(".play").addEventListener("click", () => recording.toggle());
+  recording.slider.addEventListener("input", () => recording.seek(Number(recording.slider.value)));
+  root.addEventListener("seek", ({ detail }) => recording.seek(detail));
   for (const button of root.querySelectorAll("[data-seek]")) {
-    button.addEventListener("click", () => clock.seek(Number(button.dataset.seek)));
+    button.addEventListener("click", () => recording.seek(Number(button.dataset.seek)));
   }
-  for (const strip of root.querySelectorAll(".strip")) scrubOnDrag(strip, clock);
+  for (const strip of root.querySelectorAll(".strip")) scrubOnDrag(strip, recording);
   new IntersectionObserver((entries) => {
-    if (!entries.at(-1).isIntersecting) clock.film.pause();
+    if (!entries.at(-1).isIntersecting) recording.film.pause();
   }).observe(root);
 
   watchPointer(root);
   pointer.addEventListener("change", () => point(pointer.value));
-  onPoint((option) => clock.trace.show(option));
+  onPoint((option) => recording.trace.show(option));
   point(pointer.value);
-  clock.show(Number(root.dataset.tick));
-  return clock.trace.show(pointer.selectedOptions[0]);
+  recording.show(Number(root.dataset.tick));
+  return recording.trace.show(pointer.selectedOptions[0]);
 }

@@ -23,12 +23,12 @@ from site_builder.plan import Scene
 from site_builder.sources import PRESETS, code_behind, digest, files_under
 
 # Enough to go back and forth between a few edits or branches without making a scene again.
-TAKES_KEPT = 4
+VERSIONS_KEPT = 4
 
 
 @dataclass(frozen=True)
-class Take:
-    """A scene, and the place in the cache for this version of it."""
+class Entry:
+    """A scene, and the folder in the cache for this version of it."""
 
     scene: Scene
     folder: Path
@@ -52,22 +52,22 @@ class Take:
         return json.loads((self.folder / "scene.json").read_text(encoding="utf-8"))
 
 
-def takes_of(scenes: list[Scene]) -> list[Take]:
+def cache_entries(scenes: list[Scene]) -> list[Entry]:
     code = {module: code_behind(module) for module in {s.make.__module__ for s in scenes}}
-    shelf = cache_folder("site")
-    return [Take(s, shelf / s.name / _key(s, code[s.make.__module__])) for s in scenes]
+    cache = cache_folder("site")
+    return [Entry(s, cache / s.name / _key(s, code[s.make.__module__])) for s in scenes]
 
 
-def make_takes(takes: list[Take], on_made: Callable[[Take], None]) -> None:
-    for take in _made(takes):
-        on_made(take)
+def make_entries(entries: list[Entry], on_made: Callable[[Entry], None]) -> None:
+    for entry in _made(entries):
+        on_made(entry)
 
 
-def keep_recent(take: Take) -> None:
-    """Marks this take as just used, and drops the scene's least recently used ones."""
-    take.folder.touch()
-    siblings = [path for path in take.folder.parent.iterdir() if path.is_dir()]
-    for old in sorted(siblings, key=lambda path: path.stat().st_mtime)[:-TAKES_KEPT]:
+def keep_recent(entry: Entry) -> None:
+    """Marks this entry as just used, and drops the scene's least recently used ones."""
+    entry.folder.touch()
+    siblings = [path for path in entry.folder.parent.iterdir() if path.is_dir()]
+    for old in sorted(siblings, key=lambda path: path.stat().st_mtime)[:-VERSIONS_KEPT]:
         shutil.rmtree(old, ignore_errors=True)
 
 
@@ -78,16 +78,16 @@ def _key(scene: Scene, code: set[Path]) -> str:
     return digest(files, scene.name, scene.make.__qualname__, repr(scene.args))
 
 
-def _made(takes: list[Take]) -> Iterator[Take]:
-    workers = min(len(takes), available_cores())
+def _made(entries: list[Entry]) -> Iterator[Entry]:
+    workers = min(len(entries), available_cores())
     if workers < 2:
-        yield from map(_make, takes)
+        yield from map(_make, entries)
         return
     context = multiprocessing.get_context("spawn")
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(workers, context, initializer=_follow_parent) as pool:
         try:
-            for future in as_completed([pool.submit(_make, take) for take in takes]):
+            for future in as_completed([pool.submit(_make, entry) for entry in entries]):
                 yield future.result()
         except BaseException:
             for worker in set(multiprocessing.active_children()) - others:
@@ -95,20 +95,20 @@ def _made(takes: list[Take]) -> Iterator[Take]:
             raise
 
 
-def _make(take: Take) -> Take:
-    take.folder.parent.mkdir(parents=True, exist_ok=True)
+def _make(entry: Entry) -> Entry:
+    entry.folder.parent.mkdir(parents=True, exist_ok=True)
     # Two builds may want the same scene: the second waits, then finds it made.
-    with FileLock(take.folder.parent / "lock"):
-        if not take.is_made:
-            shutil.rmtree(take.folder, ignore_errors=True)
-            take.media.mkdir(parents=True)
+    with FileLock(entry.folder.parent / "lock"):
+        if not entry.is_made:
+            shutil.rmtree(entry.folder, ignore_errors=True)
+            entry.media.mkdir(parents=True)
             try:
-                data = take.scene.make(Media(take.media, take.scene.name), *take.scene.args)
+                data = entry.scene.make(Media(entry.media, entry.scene.name), *entry.scene.args)
             except PhysimError as error:
-                raise PhysimError(f"{take.scene.name}: {error}") from None
-            record = {"files": sorted(path.name for path in take.media.iterdir()), "data": data}
-            (take.folder / "scene.json").write_text(to_json(record), encoding="utf-8")
-    return take
+                raise PhysimError(f"{entry.scene.name}: {error}") from None
+            record = {"files": sorted(path.name for path in entry.media.iterdir()), "data": data}
+            (entry.folder / "scene.json").write_text(to_json(record), encoding="utf-8")
+    return entry
 
 
 def _follow_parent() -> None:

@@ -1,6 +1,6 @@
 // The latest rows of a table that grows by a row each tick.
 
-export class Record {
+export class RingBuffer {
   ticks = 0;
   #values;
 
