@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from physim.presets import Preset
+from site_builder.live.scene import live_world
 from site_builder.plan import Scene, Site
 from site_builder.scenes.law import examine_law
 from site_builder.scenes.story import record_story
@@ -14,23 +15,27 @@ from site_builder.sources import PACKAGE
 
 
 def tracks_of(site: Site) -> list[dict[str, Any]]:
-    """The tracks that have a world in this build, with their words from tracks.toml."""
+    """The tracks that have a world in this build, with any words that tracks.toml has for them."""
     words = tomllib.loads((PACKAGE / "templates" / "tracks.toml").read_text(encoding="utf-8"))
     return [
-        {**track, "id": name, "path": f"tracks/{name}.md", "worlds": worlds}
-        for name, track in words.items()
-        if (worlds := [entry(preset) for preset in site.presets if preset.track == name])
+        {"id": name, "path": f"tracks/{name.lower()}.md", "worlds": worlds}
+        | words.get(name, {"title": name.capitalize(), "question": "", "about": ""})
+        for name in dict.fromkeys([*words, *(preset.track for preset in site.presets)])
+        if (worlds := [world_entry(preset) for preset in site.presets if preset.track == name])
     ]
 
 
-def entry(preset: Preset) -> dict[str, Any]:
-    slug = preset.id.lower()
+def world_entry(preset: Preset, slug: str = "") -> dict[str, Any]:
+    """A world and its scenes. Only those that a page's context holds are made."""
+    slug = slug or preset.id.lower()
     return {
         "id": preset.id,
+        "slug": slug,
         "preset": preset,
         "path": f"worlds/{slug}.md",
         "story": scene_of(preset, f"world-{slug}", record_story),
         "law": scene_of(preset, f"law-{slug}", examine_law),
+        "live": scene_of(preset, f"live-{slug}", live_world),
     }
 
 

@@ -1,17 +1,17 @@
 """The page "How the worlds work", in which real worlds illustrate each principle."""
 
-from site_builder.catalogue import entry, featured, scene_of
+from site_builder.catalogue import featured, scene_of, world_entry
 from site_builder.plan import Page, Site
-from site_builder.scenes.principles import follow_a_push, forechosen_target, sample_gauges
+from site_builder.scenes.principles import follow_a_push, forecast_target, sample_gauges
 
 
 def pages(site: Site) -> list[Page]:
-    chosen = {role: featured(site, role) for role in ("ports", "law", "gauges", "forechosen")}
+    chosen = {role: featured(site, role) for role in ("ports", "law", "gauges", "forecast")}
     context = {
-        "featured": {role: entry(preset) for role, preset in chosen.items()},
+        "featured": {role: world_entry(preset) for role, preset in chosen.items()},
         "push": scene_of(chosen["ports"], "how-push", follow_a_push),
         "gauges": scene_of(chosen["gauges"], "how-gauges", sample_gauges),
-        "forechosen": scene_of(chosen["forechosen"], "how-forechosen", forechosen_target),
+        "forecast": scene_of(chosen["forecast"], "how-forecast", forecast_target),
     }
     return [
         Page(

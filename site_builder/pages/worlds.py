@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from site_builder.catalogue import rule_of, scene_of, tracks_of
-from site_builder.live.scene import live_world
+from site_builder.catalogue import rule_of, tracks_of
 from site_builder.plan import Page, Site
 from site_builder.sources import PRESETS
 
@@ -13,7 +12,7 @@ def pages(site: Site) -> list[Page]:
     made = []
     for track in tracks:
         made.append(_track_page(track, tracks))
-        made += [_world_page(world, track, tracks) for world in track["worlds"]]
+        made += [world_page(world, track, tracks) for world in track["worlds"]]
     return made
 
 
@@ -33,13 +32,12 @@ def _track_page(track: dict[str, Any], tracks: list[dict[str, Any]]) -> Page:
     )
 
 
-def _world_page(world: dict[str, Any], track: dict[str, Any], tracks: list[Any]) -> Page:
+def world_page(world: dict[str, Any], track: dict[str, Any], tracks: list[Any]) -> Page:
     preset = world["preset"]
     context = {
         "world": world,
         "track": track,
         "tracks": tracks,
-        "live": scene_of(preset, f"live-{preset.id.lower()}", live_world),
         "rule": rule_of(preset),
         "is_builtin": preset.folder == PRESETS,
     }
