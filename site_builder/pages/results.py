@@ -8,8 +8,9 @@ from physim.presets import Preset, builtin_ids
 from physim.runs.page import TEMPLATES, episode_html
 from physim.runs.players import RUNGS
 from physim.runs.story import Story
-from site_builder.plan import Page, Site
-from site_builder.results import read_summary
+from site_builder.media import Media
+from site_builder.plan import Page, Scene, Site
+from site_builder.results import check_worlds_unchanged, read_summary
 
 RUNGS_IN_WORDS = {
     "guess": "Runs no experiment, and answers with a wide guess",
@@ -40,12 +41,18 @@ def pages(site: Site) -> list[Page]:
         "found": FOUND,
         "clear_lead": CLEAR_LEAD,
         "salt": summary["salt"],
+        "checked": [Scene(f"unchanged-{p.id.lower()}", _check, (p,)) for p in known],
     }
     description = "From guessing to theory: what scripted agents score on every world."
     return [
         Page("results.md", "The ladder", "results.md.j2", context, ("Results",), description),
         *(_episodes_page(world) for world in worlds if world["episodes"]),
     ]
+
+
+def _check(media: Media, preset: Preset) -> dict[str, Any]:
+    check_worlds_unchanged([preset])
+    return {}
 
 
 def _world(preset: Preset, measured: dict[str, Any]) -> dict[str, Any]:
