@@ -25,7 +25,7 @@ from physim.interface.lenient import Refusal
 from physim.interface.limits import public_limits
 from physim.interface.observe import Observe, parse_observe
 from physim.interface.program import check_length, parse_program
-from physim.interface.tools import Message, Phase
+from physim.interface.tools import EpisodePhase, Message
 from physim.presets import Preset, draw_world, load_preset
 from physim.sandbox import Sandbox, SandboxUnavailable
 
@@ -51,7 +51,7 @@ class Episode:
         self.preset = preset if isinstance(preset, Preset) else load_preset(preset)
         self.world = draw_world(self.preset, seed, salt)
         self.truth_cache = TruthCache(self.world, self.preset.contracts, threads)
-        self.phase: Phase = "exploring"
+        self.phase: EpisodePhase = "exploring"
         self.report: Report | None = None
         """The full result, once `finish` has been called."""
         self._sandbox, self._owns_sandbox = sandbox or Sandbox(), sandbox is None

@@ -14,7 +14,7 @@ from physim.interface.lenient import Refusal
 from physim.interface.observe import DEFAULT_WINDOW
 from physim.interface.process import EvaluatorProcess
 from physim.interface.program import Program, Segment
-from physim.interface.tools import Message, Phase, is_refusal
+from physim.interface.tools import EpisodePhase, Message, is_refusal
 
 Transport = Callable[[Message], Message]
 Channels = Iterable[int] | int | str
@@ -22,7 +22,7 @@ Channels = Iterable[int] | int | str
 
 @dataclass(frozen=True)
 class Status:
-    phase: Phase
+    phase: EpisodePhase
     dials: int
     gauges: int
     budget_left: int

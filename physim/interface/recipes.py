@@ -29,11 +29,11 @@ Span = Annotated[tuple[_End, _End], BeforeValidator(_as_pair), AfterValidator(_i
 Level = Annotated[float, Field(ge=-1, le=1)]
 
 
-class Table(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Step(Table):
+class RecipeStep(StrictModel):
     """A stretch of a program. A range is drawn from evenly. Without a level, the dials rest."""
 
     ticks: Span[Ticks]
@@ -50,7 +50,7 @@ class Step(Table):
     """With `period`: pulses of this many ticks, with rest between them."""
 
     @model_validator(mode="after")
-    def _is_one_shape(self) -> "Step":
+    def _is_one_shape(self) -> "RecipeStep":
         if self.level is None and self.model_fields_set - {"ticks"}:
             raise ValueError("a step without a level is a rest, and takes only ticks")
         if (self.period is None) != (self.width is None) or (self.period and self.to):
@@ -62,8 +62,8 @@ class Step(Table):
         return self
 
 
-class Steps(Table):
-    steps: tuple[Step, ...] = Field(min_length=1, max_length=12)
+class Steps(StrictModel):
+    steps: tuple[RecipeStep, ...] = Field(min_length=1, max_length=12)
     mirror: bool = False
     """Half of the time, turn every dial the other way."""
 
@@ -107,7 +107,7 @@ def draw_program(recipe: Steps, dials: Dials, rng: np.random.Generator) -> list[
 
 
 def _pattern(
-    step: Step, last: NDArray[np.float64], dials: Dials, rng: np.random.Generator
+    step: RecipeStep, last: NDArray[np.float64], dials: Dials, rng: np.random.Generator
 ) -> NDArray[np.float64]:
     """1 or -1 for each dial that the step uses, and 0 for the rest."""
     roles = {**dials.roles, "same": np.flatnonzero(last), "others": np.flatnonzero(last == 0)}
@@ -119,7 +119,7 @@ def _pattern(
 
 
 def _driven(
-    step: Step, ticks: int, pattern: NDArray[np.float64], rng: np.random.Generator
+    step: RecipeStep, ticks: int, pattern: NDArray[np.float64], rng: np.random.Generator
 ) -> list[Segment]:
     def setting(span: tuple[float, float]) -> NDArray[np.float64]:
         # Adding zero turns -0.0 into 0.0, which would otherwise show the recipe's sign.

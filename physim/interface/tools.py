@@ -16,7 +16,7 @@ RESET_COST = 200
 PREPARATION_STARTS = 5
 CONFIRM_BELOW_SHARE = 0.05
 
-Phase = Literal["exploring", "answering", "finished"]
+EpisodePhase = Literal["exploring", "answering", "finished"]
 Message = dict[str, Any]
 
 SYSTEM_PROMPT = f"""\
@@ -42,7 +42,7 @@ Call finish when you have answered. Forecasts of a mean are clamped to \
 @dataclass(frozen=True)
 class Tool:
     name: str
-    phases: tuple[Phase, ...]
+    phases: tuple[EpisodePhase, ...]
     description: str
     parameters: dict[str, Any] = field(default_factory=dict)
     required: tuple[str, ...] = ()
@@ -212,7 +212,7 @@ _TABLE = (
 TOOLS: dict[str, Tool] = {tool.name: tool for tool in _TABLE}
 
 
-def find_tool(name: Any, phase: Phase) -> Tool:
+def find_tool(name: Any, phase: EpisodePhase) -> Tool:
     """The tool of that name, if it may be used in this phase."""
     allowed = ", ".join(tool.name for tool in _TABLE if phase in tool.phases)
     if not isinstance(name, str):

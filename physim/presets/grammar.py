@@ -5,13 +5,13 @@ from typing import Annotated
 from pydantic import Field, model_validator
 
 from physim.interface.contracts import Stat
-from physim.interface.recipes import Recipe, Steps, Table, Ticks
+from physim.interface.recipes import Recipe, Steps, StrictModel, Ticks
 
 GaugeRole = Annotated[str, Field(pattern=r"^(any|plain|device|stage|senses:\w+)$")]
 MAX_PROGRAMS = 32
 
 
-class QuestionRecipe(Table):
+class QuestionRecipe(StrictModel):
     """Ask for this statistic of the few gauges that vary most between programs."""
 
     stat: Stat
@@ -77,7 +77,7 @@ _GOALS = [
 ]
 
 
-class Grammar(Table):
+class Grammar(StrictModel):
     """Every key has a default, so a preset may leave the table out."""
 
     programs: tuple[Recipe, ...] = Field(tuple(map(Recipe.model_validate, _PROGRAMS)), min_length=1)

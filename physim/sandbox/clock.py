@@ -9,7 +9,7 @@ from physim.sandbox.limits import Limits
 _SECONDS_BETWEEN_AUDITS = 0.05
 
 
-class Clock:
+class WorkerClock:
     """The reserve of time that `Limits` describes, kept from outside the worker."""
 
     def __init__(self, pid: int, limits: Limits) -> None:

@@ -11,9 +11,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from physim.sandbox.connection import WorkerConnection
 from physim.sandbox.errors import CodeError, SandboxUnavailable
 from physim.sandbox.inside.confinement import obstacle
-from physim.sandbox.job import Job
 from physim.sandbox.launcher import Launcher
 from physim.sandbox.limits import Limits
 
@@ -32,23 +32,23 @@ class Replay:
 class Policy:
     """A running `policy(t, y, mem)`. Close it, or use it in a `with` block."""
 
-    def __init__(self, job: Job, dials: int) -> None:
+    def __init__(self, worker: WorkerConnection, dials: int) -> None:
         self.clipped = False
         """Whether the code has asked for a dial outside [-1, 1]."""
-        self._job = job
+        self._worker = worker
         self._row = struct.Struct(f"{dials}d")
 
     @property
     def output(self) -> str:
-        return self._job.output
+        return self._worker.output
 
     def act(self, tick: int, gauges: ArrayLike) -> NDArray[np.float32]:
         """The dials for this tick: finite, and within [-1, 1]."""
-        self._job.tick = tick
+        self._worker.tick = tick
         # On so few numbers, plain Python is quicker than numpy's conversions and reductions.
         readings = np.asarray(gauges).tolist()
         request = struct.pack(f"{1 + len(readings)}d", tick, *readings)
-        dials = self._row.unpack(self._job.ask(request, self._row.size, 1))
+        dials = self._row.unpack(self._worker.ask(request, self._row.size, 1))
         for dial in dials:
             if not -1.0 <= dial <= 1.0:
                 return self._clip(dials)
@@ -56,12 +56,12 @@ class Policy:
 
     def _clip(self, dials: tuple[float, ...]) -> NDArray[np.float32]:
         if not all(map(math.isfinite, dials)):
-            self._job.fail_as_garbled()
+            self._worker.fail_as_garbled()
         self.clipped = True
         return np.array([max(-1.0, min(1.0, dial)) for dial in dials], np.float32)
 
     def close(self) -> None:
-        self._job.close()
+        self._worker.close()
 
     def __enter__(self) -> Self:
         return self
@@ -97,19 +97,19 @@ class Sandbox:
         """Calls a theory's `init(history)`, then `step(state, row)` for each row of dials."""
         past, rows = np.asarray(history, np.float64), np.asarray(dials, np.float64)
         gauges = np.empty((len(rows), past.shape[1]))
-        job = self._load("theory", code, seed, dials=rows.shape[1], gauges=past.shape[1])
+        worker = self._load("theory", code, seed, dials=rows.shape[1], gauges=past.shape[1])
         try:
-            job.ask(past.tobytes(), 0)
+            worker.ask(past.tobytes(), 0)
             for start in range(0, len(rows), _TICKS_PER_BLOCK):
                 ticks = slice(start, start + _TICKS_PER_BLOCK)
                 block = gauges[ticks]
-                reply = job.ask(rows[ticks].tobytes(), block.nbytes, len(block))
+                reply = worker.ask(rows[ticks].tobytes(), block.nbytes, len(block))
                 block[:] = np.frombuffer(reply).reshape(block.shape)
             if not np.isfinite(gauges).all():
-                job.fail_as_garbled()
+                worker.fail_as_garbled()
         finally:
-            job.close()
-        return Replay(gauges, job.output)
+            worker.close()
+        return Replay(gauges, worker.output)
 
     def close(self) -> None:
         """Ends every process that this sandbox started."""
@@ -123,19 +123,19 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _load(self, role: str, code: str, seed: int, **sizes: Any) -> Job:
+    def _load(self, role: str, code: str, seed: int, **sizes: Any) -> WorkerConnection:
         if len(code) > self.limits.code_characters:
             limit = self.limits.code_characters
             raise CodeError("syntax", f"the code is over the limit of {limit:,} characters")
         # The code can read its seed, so it gets one that says nothing about the caller's.
         own_seed = int.from_bytes(hashlib.sha256(str(seed).encode()).digest()[:4])
-        job = Job(self._running_launcher(), self.limits)
+        worker = WorkerConnection(self._running_launcher(), self.limits)
         try:
-            job.load({"role": role, "code": code, "seed": own_seed, **sizes})
+            worker.load({"role": role, "code": code, "seed": own_seed, **sizes})
         except BaseException:
-            job.close()
+            worker.close()
             raise
-        return job
+        return worker
 
     def _running_launcher(self) -> Launcher:
         if not hasattr(os, "fork"):

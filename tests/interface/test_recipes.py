@@ -3,7 +3,7 @@ import pytest
 from pydantic import ValidationError
 
 from physim.interface.program import parse_program
-from physim.interface.recipes import Dials, Step, Steps, draw_program
+from physim.interface.recipes import Dials, RecipeStep, Steps, draw_program
 
 
 def drawn(*steps, dials=None, seed=0, mirror=False):
@@ -56,4 +56,4 @@ def test_a_mirrored_recipe_goes_both_ways():
 )
 def test_a_step_that_makes_no_sense_is_refused(step, complaint):
     with pytest.raises(ValidationError, match=complaint):
-        Step(**step)
+        RecipeStep(**step)

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from physim.sandbox import Limits
-from physim.sandbox.clock import Clock
+from physim.sandbox.clock import WorkerClock
 from tests.sandbox.helpers import IDLE, failure_of, policy_doing
 
 WRITE = """
@@ -65,9 +65,9 @@ def test_waiting_for_the_owner_is_free(hasty_sandbox):
 def test_waiting_for_a_busy_machine_is_free(sandbox):
     # This process is runnable, like a worker in the queue; the one that it has loaded is asleep.
     limits = Limits(seconds=10**6)
-    assert Clock(os.getpid(), limits).has_time(waited=10**7)
+    assert WorkerClock(os.getpid(), limits).has_time(waited=10**7)
     with sandbox.policy("import os; print(os.getpid())\n" + IDLE, dials=2) as policy:
-        clock = Clock(int(policy.output), limits)
+        clock = WorkerClock(int(policy.output), limits)
         deadline = time.monotonic() + 30
         while clock.has_time(waited=10**7) and time.monotonic() < deadline:
             time.sleep(0.01)

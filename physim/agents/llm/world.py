@@ -9,7 +9,7 @@ from physim.interface import lenient
 from physim.interface.client import Client
 from physim.interface.compact import for_model
 from physim.interface.lenient import Refusal
-from physim.interface.tools import SYSTEM_PROMPT, TOOLS, Phase, refusal_reply
+from physim.interface.tools import SYSTEM_PROMPT, TOOLS, EpisodePhase, refusal_reply
 
 DEFAULT_TURNS = 100
 NUDGE = "Only tool calls have any effect. Go on with one."
@@ -62,7 +62,7 @@ class WorldDialogue(Dialogue):
 
     def _follow_up(self, tokens: int) -> str | None:
         self._silent_turns += 1
-        phase: Phase = self.lab.status().phase
+        phase: EpisodePhase = self.lab.status().phase
         has_given_up = self._silent_turns >= _MOST_SILENT_TURNS
         if phase == "finished":
             self.stopped = "finished"

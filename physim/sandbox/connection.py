@@ -8,7 +8,7 @@ import weakref
 from typing import Any, NoReturn
 
 from physim.errors import PhysimError
-from physim.sandbox.clock import Clock
+from physim.sandbox.clock import WorkerClock
 from physim.sandbox.errors import KINDS, CodeError, SandboxUnavailable
 from physim.sandbox.inside import wire
 from physim.sandbox.inside.eager import EagerWait
@@ -21,7 +21,7 @@ _FIRST_WAIT_MS, _LONGEST_WAIT_MS = 2, 50
 _SECONDS_FOR_LAST_WORDS = 0.25
 
 
-class Job:
+class WorkerConnection:
     """A conversation with a fresh worker. The first failure ends it, with a CodeError."""
 
     def __init__(self, launcher: Launcher, limits: Limits) -> None:
@@ -45,7 +45,7 @@ class Job:
         self._writable.register(self._requests, select.POLLOUT)
         self._writable.register(self._replies, select.POLLHUP)
         self._eager = EagerWait(self._replies)
-        self._clock = Clock(self._pid, limits)
+        self._clock = WorkerClock(self._pid, limits)
         self._inbox = bytearray()
         self._printed = ""
         self._interrupted = self._closed = False
