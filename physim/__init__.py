@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from physim.presets import builtin_ids as builtin_ids
     from physim.presets import load_preset as load_preset
     from physim.presets import load_world as load_world
+    from physim.presets import parse_preset as parse_preset
 
 _HOMES = {
     "PhysimError": "errors",
@@ -29,6 +30,7 @@ _HOMES = {
     "hold": "interface.program",
     "load_preset": "presets",
     "load_world": "presets",
+    "parse_preset": "presets",
     "ramp": "interface.program",
     "repeat": "interface.program",
     "write_film": "film",

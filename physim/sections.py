@@ -1,9 +1,17 @@
 """What the tables of a preset file are made of."""
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+)
 
 from physim.errors import quoted
 
@@ -46,3 +54,11 @@ class Section(BaseModel):
     """A table of a preset file. A key that it does not know is a mistake."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+    later_keys: ClassVar[tuple[str, ...]] = ()
+    """Keys added since release 0.1. A dump holds them only where the file gives them, so that
+    the digests in stored runs still match."""
+
+    @model_serializer(mode="wrap")
+    def _dump(self, plain: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        unused = set(self.later_keys) - self.model_fields_set
+        return {key: value for key, value in plain(self).items() if key not in unused}

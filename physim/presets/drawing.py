@@ -56,11 +56,11 @@ def draw_world(preset: Preset, seed: int = 0, salt: str = "") -> World:
 
 def _draw(preset: Preset, seed: int, salt: str, redraws: int) -> World:
     secret = derive(salt.encode(errors="surrogateescape"), preset.id.lower(), seed, redraws)
-    family = preset.physics
+    family, ranges = preset.physics, preset.ranges
     parameters = {}
     for name, rule in family.parameters.items():
         # A stream for each, so that editing one range leaves the other draws as they were.
-        rng, span = stream(secret, "parameter", name), preset.parameters.get(name)
+        rng, span = stream(secret, "parameter", name), ranges.get(name)
         if span is None:
             parameters[name] = float(rule.default or 0)
         elif rule.whole:

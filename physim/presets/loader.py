@@ -5,9 +5,10 @@ import tomllib
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from types import UnionType
+from typing import Any, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from physim.errors import PhysimError, quoted, suggestion
 from physim.files import read_text
@@ -55,24 +56,34 @@ def _builtin(world_id: str) -> Preset:
 def _read(path: Path) -> Preset:
     source = read_text(path, MAX_FILE_BYTES)
     try:
-        data = tomllib.loads(source)
-    except RecursionError:
-        raise PhysimError(f"{path}: is nested too deeply to be a preset") from None
-    except ValueError as error:
-        raise PhysimError(f"{path}: is not valid TOML: {error}") from None
-    if data.get("format", FORMAT) != FORMAT:
-        raise PhysimError(
-            f"{path}: format: this physim reads format {FORMAT}, not {quoted(data['format'])}"
-        )
-    for key in sorted(data.keys() & {"source", "folder"}):
-        raise PhysimError(f"{path}: {key}: unknown key.")
-    try:
-        preset = Preset(**data, source=source, folder=path.absolute().parent)
-        law_of(preset)
-    except ValidationError as error:
-        raise PhysimError(f"{path}: {_explain(error)}") from None
+        return parse_preset(source, path.absolute().parent)
     except PhysimError as error:
         raise PhysimError(f"{path}: {error}") from None
+
+
+def parse_preset(text: str, folder: Path | None = None) -> Preset:
+    """The preset in this TOML text. Only with a `folder` may it name a family's Python file."""
+    if len(text) > MAX_FILE_BYTES:
+        raise PhysimError(f"is over the limit of {MAX_FILE_BYTES:,} characters")
+    try:
+        data = tomllib.loads(text)
+    except RecursionError:
+        raise PhysimError("is nested too deeply to be a preset") from None
+    except ValueError as error:
+        raise PhysimError(f"is not valid TOML: {error}") from None
+    if data.get("format", FORMAT) != FORMAT:
+        raise PhysimError(
+            f"format: this physim reads format {FORMAT}, not {quoted(data['format'])}"
+        )
+    for key in sorted(data.keys() & {"source", "folder"}):
+        raise PhysimError(f"{key}: unknown key.")
+    if folder is None and str(data.get("family")).endswith(".py"):
+        raise PhysimError("family: a Python file can be named only by a preset in a file")
+    try:
+        preset = Preset.model_validate({**data, "source": text, "folder": folder or Path()})
+    except ValidationError as error:
+        raise PhysimError(_explain(error)) from None
+    law_of(preset)
     return preset
 
 
@@ -97,9 +108,12 @@ def _explain(error: ValidationError) -> str:
 
 
 def _keys_at(tables: list[str]) -> list[str]:
-    model: Any = Preset
+    """The keys that the table at this path may hold."""
+    kind: Any = Preset
     for table in tables:
-        model = model.model_fields[table].annotation
-        if not (isinstance(model, type) and issubclass(model, BaseModel)):
-            return []
-    return list(model.model_fields)
+        if get_origin(kind) in (dict, tuple):
+            kind = next(part for part in get_args(kind) if part is not str)
+        elif table in getattr(kind, "model_fields", {}):
+            kind = kind.model_fields[table].annotation
+            kind = get_args(kind)[0] if isinstance(kind, UnionType) else kind
+    return list(getattr(kind, "model_fields", {}))

@@ -1,19 +1,27 @@
 """What a preset file may say."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from physim.engine.family import Family
-from physim.errors import quoted, suggestion
+from physim.engine.world import MAX_TICKS
+from physim.equations.family import EquationFamily
+from physim.equations.schema import EquationTables
+from physim.equations.system import System
+from physim.errors import PhysimError, quoted, suggestion
 from physim.families import find_family
+from physim.interface.program import parse_program
 from physim.presets.grammar import Grammar
 from physim.sections import Range, Section, Share, Span, within
 
 FORMAT = 1
+_EQUATION_KEYS = tuple(key for key in EquationTables.model_fields if key != "parameters")
 MAX_SEED = 2**63 - 1
 Track = Literal["bulk", "chemistry", "ecology", "evolution"]
+"""The tracks of the built-in worlds. A preset may name any other."""
 
 
 class Dials(Section):
@@ -34,6 +42,9 @@ class Gauges(Section):
     offset: Annotated[Span, within(-100, 100)] = Range(-0.4, 0.4)
     noise: Annotated[Span, within(0, 10)] = Range(0.03, 0.06)
     near: Share = 0.5
+    senses: list[dict[str, float]] = Field(default=[], max_length=256)
+    """Mixtures of fields, dealt to the gauges in turn."""
+    later_keys = ("senses",)
 
 
 class Apparatus(Section):
@@ -42,14 +53,14 @@ class Apparatus(Section):
     travel: Annotated[Span, within(1, 256)] = Range(36, 44)
 
 
-class Preset(Section):
+class Preset(EquationTables):
     """A kind of world. A seed and a salt draw one world from it."""
 
     format: int = FORMAT
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$")
     version: int = Field(default=1, ge=1, le=10**6)
-    track: Track
-    family: str = Field(max_length=1000)
+    track: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,31}$")
+    family: str = Field(default="", max_length=1000)
     title: str = Field(default="", max_length=200)
     summary: str = Field(default="", max_length=4000)
     law: str | None = Field(default=None, max_length=200)
@@ -57,7 +68,6 @@ class Preset(Section):
     side: int = Field(ge=8, le=512)
     budget: int = Field(ge=1, le=10_000_000)
     settle: int = Field(ge=0, le=100_000)
-    parameters: dict[str, Span] = Field(default={})
     dials: Dials
     gauges: Gauges
     apparatus: Apparatus = Apparatus()
@@ -66,10 +76,49 @@ class Preset(Section):
     """The text of its file."""
     folder: Path = Field(default=Path(), repr=False)
     """Where its file is, which a family's path is relative to."""
+    later_keys = _EQUATION_KEYS
 
     @property
     def physics(self) -> Family:
-        return find_family(self.family, self.folder)
+        return find_family(self.family, self.folder) if self.family else self._equation_family
+
+    @cached_property
+    def _equation_family(self) -> EquationFamily:
+        return EquationFamily(self, self.side, self.title or self.id)
+
+    @property
+    def system(self) -> System | None:
+        """Its parsed equations, unless it names a family."""
+        return None if self.family else self._equation_family.system
+
+    @property
+    def mixtures(self) -> list[dict[str, float]]:
+        """What the gauges sense, in turn. With none, the family draws a mixture for each."""
+        return self.gauges.senses or [{name: 1.0} for name in self.fields]
+
+    @model_validator(mode="after")
+    def _check_physics(self) -> Self:
+        if not self.family and self.equations is None:
+            raise ValueError("family: is missing. A preset has either a family or [equations]")
+        if self.family:
+            for key in _EQUATION_KEYS:
+                if key in self.model_fields_set:
+                    raise ValueError(f"{key}: a preset has either a family or equations, not both")
+        fields = self.physics.plan.fields
+        for number, mixture in enumerate(self.gauges.senses):
+            if not mixture:
+                raise ValueError(f"gauges.senses.{number}: must name a field")
+            for name in mixture:
+                if name not in fields:
+                    hint = suggestion(name, fields)
+                    raise ValueError(f"gauges.senses.{number}: no field {quoted(name)}.{hint}")
+        for name, mechanism in self.mechanisms.items():
+            try:
+                if mechanism.program is not None:
+                    parse_program(mechanism.program, self.dials.count, MAX_TICKS)
+            except PhysimError as error:
+                raise ValueError(f"mechanisms.{name}.program: {error}") from None
+        return self
 
     @model_validator(mode="after")
     def _check_ports(self) -> Self:
@@ -88,14 +137,14 @@ class Preset(Section):
 
     @model_validator(mode="after")
     def _check_parameters(self) -> Self:
-        known = self.physics.parameters
+        known, ranges = self.physics.parameters, self.ranges
         for name in self.parameters:
             if name not in known:
                 raise ValueError(
                     f"parameters: the family has no {quoted(name)}.{suggestion(name, known)}"
                 )
         for name, rule in known.items():
-            span = self.parameters.get(name)
+            span = ranges.get(name)
             if span is None and rule.default is None:
                 raise ValueError(f"parameters.{name}: is missing ({rule.meaning})")
             if span and (span.low < rule.low or span.high > rule.high):

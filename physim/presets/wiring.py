@@ -80,12 +80,15 @@ def _gauges(preset: Preset, layout: Layout, rng: np.random.Generator) -> list[Ga
     spec = preset.gauges
     live = spec.count - spec.dead
     lookouts = layout.sites if layout.lookouts is None else layout.lookouts
+    # Consecutive gauges sense different mixtures at the same site.
+    mixtures = preset.mixtures
+    lookouts = np.repeat(lookouts, max(1, len(mixtures)), axis=0)
     centres = _centres(preset.side, spec.count, round(spec.near * live), lookouts, rng)
     return [
         Gauge(
             (float(row), float(column)),
             spec.radius.draw(rng),
-            dict(preset.physics.senses(rng)),
+            dict(mixtures[number % len(mixtures)] if mixtures else preset.physics.senses(rng)),
             _sign(spec.inverted, rng) * spec.gain.draw(rng),
             spec.offset.draw(rng),
             spec.noise.draw(rng),

@@ -1,0 +1,107 @@
+"""What the tables of an equation preset may say."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, PlainValidator
+
+from physim.errors import quoted
+from physim.sections import Range, Section, Span, within
+
+MAX_FIELDS = 32
+MAX_NAMES = 512
+"""Of parameters, and of definitions."""
+MAX_SWEEPS = 1000
+
+
+def _read_formula(value: Any) -> str:
+    if type(value) not in (str, int, float):
+        raise ValueError(f"must be a number, or an expression in quotes, not {quoted(value)}")
+    return str(value)
+
+
+def _check_interval(span: Range) -> Range:
+    if span.low == span.high:
+        raise ValueError("must be [low, high], with low under high")
+    return span
+
+
+Formula = Annotated[str, PlainValidator(_read_formula, json_schema_input_type=Any)]
+Interval = Annotated[Span, AfterValidator(_check_interval)]
+
+
+class Stepping(Section):
+    """`[equations]`: how the rates are integrated."""
+
+    dt: float = Field(ge=1e-12, le=1e12)
+    substeps: int = Field(default=1, ge=1, le=MAX_SWEEPS)
+    dx: float = Field(default=1.0, ge=1e-9, le=1e9)
+    stencil: Literal[5, 9] = 5
+    inputs: list[str] = Field(default=["input"], min_length=1, max_length=16)
+    description: str = Field(default="", max_length=4000)
+
+
+class FieldEquation(Section):
+    """`[fields.NAME]`"""
+
+    rate: Formula
+    start: Formula = "0"
+    noise: Formula = "0"
+    limits: Interval | None = None
+    substeps: int = Field(default=1, ge=1, le=64)
+    """Steps that this field takes within each substep."""
+    title: str = Field(default="", max_length=200)
+    range: Interval | None = None
+    """Its usual values, which its view spans."""
+
+
+class Regions(Section):
+    count: int = Field(default=1, ge=1, le=16)
+    layout: Literal["stripes", "patches"] = "stripes"
+    constants: dict[str, list[Span]] = Field(default={}, max_length=64)
+    """For each name, a number or a range for each region."""
+
+
+class Pulse(Section):
+    """`[clocks.NAME]`: 1 for `width` ticks in every `period`, and otherwise 0."""
+
+    period: Annotated[Span, within(1, 1e7)]
+    width: Annotated[Span, within(0, 1e7)]
+    phase: Annotated[Span, within(0, 1e7)] = Range(0, 0)
+    jitter: float = Field(default=0.0, ge=0, le=1e7)
+    """The most by which a start shifts the phase."""
+
+
+class Mechanism(Section):
+    """`[mechanisms.NAME]`: NAME is 1 in the expressions, and 0 in the control experiment."""
+
+    kind: str = Field(default="", max_length=60)
+    title: str = Field(default="", max_length=200)
+    description: str = Field(default="", max_length=4000)
+    fields: list[str] = Field(default=[], max_length=MAX_FIELDS)
+    dormant: bool = False
+    """Whether it sleeps until a deliberate experiment wakes it."""
+    program: list[dict[str, Any]] | None = None
+    """A dial program that shows it."""
+
+
+class EquationTables(Section):
+    """The tables of a preset that state its physics."""
+
+    parameters: dict[str, Span] = Field(default={}, max_length=MAX_NAMES)
+    equations: Stepping | None = None
+    fields: dict[str, FieldEquation] = Field(default={}, max_length=MAX_FIELDS)
+    definitions: dict[str, Formula] = Field(default={}, max_length=MAX_NAMES)
+    maps: dict[str, Formula] = Field(default={}, max_length=64)
+    regions: Regions = Regions()
+    clocks: dict[str, Pulse] = Field(default={}, max_length=16)
+    mechanisms: dict[str, Mechanism] = Field(default={}, max_length=32)
+
+    @property
+    def ranges(self) -> dict[str, Range]:
+        """All that a seed draws: the parameters, each region's constants and the clocks' times."""
+        ranges = dict(self.parameters)
+        for name, spans in self.regions.constants.items():
+            ranges |= {f"{name}[{region}]": span for region, span in enumerate(spans)}
+        for name, clock in self.clocks.items():
+            ranges |= {f"{name}.{key}": getattr(clock, key) for key in ("period", "width", "phase")}
+        return ranges

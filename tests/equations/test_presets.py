@@ -1,0 +1,113 @@
+import pickle
+
+import numpy as np
+import pytest
+
+from physim import hold
+from physim.presets import draw_world, parse_preset
+
+WHOLE = """
+id = "whole"
+track = "anything"
+side = 12
+budget = 1000
+settle = 0
+
+[equations]
+dt = 0.1
+substeps = 2
+inputs = ["a", "b"]
+
+[definitions]
+phase = "2 * pi * lattice_uniform"
+gate = "u^2 / (1 + u^2)"
+feed = "memory * gate * lambda"
+
+[maps]
+speed = "1 + 0.1 * uniform + column / side"
+
+[fields.u]
+rate = "D * laplacian(u) + speed * (feed - k * u) + a + 0.1 * beat"
+start = "cos(phase)"
+noise = 0.01
+
+[fields."β"]
+rate = "4 * laplacian(β) + u - β + b + 0.01 * (uniform < 0.5)"
+start = "sin(phase)"
+substeps = 2
+
+[fields.hidden]
+rate = "region_mean(u) - hidden"
+start = "u + region"
+
+[parameters]
+D = [0.1, 0.2]
+lambda = 3
+
+[regions]
+count = 3
+constants = { k = [1, [1.1, 1.2], 2] }
+
+[clocks.beat]
+period = [40, 50]
+width = 5
+
+[mechanisms.memory]
+kind = "switch"
+fields = ["u"]
+program = [{ t = 50, u = [1, 1, 1, 1] }]
+
+[dials]
+count = 4
+radius = 4
+strength = 1
+
+[gauges]
+count = 8
+dead = 1
+senses = [{ u = 1 }, { u = 0.3, "β" = 1 }]
+"""
+
+
+@pytest.fixture(scope="module")
+def world():
+    return draw_world(parse_preset(WHOLE), 3)
+
+
+def test_gauges_sense_the_mixtures_in_turn_and_dials_push_each_input(world):
+    live = [gauge.mixture for gauge in world.wiring.gauges if not gauge.dead]
+    assert (live.count({"u": 1}), live.count({"u": 0.3, "β": 1})) == (4, 3)
+    assert sorted(dial.drive for dial in world.wiring.dials) == ["a", "a", "b", "b"]
+
+
+def test_a_definition_shares_one_draw_between_starts(world):
+    first, second = (world.named(world.start(name).fields) for name in (0, 1))
+    assert np.ptp(first["u"]) == 0 and first["u"][0, 0] != second["u"][0, 0]
+    np.testing.assert_allclose(first["u"] ** 2 + first["β"] ** 2, 1, rtol=1e-6)
+    np.testing.assert_allclose((first["hidden"] - first["u"])[0], np.arange(12) // 4, atol=1e-6)
+
+
+def test_region_constants_and_clocks_are_drawn_parameters(world):
+    assert 1.1 < world.parameters["k[1]"] < 1.2 and 40 < world.clocks[0].period < 50
+    assert world.altered(**{"k[2]": 5}).layout.maps["k"][0, -1] == 5
+
+
+def test_a_mechanism_is_switched_off_in_the_same_rule(world):
+    control, program = world.altered(memory=0), [hold(100, [0] * 4)]
+    start = world.start(0)
+    start.fields[0] = 2
+    held, lost = (each.run(start, program).state.fields[0, :, :4] for each in (world, control))
+    assert held.mean() > 1.5 and abs(lost).max() < 0.2
+    assert control.family.plan is world.family.plan
+
+
+def test_rates_are_evaluated_by_numpy_on_arrays_of_any_shape():
+    system = parse_preset(WHOLE).system
+    values = {"u": np.array([0.0, 1.0]), "β": 1, "hidden": 0, "D": 1, "lambda": 3, "k": 1}
+    rates = system.well_mixed_rates({**values, "speed": 2})
+    assert rates["u"].tolist() == [0, 1] and rates["β"].tolist() == [-1, 0]
+
+
+def test_a_preset_can_be_sent_to_another_process(world):
+    preset = pickle.loads(pickle.dumps(parse_preset(WHOLE)))
+    assert draw_world(preset, 3).fingerprint == world.fingerprint
