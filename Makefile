@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: site serve test test-slow test-harnesses lint
+.PHONY: site serve test test-slow test-harnesses test-floors environments lint
 
 site: .venv/site.stamp
 	$(BIN)/physim site build
@@ -19,8 +19,7 @@ test-slow: .venv/dev.stamp node_modules/stamp
 HARNESSES := verifiers-legacy verifiers inspect
 .PRECIOUS: .venv-%/stamp
 
-test-harnesses: .venv/dev.stamp
-	$(MAKE) -j 3 $(HARNESSES:%=test-harness-%)
+test-harnesses: $(HARNESSES:%=test-harness-%)
 
 test-harness-%: .venv-%/stamp
 	.venv-$*/bin/pytest --quiet tests/adapters/harnesses/test_$(subst -,_,$*).py
@@ -30,6 +29,19 @@ test-harness-%: .venv-%/stamp
 	$(BIN)/uv pip install --quiet --python $(@D) --constraint $(word 2,$^) --editable '.[$*]' pytest
 	touch $@
 
+# The lowest version of each dependency that pyproject.toml allows. Extras raise some of those
+# floors, so the package is tried without them first.
+FLOORS := $(BIN)/uv pip install --quiet --python .venv-floors --resolution lowest-direct --editable
+
+test-floors: .venv/dev.stamp
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-floors
+	$(FLOORS) . 'pytest>=9'
+	.venv-floors/bin/pytest --quiet --noconftest tests/floors/test_commands.py
+	$(FLOORS) '.[dask,gymnasium,llm,mcp]'
+	.venv-floors/bin/pytest --quiet --noconftest tests/floors/test_extras.py
+
+environments: $(HARNESSES:%=.venv-%/stamp)
+
 lint: .venv/dev.stamp node_modules/stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -37,15 +49,23 @@ lint: .venv/dev.stamp node_modules/stamp
 	$(BIN)/lint-imports
 	node_modules/.bin/biome check --error-on-warnings
 
-$(BIN)/python:
+# Without Debian's python3-venv, this fails after it has made bin/python, so pip is the target.
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/site.stamp: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+# The pins have no wheels for some Pythons and machines, and building numba takes an LLVM.
+PIP_INSTALL := $(BIN)/pip install --quiet --editable
+UNPINNED := Note: the versions in constraints.txt cannot be installed here. Trying the ranges in \
+	pyproject.toml instead, with which results may differ slightly from the published ones.
+install = $(PIP_INSTALL) $(1) --constraint constraints.txt --only-binary :all: \
+	|| { echo "$(UNPINNED)" >&2; $(PIP_INSTALL) $(1) --prefer-binary; }
+
+.venv/site.stamp: pyproject.toml constraints.txt | $(BIN)/pip
+	@$(call install,.)
 	touch $@
 
-.venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+.venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/pip
+	@$(call install,'.[dev]')
 	touch $@ .venv/site.stamp
 
 # The JavaScript linter and axe-core. Without npm, the accessibility tests say that they skipped.

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from physim.presets import load_world as load_world
     from physim.presets import parse_preset as parse_preset
 
+__version__ = "0.2.0"
+
 _HOMES = {
     "PhysimError": "errors",
     "Run": "engine.run",

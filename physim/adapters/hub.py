@@ -30,7 +30,7 @@ dependencies = [
     "numba>=0.61",
     "numpy>=2.0",
     "platformdirs>=4",
-    "pydantic>=2.7",
+    "pydantic>=2.9",
     "verifiers>=0.3.1,<0.5",
 ]
 tags = ["game-of-life", "multi-turn", "tool-use", "train", "eval"]

@@ -1,9 +1,11 @@
 """The `physim` command. Each subcommand imports its heavy parts only when it runs."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from physim import __version__
 from physim.cli import bench, evaluate, hub, life, play, serve, simulate, site, worlds
 from physim.errors import PhysimError
 
@@ -26,6 +28,24 @@ app.command()(serve.serve)
 life.app.command()(hub.package)
 app.add_typer(life.app, name="life")
 app.add_typer(site.app, name="site")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"physim {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
