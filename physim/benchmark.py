@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from physim.engine.backends.reference import ReferenceStepper
-from physim.engine.world import World, available_cores
+from physim.engine.world import World
+from physim.processors import available_cores
 
 ENSEMBLE_STARTS = 32
 ROUNDS = 5

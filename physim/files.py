@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing files that are whole or absent."""
 
 import codecs
+import logging
 import os
 import secrets
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from pathlib import Path
 import platformdirs
 
 from physim.errors import PhysimError
+
+_cache_failures: list[str] = []
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -59,3 +62,14 @@ def cache_folder(name: str) -> Path:
             "Set PHYSIM_CACHE to a writable folder."
         ) from None
     return folder
+
+
+@contextmanager
+def optional_cache() -> Iterator[None]:
+    """Leaves the block if the cache is full or read-only, with a note the first time."""
+    try:
+        yield
+    except (OSError, PhysimError) as error:
+        if not _cache_failures:
+            _cache_failures.append(str(error))
+            logging.getLogger("physim").warning("Note: carrying on without the cache. %s", error)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hmac
-import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -19,6 +18,7 @@ from physim.engine.run import Run, Table, record_run
 from physim.engine.state import State
 from physim.errors import PhysimError, quoted, suggestion
 from physim.interface.program import Program, parse_program
+from physim.processors import available_cores
 
 if TYPE_CHECKING:
     from physim.engine.backends.loop import Machine
@@ -221,9 +221,3 @@ class World:
             raise PhysimError(f"threads: must be at least 1, not {threads}")
         with ThreadPoolExecutor(threads or available_cores()) as pool:
             return list(pool.map(job, items))
-
-
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
