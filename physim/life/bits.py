@@ -6,7 +6,7 @@ from typing import Any, cast
 from numba import types
 from numba.extending import intrinsic
 
-from physim.life.compiling import inner
+from physim.life.compiling import kernel_helper
 
 LARGEST = 2**63 - 1
 
@@ -29,7 +29,7 @@ dead_on_left = _instruction("cttz", False)
 dead_on_right = _instruction("ctlz", False)
 
 
-@inner
+@kernel_helper
 def row_sum(left: int, word: int, right: int) -> tuple[int, int]:
     """How many of each cell and its two side neighbours live, as a ones word and a twos word."""
     west = (word << 1) | ((left >> 63) & 1)
@@ -37,7 +37,7 @@ def row_sum(left: int, word: int, right: int) -> tuple[int, int]:
     return west ^ word ^ east, (west & word) | (east & (west ^ word))
 
 
-@inner
+@kernel_helper
 def next_word(
     word: int, above: tuple[int, int], own: tuple[int, int], below: tuple[int, int]
 ) -> int:

@@ -17,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 _njit: Any = numba.njit
 _config: Any = numba.config
 
-_KERNEL_FILES = ("compiling.py", "bits.py", "direct.py", "nodes.py", "leap.py", "planner.py")
+_KERNEL_FILES = ("compiling.py", "bits.py", "direct.py", "nodes.py", "evolve.py", "planner.py")
 
 
 @functools.cache
@@ -30,14 +30,14 @@ def _folder() -> str | None:
         return None  # With no cache, every process compiles for itself.
 
 
-def inner(function: Function) -> Function:
+def kernel_helper(function: Function) -> Function:
     """A function that only kernels call. It cannot allocate, so it counts no references."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, _njit(function, **options))
 
 
 def kernel(function: Function) -> Function:
-    """Like `inner`, but called from Python, and cached on disk."""
+    """Like `kernel_helper`, but called from Python, and cached on disk."""
     compiled = _njit(function, _nrt=False, no_cfunc_wrapper=True)
     if folder := _folder():
         usual, _config.CACHE_DIR = _config.CACHE_DIR, folder

@@ -6,28 +6,28 @@ Its cost follows the number of words, however far apart they lie.
 import numpy as np
 
 from physim.life.bits import LARGEST, count_alive, dead_on_left, dead_on_right, next_word, row_sum
-from physim.life.compiling import inner, kernel
+from physim.life.compiling import kernel, kernel_helper
 from physim.life.plane import BITS, BOTTOM, COLUMN, LEFT, RIGHT, ROW, TOP, Box, Integers
 
 FULL = -1
 _BYTES_PER_WORD = 48
 
-Stack = tuple[int, int, int]  # One value for each of the rows above, at and below a row.
+ThreeRows = tuple[int, int, int]  # One value for each of the rows above, at and below a row.
 
 
-@inner
+@kernel_helper
 def _skip_rows_before(words: Integers, count: int, index: int, row: int) -> int:
     while index < count and words[index, ROW] < row:
         index += 1
     return index
 
 
-@inner
+@kernel_helper
 def _column_at(words: Integers, index: int, end: int) -> int:
     return words[index, COLUMN] if index < end else LARGEST
 
 
-@inner
+@kernel_helper
 def _take(words: Integers, index: int, end: int, column: int) -> tuple[int, int]:
     """A row's word in `column`, and the index after it."""
     if _column_at(words, index, end) == column:
@@ -35,17 +35,17 @@ def _take(words: Integers, index: int, end: int, column: int) -> tuple[int, int]
     return 0, index
 
 
-@inner
-def _evolve(left: Stack, middle: Stack, right: Stack) -> int:
+@kernel_helper
+def _evolve(left: ThreeRows, middle: ThreeRows, right: ThreeRows) -> int:
     above = row_sum(left[0], middle[0], right[0])
     own = row_sum(left[1], middle[1], right[1])
     below = row_sum(left[2], middle[2], right[2])
     return next_word(middle[1], above, own, below)
 
 
-@inner
+@kernel_helper
 def _step_row(
-    words: Integers, starts: Stack, end: int, row: int, out: Integers, filled: int
+    words: Integers, starts: ThreeRows, end: int, row: int, out: Integers, filled: int
 ) -> tuple[int, int]:
     """Slide a window of 3×3 words along a row. Returns how full `out` is, and the changes."""
     above, own, below = starts
@@ -76,7 +76,7 @@ def _step_row(
         left, middle, column = middle, right, column + 1
 
 
-@inner
+@kernel_helper
 def step(words: Integers, count: int, spare: Integers, bounds: Integers) -> tuple[int, int, int]:
     """One generation in place: the count of words, the population and the changes.
 

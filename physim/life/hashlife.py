@@ -3,8 +3,8 @@
 import numpy as np
 
 from physim.life import nodes as layout
-from physim.life.leap import BASE_LEVEL, FULL, HEADROOM, SCRATCH_SHAPE, leap
-from physim.life.nodes import CHANGES, EMPTY, LEAF_LEVEL, LEVEL, POPULATION, Table, from_digits
+from physim.life.evolve import BASE_LEVEL, FULL, HEADROOM, SCRATCH_SHAPE, evolve
+from physim.life.nodes import CHANGES, EMPTY, LEAF_LEVEL, LEVEL, POPULATION, NodeTable, from_digits
 from physim.life.plane import BITS, COLUMN, LEFT, NO_BOX, ROW, Box, Integers, group, merge, widen
 
 # A jump that fills the table this often is not being sped up by it, and might never end.
@@ -16,9 +16,9 @@ class Hashlife:
     def __init__(self, words: Integers, memory_mb: int) -> None:
         self._most_nodes = min(memory_mb * 2**20 // layout.BYTES_PER_NODE, 2**30)
         self._scratch = np.zeros(SCRATCH_SHAPE, dtype=np.int64)
-        self._table = Table(
+        self._table = NodeTable(
             nodes=np.zeros((1, layout.NODE_COLUMNS), dtype=np.int64),
-            tallies=np.zeros((1, 4, layout.TALLY_COLUMNS), dtype=np.int64),
+            activity=np.zeros((1, 4, layout.ACTIVITY_COLUMNS), dtype=np.int64),
             slots=np.zeros(1, dtype=np.int32),
             used=np.ones(1, dtype=np.int64),
         )
@@ -58,39 +58,39 @@ class Hashlife:
         return self.population > before
 
     def begin_jump(self) -> None:
-        self._refills, self._top_pace = 0, 62
+        self._refills, self._top_log_step = 0, 62
 
     def advance(self, generations: int, bounds: Integers) -> tuple[int, int]:
         """Run some of the generations, widening `bounds`. Returns how many, and their changes."""
         if self._root == EMPTY:
             return generations, 0
-        pace = min((generations & -generations).bit_length() - 1, self._top_pace)
+        log_step = min((generations & -generations).bit_length() - 1, self._top_log_step)
         result = FULL
         if self._make_room(256):
             # Nothing outruns one cell a generation, so all that happens stays within the result.
             core = self._trimmed(self._root)
-            level = max(self._level(core) + 2, pace + 3)
+            level = max(self._level(core) + 2, log_step + 3)
             whole = self._padded(core, level)
-            while (result := leap(self._table, self._scratch, whole, pace)) == FULL:
+            while (result := evolve(self._table, self._scratch, whole, log_step)) == FULL:
                 if not self._make_room(HEADROOM):
                     break
         if result == FULL:
-            self._start_afresh(pace)
+            self._empty_table(log_step)
             return 0, 0
-        self._root, self._top_pace = result, self._top_pace + 1
-        tallies, half = self._table.tallies[whole], 1 << level - 1
-        for tally in tallies:
-            if tally[LEFT] != NO_BOX[LEFT]:
-                widen(bounds, Box(*(tally[:4] - half).tolist()))
-        return 1 << pace, sum(from_digits(tally[CHANGES:]) for tally in tallies)
+        self._root, self._top_log_step = result, self._top_log_step + 1
+        activity, half = self._table.activity[whole], 1 << level - 1
+        for entry in activity:
+            if entry[LEFT] != NO_BOX[LEFT]:
+                widen(bounds, Box(*(entry[:4] - half).tolist()))
+        return 1 << log_step, sum(from_digits(entry[CHANGES:]) for entry in activity)
 
-    def _start_afresh(self, failed_pace: int) -> None:
-        """Forget everything but the pattern, and go on in shorter leaps."""
+    def _empty_table(self, failed_log_step: int) -> None:
+        """Forget everything but the pattern, and go on in shorter steps."""
         self._collect()
         self._refills += 1
         if self._refills > MAX_REFILLS:
             raise MemoryError
-        self._top_pace = max(0, min(failed_pace - 1, 3 * failed_pace // 4))
+        self._top_log_step = max(0, min(failed_log_step - 1, 3 * failed_log_step // 4))
 
     def _collect(self) -> None:
         self._table.slots[:] = 0
@@ -102,17 +102,17 @@ class Hashlife:
 
     def _make_room(self, count: int) -> bool:
         """Grow the table, if need be, to take `count` more nodes. False if the limit forbids it."""
-        nodes, tallies, _, used = self._table
+        nodes, activity, _, used = self._table
         needed = int(used[0]) + count
         if needed <= len(nodes) or needed > self._most_nodes:
             return needed <= len(nodes)
         capacity = min(max(needed, 2 * len(nodes), _FIRST_CAPACITY), self._most_nodes)
         # Resizing in place never holds two tables at once. An unpickled array must be copied first.
-        nodes, tallies = (np.require(array, requirements="O") for array in (nodes, tallies))
-        tallies.resize((capacity, *tallies.shape[1:]), refcheck=False)
+        nodes, activity = (np.require(array, requirements="O") for array in (nodes, activity))
+        activity.resize((capacity, *activity.shape[1:]), refcheck=False)
         slots = np.zeros(2 ** (2 * capacity - 1).bit_length(), dtype=np.int32)
         nodes.resize((capacity, nodes.shape[1]), refcheck=False)
-        self._table = Table(nodes, tallies, slots, used)
+        self._table = NodeTable(nodes, activity, slots, used)
         layout.fill_slots(self._table)
         return True
 

@@ -11,32 +11,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physim.life.bits import count_alive
-from physim.life.compiling import inner, kernel
+from physim.life.compiling import kernel, kernel_helper
 from physim.life.plane import Integers
 
 EMPTY = 0
 LEAF_LEVEL = 4
 
-# Columns of a node, after its four parts. RESULT is its centre after 2^PACE generations.
-LEVEL, RESULT, PACE, POPULATION = range(4, 8)
+# Columns of a node, after its four parts. RESULT is its centre after 2^LOG_STEP generations.
+LEVEL, RESULT, LOG_STEP, POPULATION = range(4, 8)
 NODE_COLUMNS = 9
-NO_PACE = -1
+NO_STEP = -1
 
 # Counts outgrow 64 bits, so they are kept as digits in base 2^62, lowest first. A population has
 # two. Three hold the changes of the largest node, even if every cell changed every generation.
 DIGIT_BITS = 62
 DIGIT_MASK = 2**DIGIT_BITS - 1
-CHANGES = 4  # A tally is a box, then three digits of changes.
-TALLY_COLUMNS = 7
+CHANGES = 4  # A quadrant's activity is a box, then three digits of changes.
+ACTIVITY_COLUMNS = 7
 
-BYTES_PER_NODE = 8 * (NODE_COLUMNS + 4 * TALLY_COLUMNS) + 4 * 4
+BYTES_PER_NODE = 8 * (NODE_COLUMNS + 4 * ACTIVITY_COLUMNS) + 4 * 4
 
 Parts = tuple[int, int, int, int]
 
 
-class Table(NamedTuple):
+class NodeTable(NamedTuple):
     nodes: Integers
-    tallies: Integers  # For each quadrant of each result: what happened there on the way.
+    activity: Integers  # For each quadrant of each result: what happened there on the way.
     slots: NDArray[np.int32]  # Open addressing, from a hash of the parts to their node.
     used: Integers  # One number: how many nodes there are.
 
@@ -45,12 +45,12 @@ def from_digits(digits: Integers) -> int:
     return sum(digit << DIGIT_BITS * place for place, digit in enumerate(digits.tolist()))
 
 
-@inner
+@kernel_helper
 def parts_of(nodes: Integers, node: int) -> Parts:
     return nodes[node, 0], nodes[node, 1], nodes[node, 2], nodes[node, 3]
 
 
-@inner
+@kernel_helper
 def _slot_for(nodes: Integers, slots: NDArray[np.int32], level: int, parts: Parts) -> int:
     """The slot that holds this node, or else the free one where it belongs."""
     mixed = np.uint64(level)
@@ -65,8 +65,8 @@ def _slot_for(nodes: Integers, slots: NDArray[np.int32], level: int, parts: Part
     return int(slot)
 
 
-@inner
-def join(table: Table, level: int, parts: Parts) -> int:
+@kernel_helper
+def join(table: NodeTable, level: int, parts: Parts) -> int:
     """The node with these parts. The caller has made sure of room for a new one."""
     if (parts[0] | parts[1] | parts[2] | parts[3]) == 0:
         return EMPTY
@@ -86,18 +86,18 @@ def join(table: Table, level: int, parts: Parts) -> int:
             high += nodes[part, POPULATION + 1] + (low >> DIGIT_BITS)
             low &= DIGIT_MASK
     nodes[node, POPULATION], nodes[node, POPULATION + 1] = low, high
-    nodes[node, LEVEL], nodes[node, PACE] = level, NO_PACE
+    nodes[node, LEVEL], nodes[node, LOG_STEP] = level, NO_STEP
     return node
 
 
 @kernel
-def join_rows(table: Table, level: int, rows: Integers, out: Integers) -> None:
+def join_rows(table: NodeTable, level: int, rows: Integers, out: Integers) -> None:
     for index in range(len(rows)):
         out[index] = join(table, level, parts_of(rows, index))
 
 
 @kernel
-def fill_slots(table: Table) -> None:
+def fill_slots(table: NodeTable) -> None:
     """Enter every node in slots that are all free."""
     nodes, slots = table.nodes, table.slots
     for node in range(1, table.used[0]):
@@ -105,7 +105,7 @@ def fill_slots(table: Table) -> None:
 
 
 @kernel
-def keep_only(table: Table, root: int) -> int:
+def keep_only(table: NodeTable, root: int) -> int:
     """Drop all results, and all nodes but those under `root`. Returns its new number.
 
     The slots must be free, and serve as marks, then as forwarding addresses.
@@ -125,5 +125,5 @@ def keep_only(table: Table, root: int) -> int:
                 value = nodes[node, column]
                 is_link = column < 4 and nodes[node, LEVEL] > LEAF_LEVEL
                 nodes[new, column] = kept[value] if is_link else value
-            nodes[new, PACE] = NO_PACE
+            nodes[new, LOG_STEP] = NO_STEP
     return int(kept[root])

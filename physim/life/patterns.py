@@ -38,7 +38,7 @@ def read_pattern(path: str | os.PathLike[str]) -> Integers:
             raise
         # Old files have names in their comments, in all manner of 8-bit encodings.
         text = cause.object.decode("ascii", errors="replace")
-    with _naming(str(path)):
+    with _errors_in(str(path)):
         return parse_pattern(text)
 
 
@@ -76,7 +76,7 @@ def parse_pattern(text: str) -> Integers:
 
 
 @contextmanager
-def _naming(place: str) -> Iterator[None]:
+def _errors_in(place: str) -> Iterator[None]:
     try:
         yield
     except PhysimError as error:
@@ -94,7 +94,7 @@ def _check_rule_comments(lines: Lines) -> None:
     for number, line in lines:
         # In RLE, `#R` with two numbers is a position.
         if (rule := _RULE_COMMENT.match(line)) and not _POSITION.match(line):
-            with _naming(f"line {number}"):
+            with _errors_in(f"line {number}"):
                 _check_rule(rule[1])
 
 
@@ -143,7 +143,7 @@ def _read_rle(lines: Lines) -> Integers:
         if position := _POSITION.match(line):
             origin = (int(position[1]), int(position[2]))
         elif line and line[0] != "#" and (line[0] != "!" or body or size):
-            with _naming(f"line {number}"):
+            with _errors_in(f"line {number}"):
                 if line[0] in "xX" and not body and not size:
                     size = _read_header(line)
                     continue

@@ -1,4 +1,4 @@
-"""A player that tries flips on copies of the pattern, and makes those with the best near future."""
+"""A player that tries flips on copies of the pattern, and makes those with the best outcome."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,22 +11,22 @@ from physim.life.plane import BOTTOM, LEFT, RIGHT, TOP, Integers
 
 HORIZON = 4  # Generations that each trial runs.
 DISCOUNT = 0.6  # Later trouble matters less, since later flips can still mend it.
-PATIENCE = 0.5  # The share of the episode's length for which new area is charged.
+AREA_CHARGE = 0.5  # The share of the episode's length for which new area is charged.
 BEAM = 3  # How many of the best plans are extended by another flip.
 MOST_CANDIDATES = 400
 MOST_FLIPS = 8
 
 Cell = tuple[int, int]
 Scores = NDArray[np.float64]
-Room = tuple[Integers, Integers, Integers]
+Buffers = tuple[Integers, Integers, Integers]
 
 
 @kernel
 def _run_trials(
-    words: Integers, bounds: Integers, plans: Integers, room: Room, futures: Scores
+    words: Integers, bounds: Integers, plans: Integers, buffers: Buffers, outcomes: Scores
 ) -> None:
-    """Fill `futures[plan, generation]` with the changes and the area."""
-    trial, spare, box = room
+    """Fill `outcomes[plan, generation]` with the changes and the area."""
+    trial, spare, box = buffers
     for plan in range(len(plans)):
         count = len(words)
         for index in range(count):
@@ -39,10 +39,10 @@ def _run_trials(
             count, _ = toggle(trial, count, x, y)
             box[LEFT], box[RIGHT] = min(box[LEFT], x), max(box[RIGHT], x)
             box[TOP], box[BOTTOM] = min(box[TOP], y), max(box[BOTTOM], y)
-        for ahead in range(futures.shape[1]):
+        for ahead in range(outcomes.shape[1]):
             count, _, changes = step(trial, count, spare, box)
             width, height = box[RIGHT] - box[LEFT] + 1.0, box[BOTTOM] - box[TOP] + 1.0
-            futures[plan, ahead, 0], futures[plan, ahead, 1] = changes, width * height
+            outcomes[plan, ahead, 0], outcomes[plan, ahead, 1] = changes, width * height
 
 
 def plan(game: CAGas) -> list[Cell]:
@@ -54,8 +54,8 @@ def plan(game: CAGas) -> list[Cell]:
     beam = np.empty((1, 0, 2), dtype=np.int64)
     best, best_score = beam[0], _scores(game, words, beam)[0]
     for _ in range(min(game.flips_left, MOST_FLIPS)):
-        stems = np.repeat(beam, len(candidates), axis=0)
-        plans = np.concatenate((stems, np.tile(candidates, (len(beam), 1))[:, None]), axis=1)
+        prefixes = np.repeat(beam, len(candidates), axis=0)
+        plans = np.concatenate((prefixes, np.tile(candidates, (len(beam), 1))[:, None]), axis=1)
         scores = _scores(game, words, plans)
         ranking = np.argsort(-scores, kind="stable")[:BEAM]
         beam = plans[ranking]
@@ -77,16 +77,16 @@ def _scores(game: CAGas, words: Integers, plans: Integers) -> Scores:
     """Each plan's coming changes, less the changes that its new area would cancel."""
     universe, length = game.universe, game.settings.num_generations
     horizon = min(HORIZON, length - universe.generation)
-    futures = np.empty((len(plans), horizon, 2))
+    outcomes = np.empty((len(plans), horizon, 2))
     # Within the horizon, life spreads from a word to at most three columns of nearby rows.
     trial = np.empty((3 * (2 * HORIZON + 1) * (len(words) + MOST_FLIPS), 3), dtype=np.int64)
     bounds = np.array(universe.bounds)
-    _run_trials(words, bounds, plans, (trial, np.empty_like(trial), bounds.copy()), futures)
-    changes, area = futures.transpose(2, 0, 1)
+    _run_trials(words, bounds, plans, (trial, np.empty_like(trial), bounds.copy()), outcomes)
+    changes, area = outcomes.transpose(2, 0, 1)
     changes[:, 0] += plans.shape[1]
     usual_changes = max(universe.changes / (universe.generation + 1), universe.population)
     growth = (area - universe.area) / universe.area
-    gains = changes - PATIENCE * length * usual_changes * growth
+    gains = changes - AREA_CHARGE * length * usual_changes * growth
     weights = np.cumprod([1.0] + [DISCOUNT] * (horizon - 1))
     # Rounded, so that ties fall the same way on every processor.
     return np.asarray((gains * weights).sum(axis=1).round(6))

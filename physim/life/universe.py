@@ -49,7 +49,7 @@ class Universe:
         try:
             self._engine: Direct | Hashlife = Direct(plane.pack(start), self._memory_mb)
         except MemoryError:
-            raise self._outgrown() from None
+            raise self._memory_error() from None
 
     @property
     def population(self) -> int:
@@ -93,7 +93,7 @@ class Universe:
         try:
             alive = self._engine.flip(x, y)
         except MemoryError:
-            raise self._outgrown() from None
+            raise self._memory_error() from None
         self.changes += 1
         plane.widen(self._bounds, Box(x, y, x, y))
         return alive
@@ -116,7 +116,7 @@ class Universe:
                 self.generation += done
                 self.changes += changes
         except MemoryError:
-            raise self._outgrown() from None
+            raise self._memory_error() from None
 
     def _choose_engine(self, generations: int, method: Method) -> None:
         if method not in get_args(Method):
@@ -132,7 +132,7 @@ class Universe:
         if isinstance(self._engine, Hashlife):
             self._engine.begin_jump()
 
-    def _outgrown(self) -> PhysimError:
+    def _memory_error(self) -> PhysimError:
         return PhysimError(
             f"the pattern outgrew the memory limit of {self._memory_mb:,} MB at generation "
             f"{self.generation:,}. Raise the limit, or ask for fewer generations."

@@ -1,26 +1,26 @@
 """Hashlife's recursion, carrying exact changes and ever-alive bounds.
 
-A node's result is its centre, half as wide, some generations on. With it goes a tally for each of
-the result's four quadrants: the changes there on the way, and the box of cells that lived there, in
-the node's own coordinates. The nine half-way results of a node overhang its centre by exactly one
-of their quadrants, so their tallies add up with no cell counted twice or missed.
+A node's result is its centre, half as wide, some generations on. With it goes the *activity* of
+each of the result's four quadrants: the changes there on the way, and the box of cells that lived
+there, in the node's own coordinates. The nine half-way results of a node overhang its centre by
+exactly one of their quadrants, so their activity adds up with no cell counted twice or missed.
 """
 
 from physim.life.bits import LARGEST, count_alive, dead_on_left, dead_on_right, next_word, row_sum
-from physim.life.compiling import inner, kernel
+from physim.life.compiling import kernel, kernel_helper
 from physim.life.nodes import (
+    ACTIVITY_COLUMNS,
     CHANGES,
     DIGIT_BITS,
     DIGIT_MASK,
     EMPTY,
     LEAF_LEVEL,
     LEVEL,
-    NO_PACE,
-    PACE,
+    LOG_STEP,
+    NO_STEP,
     RESULT,
-    TALLY_COLUMNS,
+    NodeTable,
     Parts,
-    Table,
     join,
 )
 from physim.life.plane import BOTTOM, LEFT, RIGHT, TOP, Integers
@@ -34,13 +34,13 @@ SCRATCH_SHAPE = (64, 64)
 _ROWS, _ONES, _TWOS, _EVER = range(4)
 
 
-@inner
+@kernel_helper
 def _grandchild(nodes: Integers, node: int, row: int, column: int) -> int:
     child = nodes[node, (row & 2) + (column >> 1)]
     return int(nodes[child, 2 * (row & 1) + (column & 1)])
 
 
-@inner
+@kernel_helper
 def _square(nodes: Integers, node: int, row: int, column: int) -> Parts:
     """The 2×2 of a node's 4×4 grandchildren whose top left is at (row, column)."""
     return (
@@ -51,28 +51,28 @@ def _square(nodes: Integers, node: int, row: int, column: int) -> Parts:
     )
 
 
-@inner
-def _clear_tallies(tallies: Integers, node: int) -> None:
+@kernel_helper
+def _clear_activity(activity: Integers, node: int) -> None:
     for quadrant in range(4):
-        for column in range(TALLY_COLUMNS):
-            tallies[node, quadrant, column] = 0
-        tallies[node, quadrant, LEFT] = tallies[node, quadrant, TOP] = LARGEST
+        for column in range(ACTIVITY_COLUMNS):
+            activity[node, quadrant, column] = 0
+        activity[node, quadrant, LEFT] = activity[node, quadrant, TOP] = LARGEST
 
 
-@inner
-def _add_tally(total: Integers, part: Integers, x: int, y: int) -> None:
-    """Add the tally of a smaller node, whose top left is at (x, y)."""
+@kernel_helper
+def _add_activity(total: Integers, part: Integers, x: int, y: int) -> None:
+    """Add the activity of a smaller node, whose top left is at (x, y)."""
     if part[LEFT] != LARGEST:
         total[LEFT], total[TOP] = min(total[LEFT], part[LEFT] + x), min(total[TOP], part[TOP] + y)
         total[RIGHT] = max(total[RIGHT], part[RIGHT] + x)
         total[BOTTOM] = max(total[BOTTOM], part[BOTTOM] + y)
     carry = 0
-    for column in range(CHANGES, TALLY_COLUMNS):
+    for column in range(CHANGES, ACTIVITY_COLUMNS):
         digit = total[column] + part[column] + carry
         total[column], carry = digit & DIGIT_MASK, digit >> DIGIT_BITS
 
 
-@inner
+@kernel_helper
 def _unpack_rows(nodes: Integers, node: int, rows: Integers) -> None:
     for y in range(64):
         rows[y] = 0
@@ -85,8 +85,8 @@ def _unpack_rows(nodes: Integers, node: int, rows: Integers) -> None:
                     rows[16 * row + y] |= strip << 16 * column
 
 
-@inner
-def _pack_leaf(table: Table, rows: Integers, x: int, y: int) -> int:
+@kernel_helper
+def _pack_leaf(table: NodeTable, rows: Integers, x: int, y: int) -> int:
     first = second = third = fourth = 0
     for line in range(4):
         first |= (rows[y + line] >> x & 0xFFFF) << 16 * line
@@ -96,8 +96,8 @@ def _pack_leaf(table: Table, rows: Integers, x: int, y: int) -> int:
     return join(table, LEAF_LEVEL, (first, second, third, fourth))
 
 
-@inner
-def _run_rows(scratch: Integers, tallies: Integers, generations: int) -> None:
+@kernel_helper
+def _run_rows(scratch: Integers, activity: Integers, generations: int) -> None:
     """Run 64 rows. Errors creep in from the edges, but in 16 generations miss the central 32."""
     rows, ones, twos, ever = scratch[_ROWS], scratch[_ONES], scratch[_TWOS], scratch[_EVER]
     for y in range(64):
@@ -115,82 +115,82 @@ def _run_rows(scratch: Integers, tallies: Integers, generations: int) -> None:
                 rows[y] = word
                 ever[y] |= word
             if band == 1 or band == 2:
-                tallies[2 * band - 2, CHANGES] += west
-                tallies[2 * band - 1, CHANGES] += east
+                activity[2 * band - 2, CHANGES] += west
+                activity[2 * band - 1, CHANGES] += east
 
 
-@inner
-def _leap_directly(table: Table, scratch: Integers, node: int, pace: int) -> int:
-    rows, tallies = scratch[_ROWS], table.tallies[node]
+@kernel_helper
+def _evolve_directly(table: NodeTable, scratch: Integers, node: int, log_step: int) -> int:
+    rows, activity = scratch[_ROWS], table.activity[node]
     _unpack_rows(table.nodes, node, rows)
-    _run_rows(scratch, tallies, 1 << pace)
+    _run_rows(scratch, activity, 1 << log_step)
     leaves = scratch[BASE_LEVEL]
     for quadrant in range(4):
-        left, top, tally = 16 + 16 * (quadrant & 1), 16 + 8 * (quadrant & 2), tallies[quadrant]
+        left, top, entry = 16 + 16 * (quadrant & 1), 16 + 8 * (quadrant & 2), activity[quadrant]
         leaves[quadrant] = _pack_leaf(table, rows, left, top)
         for y in range(top, top + 16):
             word = scratch[_EVER, y] & 0xFFFF << left
             if word:
-                tally[LEFT], tally[TOP] = min(tally[LEFT], dead_on_left(word)), min(tally[TOP], y)
-                tally[RIGHT], tally[BOTTOM] = max(tally[RIGHT], 63 - dead_on_right(word)), y
+                entry[LEFT], entry[TOP] = min(entry[LEFT], dead_on_left(word)), min(entry[TOP], y)
+                entry[RIGHT], entry[BOTTOM] = max(entry[RIGHT], 63 - dead_on_right(word)), y
     return join(table, BASE_LEVEL - 1, (leaves[0], leaves[1], leaves[2], leaves[3]))
 
 
-@inner
+@kernel_helper
 def _add_first_half(
-    tallies: Integers, node: int, part: int, row: int, column: int, quarter: int
+    activity: Integers, node: int, part: int, row: int, column: int, quarter: int
 ) -> None:
     """Of the nine results' 6×6 quadrants, the central 4×4 are the node's centre."""
     for quadrant in range(4):
         down, across = 2 * row + (quadrant >> 1) - 1, 2 * column + (quadrant & 1) - 1
         if 0 <= down < 4 and 0 <= across < 4:
-            total = tallies[node, (down & 2) + (across >> 1)]
-            _add_tally(total, tallies[part, quadrant], column * quarter, row * quarter)
+            total = activity[node, (down & 2) + (across >> 1)]
+            _add_activity(total, activity[part, quadrant], column * quarter, row * quarter)
 
 
-@inner
-def _add_second_half(tallies: Integers, node: int, part: int, place: int, quarter: int) -> None:
+@kernel_helper
+def _add_second_half(activity: Integers, node: int, part: int, place: int, quarter: int) -> None:
     """Each of the four last results is one whole quadrant of the node's centre."""
     x, y = quarter // 2 + (place & 1) * quarter, quarter // 2 + (place >> 1) * quarter
     for quadrant in range(4):
-        _add_tally(tallies[node, place], tallies[part, quadrant], x, y)
+        _add_activity(activity[node, place], activity[part, quadrant], x, y)
 
 
 @kernel
-def leap(table: Table, scratch: Integers, node: int, pace: int) -> int:
-    """A node's centre after 2^pace generations, or as many as its size allows; or else FULL."""
+def evolve(table: NodeTable, scratch: Integers, node: int, log_step: int) -> int:
+    """A node's centre after 2^log_step generations, or as many as its size allows; or else FULL."""
     if node == EMPTY:
         return EMPTY
     nodes, level = table.nodes, table.nodes[node, LEVEL]
-    pace = min(pace, level - 2)
-    if nodes[node, PACE] == pace:
+    log_step = min(log_step, level - 2)
+    if nodes[node, LOG_STEP] == log_step:
         return int(nodes[node, RESULT])
     if table.used[0] + HEADROOM > len(nodes):
         return FULL
-    nodes[node, PACE] = NO_PACE
-    _clear_tallies(table.tallies, node)
+    nodes[node, LOG_STEP] = NO_STEP
+    _clear_activity(table.activity, node)
     if level == BASE_LEVEL:
-        result = _leap_directly(table, scratch, node, pace)
+        result = _evolve_directly(table, scratch, node, log_step)
     else:
         found, quarter = scratch[level], 1 << level - 2
         for place in range(9):
             row, column = place // 3, place % 3
             part = join(table, level - 1, _square(nodes, node, row, column))
-            if pace < level - 2 or part == EMPTY:  # A short leap spends no time in this half.
+            if log_step < level - 2 or part == EMPTY:  # A short step spends no time in this half.
                 found[place] = join(table, level - 2, _square(nodes, part, 1, 1))
                 continue
-            found[place] = leap(table, scratch, part, pace)
+            found[place] = evolve(table, scratch, part, log_step)
             if found[place] == FULL:
                 return FULL
-            _add_first_half(table.tallies, node, part, row, column, quarter)
+            _add_first_half(table.activity, node, part, row, column, quarter)
         for place in range(4):
             at = place + (place >> 1)
             part = join(table, level - 1, (found[at], found[at + 1], found[at + 3], found[at + 4]))
-            found[place] = leap(table, scratch, part, pace)
+            found[place] = evolve(table, scratch, part, log_step)
             if found[place] == FULL:
                 return FULL
             if part != EMPTY:
-                _add_second_half(table.tallies, node, part, place, quarter)
+                _add_second_half(table.activity, node, part, place, quarter)
         result = join(table, level - 1, (found[0], found[1], found[2], found[3]))
-    nodes[node, RESULT], nodes[node, PACE] = result, pace
+    nodes[node, RESULT], nodes[node, LOG_STEP] = result, log_step
     return result
