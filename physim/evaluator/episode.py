@@ -1,12 +1,11 @@
 """An episode: the tools, over one world, under one budget."""
 
 import threading
-from collections.abc import Mapping
 from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
+from physim import __version__
 from physim.errors import PhysimError
 from physim.evaluator import dry_run
 from physim.evaluator.grading import Submissions, grade
@@ -19,7 +18,8 @@ from physim.evaluator.starts import Readings
 from physim.evaluator.transcript import Entry, Header, Transcript, pack_dials, unpack_dials
 from physim.evaluator.truth import TruthCache
 from physim.interface import lenient, tools
-from physim.interface.answers import parse_answers, parse_id
+from physim.interface.answers import check_id, parse_answers
+from physim.interface.client import Client
 from physim.interface.contracts import Contracts
 from physim.interface.lenient import Refusal
 from physim.interface.limits import public_limits
@@ -86,6 +86,18 @@ class Episode:
             except Refusal as refusal:
                 return self._refuse(refusal, message)
 
+    def conclude(self) -> Report:
+        """End the episode in whatever phase it is, and grade it as it stands."""
+        lab = Client(self.handle)
+        if self.phase == "exploring":
+            lab.ready(confirm=True)
+        if self.phase == "answering":
+            lab.finish()
+        if self.report is None:  # It was resumed after its end.
+            self._finish()
+        assert self.report is not None
+        return self.report
+
     def close(self) -> None:
         with self._turn:
             self._closed = True
@@ -110,15 +122,12 @@ class Episode:
                     raise PhysimError(f"{source}: entry {number}: {error}") from None
 
     def _accept(self, message: Any) -> Message:
-        message = lenient.decoded(message, "message")
-        if not isinstance(message, Mapping):
-            raise Refusal('message: must be a mapping such as {"op": "status"}')
-        given = dict(message)
+        given = lenient.mapping(message, "message")
         ticket = take_ticket(given)
         if (earlier := self._retries.recall(ticket)) is not None:
             return earlier
         tool = tools.find_tool(given.pop("op", None), self.phase)
-        entry: Entry = getattr(self, f"_{tool.name}")(**tool.arguments(given))
+        entry: Entry = getattr(self, f"_{tool.name}")(**tool.parse(given))
         if entry.request is not None:
             request = {"op": tool.name, **entry.request}
             self.transcript.append(entry.model_copy(update={"request": request, "ticket": ticket}))
@@ -133,17 +142,17 @@ class Episode:
     def _redo(self, request: Message, recorded: Entry) -> Message:
         """A recorded entry again, without running the agent's code."""
         tool = tools.find_tool(request.get("op"), self.phase)
-        given = tool.arguments({key: value for key, value in request.items() if key != "op"})
+        given = tool.parse({key: value for key, value in request.items() if key != "op"})
         reply = recorded.reply
         if tool.name == "run_policy":
             rows = unpack_dials(recorded.dials or "", self.world.dials, self._session.budget_left)
             observe = parse_observe(given.get("observe"), self.world.gauges)
             reply = {**reply, **self._readings(self._session.run(rows), observe)}
         elif tool.name == "answer_prep":
-            id = parse_id(given["id"], "id", [c.id for c in self._contracts.preparations])
-            self._submissions.policies[id] = lenient.source_code(given["code"], "code")
+            id = check_id(given["id"], "id", [c.id for c in self._contracts.preparations])
+            self._submissions.policies[id] = given["code"]
         elif tool.name == "submit_theory":
-            self._submissions.theory = lenient.source_code(given["code"], "code")
+            self._submissions.theory = given["code"]
         elif tool.name == "finish":
             self.phase = "finished"
         else:
@@ -175,16 +184,15 @@ class Episode:
         reply = self._readings(self._session.run(checked.expand()), wanted, checked.clipped)
         return Entry(request={"program": checked.to_json(), "observe": asdict(wanted)}, reply=reply)
 
-    def _run_policy(self, code: Any, t: Any, observe: Any = None) -> Entry:
-        source, ticks = lenient.source_code(code, "code"), lenient.integer(t, "t", least=1)
-        check_length(ticks, self._session.budget_left, "t")
+    def _run_policy(self, code: str, t: int, observe: Any = None) -> Entry:
+        check_length(t, self._session.budget_left, "t")
         wanted = parse_observe(observe, self.world.gauges)
-        run = self._session.steer(self._sandbox, source, ticks)
+        run = self._session.steer(self._sandbox, code, t)
         reply = self._readings(run.gauges, wanted, run.clipped) | {"printed": run.printed}
         if error := run.error:
             fault = {"code": "policy_failed", "message": str(error), "line": error.line}
             reply = {"error": fault, **reply}
-        request = {"code": source, "t": ticks, "observe": asdict(wanted)}
+        request = {"code": code, "t": t, "observe": asdict(wanted)}
         return Entry(request=request, reply=reply, dials=pack_dials(run.dials))
 
     def _readings(self, gauges: Readings, wanted: Observe, clipped: bool = False) -> Message:
@@ -197,16 +205,15 @@ class Episode:
         self._session.reset()
         return Entry(request={}, reply={"budget_left": self._session.budget_left})
 
-    def _ready(self, confirm: Any = None) -> Entry:
-        confirmed = confirm is not None and lenient.boolean(confirm, "confirm")
-        if not confirmed and self.ticks_used < tools.CONFIRM_BELOW_SHARE * self.preset.budget:
+    def _ready(self, confirm: bool = False) -> Entry:
+        if not confirm and self.ticks_used < tools.CONFIRM_BELOW_SHARE * self.preset.budget:
             raise Refusal(
                 f"ready: ends the experiments for good, and {self._session.budget_left:,} of "
                 f'{self.preset.budget:,} ticks are left. To go on, send "confirm": true.',
                 "needs_confirm",
             )
         self._contracts, self.phase = self.truth_cache.contract_set().contracts, "answering"
-        return Entry(request={"confirm": confirmed}, reply=self._contracts.to_json())
+        return Entry(request={"confirm": confirm}, reply=self._contracts.to_json())
 
     def _answer(self, answers: Any) -> Entry:
         parsed = parse_answers(answers, range(len(self._contracts.predictions)))
@@ -222,23 +229,21 @@ class Episode:
     def _open_ids(self) -> list[int]:
         return [c.id for c in self._contracts.predictions if c.id not in self._submissions.answers]
 
-    def _answer_prep(self, id: Any, code: Any) -> Entry:
+    def _answer_prep(self, id: int, code: str) -> Entry:
         contracts = {contract.id: contract for contract in self._contracts.preparations}
-        chosen, source = parse_id(id, "id", contracts), lenient.source_code(code, "code")
-        printed = dry_run.try_policy(
-            self._sandbox, source, contracts[chosen].ticks, self.world.dials, self.world.gauges
-        )
-        self._submissions.policies[chosen] = source
+        ticks, world = contracts[check_id(id, "id", contracts)].ticks, self.world
+        printed = dry_run.try_policy(self._sandbox, code, ticks, world.dials, world.gauges)
+        self._submissions.policies[id] = code
         still_open = [id for id in contracts if id not in self._submissions.policies]
-        reply = {"accepted": [chosen], "open": still_open, "printed": printed}
-        return Entry(request={"id": chosen, "code": source}, reply=reply)
+        reply = {"accepted": [id], "open": still_open, "printed": printed}
+        return Entry(request={"id": id, "code": code}, reply=reply)
 
-    def _submit_theory(self, code: Any) -> Entry:
-        source, program = lenient.source_code(code, "code"), self._contracts.predictions[0].program
+    def _submit_theory(self, code: str) -> Entry:
+        program = self._contracts.predictions[0].program
         dials = parse_program(program, self.world.dials, self.preset.contracts.longest).expand()
-        printed = dry_run.try_theory(self._sandbox, source, dials, self.world.gauges)
-        self._submissions.theory = source
-        return Entry(request={"code": source}, reply={"accepted": True, "printed": printed})
+        printed = dry_run.try_theory(self._sandbox, code, dials, self.world.gauges)
+        self._submissions.theory = code
+        return Entry(request={"code": code}, reply={"accepted": True, "printed": printed})
 
     def _finish(self) -> Entry:
         self.report = grade(self.truth_cache, self._sandbox, self._submissions)
@@ -248,7 +253,7 @@ class Episode:
 
     def _header(self, salt: str) -> Header:
         return Header(
-            package_version=version("physim"),
+            package_version=__version__,
             scoring_version=SCORING_VERSION,
             world=self.preset.id,
             world_version=self.preset.version,

@@ -1,36 +1,25 @@
 """An episode over a pair of byte streams: one JSON message in a line, one reply in a line."""
 
 import json
-from collections.abc import Iterator
 from typing import BinaryIO
 
 from physim.evaluator.episode import Episode
 from physim.interface.lenient import Refusal, parse_json
-from physim.interface.limits import MAX_LINE_BYTES
+from physim.interface.limits import MAX_LINE_BYTES, bounded_lines
 from physim.interface.tools import Message, refusal_reply
 
 
 def serve_lines(episode: Episode, source: BinaryIO, sink: BinaryIO) -> None:
     """Answer every line that is not blank, until the input ends."""
-    for line in _lines(source):
-        sink.write(json.dumps(_reply(episode, line), allow_nan=False).encode() + b"\n")
-        sink.flush()
+    for line in bounded_lines(source, MAX_LINE_BYTES):
+        if len(line) > MAX_LINE_BYTES or line.strip():
+            sink.write(json.dumps(_reply(episode, line), allow_nan=False).encode() + b"\n")
+            sink.flush()
 
 
-def _lines(source: BinaryIO) -> Iterator[bytes | None]:
-    """Each line, or None for one over the limit, of which the rest is then thrown away."""
-    while line := source.readline(MAX_LINE_BYTES + 1):
-        if len(line) > MAX_LINE_BYTES and not line.endswith(b"\n"):
-            while line and not line.endswith(b"\n"):
-                line = source.readline(2**20)
-            yield None
-        elif line.strip():
-            yield line
-
-
-def _reply(episode: Episode, line: bytes | None) -> Message:
+def _reply(episode: Episode, line: bytes) -> Message:
     try:
-        if line is None:
+        if len(line) > MAX_LINE_BYTES:
             raise Refusal(f"message: is over the limit of {MAX_LINE_BYTES:,} bytes", "over_limit")
         message = parse_json(line.decode("utf-8-sig").strip(), "message")
     except UnicodeDecodeError as error:

@@ -9,7 +9,6 @@ from physim.errors import PhysimError, quoted
 from physim.evaluator.episode import Episode
 from physim.evaluator.report import Report
 from physim.evaluator.transcript import Header, check_same_episode, read_transcript
-from physim.interface.client import Client
 from physim.presets import Preset, builtin_ids
 
 
@@ -60,13 +59,8 @@ def replay_transcript(
         raise PhysimError(f"{path}: its finish entry has no score")
     with Episode(preset or header.world, header.seed, salt, threads=threads) as episode:
         check_same_episode(path, header, episode.transcript.header)
-        episode.restore(entries[: entries.index(ends[0])] if ends else entries, str(path))
-        lab = Client(episode.handle)
-        if episode.phase == "exploring":
-            lab.ready(confirm=True)
-        lab.finish()
-        assert episode.report is not None
-        return Replayed(header, episode.ticks_used, episode.report, recorded)
+        episode.restore(entries, str(path))
+        return Replayed(header, episode.ticks_used, episode.conclude(), recorded)
 
 
 def _same(value: float | None, recorded: Any) -> bool:

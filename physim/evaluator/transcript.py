@@ -66,6 +66,7 @@ class Transcript:
         self.header = header
         self.path = path
         self.entries: list[Entry] = []
+        self.series_kept = MAX_SERIES_VALUES
         self._file = _open_alone(path) if path else None
         try:
             if path and path.stat().st_size:
@@ -78,7 +79,7 @@ class Transcript:
 
     def append(self, entry: Entry) -> None:
         series = entry.reply.get("series", {})
-        if sum(map(len, series.values())) > MAX_SERIES_VALUES:
+        if sum(map(len, series.values())) > self.series_kept:
             entry = entry.model_copy(update={"reply": {**entry.reply, "series": None}})
         self._write({key: value for key, value in vars(entry).items() if value is not None})
         self.entries.append(entry)

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from physim.errors import quoted
 from physim.interface import lenient
+from physim.interface.arguments import INDEX, NUMBER, Argument, Record, ValueType, list_of
 from physim.interface.lenient import Refusal
 
 MAX_ANSWERS = 1_000
@@ -14,7 +16,6 @@ MAX_SAMPLES = 10_000
 MAX_QUANTILES = 1_001
 _FINEST_LEVEL = 1e-12
 _FORMS = ("samples", "quantiles", "mean")
-_KEYS = ("id", "mean", "quantiles", "samples", "low", "high")
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,10 @@ class Answer:
         return {"quantiles": dict(zip(map(repr, self.levels), self.values, strict=True))}
 
 
-def parse_id(value: Any, place: str, known: Collection[int]) -> int:
-    chosen = lenient.integer(value, place)
+def check_id(chosen: int, place: str, known: Collection[int]) -> int:
     if chosen not in known:
         fix = f"Use one from {min(known)} to {max(known)}." if known else "There are none."
-        raise Refusal(f"{place}: no contract of this kind has the id {quoted(value)}. {fix}")
+        raise Refusal(f"{place}: no contract of this kind has the id {quoted(chosen)}. {fix}")
     return chosen
 
 
@@ -44,28 +44,22 @@ def parse_answers(data: Any, known: Collection[int]) -> dict[int, Answer]:
     answers: dict[int, Answer] = {}
     for index, item in enumerate(lenient.one_or_more(data, "answers", MAX_ANSWERS)):
         place = f"answers[{index}]"
-        entries = lenient.record(item, place, _KEYS, required=["id"])
-        chosen = parse_id(entries.pop("id"), f"{place}.id", known)
+        entries = lenient.mapping(item, place)
+        bounds = [key for key in ("high", "low") if entries.pop(key, None) is not None]
+        named = f"{place} (id {lenient.described(entries.get('id'))})."
+        given = ANSWER.parse(entries, place, prefix=named)
+        chosen = check_id(given.pop("id"), f"{place}.id", known)
         if chosen in answers:
             raise Refusal(f"{place}: id {chosen} is answered twice in this call. Send it once.")
-        answers[chosen] = _answer(entries, f"{place} (id {chosen})")
+        form = next((form for form in _FORMS if form in given), None)
+        if form is None:
+            raise Refusal(f"{named[:-1]}: needs 'mean' (a number), 'quantiles' or 'samples'")
+        value = given.pop(form)
+        levels, values = (
+            value if form == "quantiles" else (None, [value] if form == "mean" else value)
+        )
+        answers[chosen] = Answer(values, levels, [*given, *bounds])
     return answers
-
-
-def _answer(entries: dict[str, Any], place: str) -> Answer:
-    # Strict tool calling fills every form that is not in use with null.
-    given = {key: value for key, value in entries.items() if value is not None}
-    form = next((form for form in _FORMS if form in given), None)
-    if form is None:
-        raise Refusal(f"{place}: needs 'mean' (a number), 'quantiles' or 'samples', and not null")
-    for key in given.keys() & {"mean", "low", "high"}:
-        given[key] = lenient.number(given[key], f"{place}.{key}")
-    value, place = given.pop(form), f"{place}.{form}"
-    if form == "quantiles":
-        levels, values = _quantiles(value, place)
-        return Answer(values, levels, sorted(given))
-    items = lenient.one_or_more(value, place, MAX_SAMPLES)
-    return Answer(lenient.numbers(items, place, MAX_SAMPLES), None, sorted(given))
 
 
 def _quantiles(data: Any, place: str) -> tuple[list[float], list[float]]:
@@ -96,3 +90,13 @@ def _level(key: Any, place: str) -> float:
     if not 0 <= level <= 1:
         raise Refusal(f"{place}: the level {quoted(key)} is outside 0 to 1. Write 90% as 0.9.")
     return level
+
+
+_QUANTILES = ValueType({"type": "object", "additionalProperties": NUMBER.schema}, _quantiles)
+_SAMPLES = ValueType(list_of(NUMBER), partial(lenient.numbers, limit=MAX_SAMPLES))
+ANSWER = Record(
+    id=Argument(INDEX, "The contract.", required=True),
+    mean=Argument(NUMBER, "A single value, which claims certainty."),
+    quantiles=Argument(_QUANTILES, 'Level to value, as in {"0.1": -0.2, "0.5": 0, "0.9": 0.4}.'),
+    samples=Argument(_SAMPLES, "Equally likely values."),
+)

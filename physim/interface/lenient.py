@@ -136,36 +136,34 @@ def boolean(value: Any, place: str) -> bool:
     raise Refusal(f"{place}: must be true or false, not {described(value)}")
 
 
-def array(value: Any, place: str, limit: int) -> list[Any]:
+def one_or_more(value: Any, place: str, limit: int) -> list[Any]:
+    """A non-empty list, of which a lone item may be sent bare."""
     items = decoded(value, place)
-    if not isinstance(items, list):
-        raise Refusal(f"{place}: must be a list, not {described(items)}")
+    items = items if isinstance(items, list) else [items]
+    if not items:
+        raise Refusal(f"{place}: is empty. Give at least one item.")
     if len(items) > limit:
         raise Refusal(f"{place}: has {len(items):,} items; the limit is {limit:,}", "over_limit")
     return items
 
 
-def one_or_more(value: Any, place: str, limit: int) -> list[Any]:
-    """A non-empty list, of which a lone item may be sent bare."""
-    items = decoded(value, place)
-    items = array(items, place, limit) if isinstance(items, list) else [items]
-    if not items:
-        raise Refusal(f"{place}: is empty. Give at least one item.")
-    return items
-
-
 def numbers(value: Any, place: str, limit: int) -> list[float]:
-    items = array(value, place, limit)
+    items = one_or_more(value, place, limit)
     return [number(item, f"{place}[{index}]") for index, item in enumerate(items)]
+
+
+def mapping(value: Any, place: str) -> dict[str, Any]:
+    entries = decoded(value, place)
+    if not isinstance(entries, Mapping):
+        raise Refusal(f"{place}: must be a mapping of keys to values, not {described(entries)}")
+    return dict(entries)
 
 
 def record(
     value: Any, place: str, known: Collection[str], required: Collection[str] = ()
 ) -> dict[str, Any]:
     """An object that has every required key, and no unknown one."""
-    entries = decoded(value, place)
-    if not isinstance(entries, Mapping):
-        raise Refusal(f"{place}: must be a mapping of keys to values, not {described(entries)}")
+    entries = mapping(value, place)
     for key in entries:
         if key not in known:
             raise Refusal(
@@ -175,7 +173,7 @@ def record(
     for key in required:
         if key not in entries:
             raise Refusal(f"{place}: needs the key '{key}'")
-    return dict(entries)
+    return entries
 
 
 def source_code(value: Any, place: str) -> str:

@@ -1,9 +1,21 @@
 """The limits on input, as `status` states them."""
 
+from collections.abc import Iterator
+from typing import BinaryIO
+
 from physim.interface.answers import MAX_ANSWERS, MAX_QUANTILES, MAX_SAMPLES
 from physim.interface.program import MAX_NESTING, MAX_SEGMENTS
 
 MAX_LINE_BYTES = 16_000_000
+
+
+def bounded_lines(source: BinaryIO, limit: int) -> Iterator[bytes]:
+    """The lines, with any that is too long cut off just past the limit."""
+    while line := source.readline(limit + 1):
+        rest = line
+        while len(rest) > limit and not rest.endswith(b"\n"):
+            rest = source.readline(limit + 1)
+        yield line.removesuffix(b"\n")
 
 
 def public_limits() -> dict[str, int]:

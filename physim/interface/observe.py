@@ -7,19 +7,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physim.interface import lenient
+from physim.interface.arguments import BOOLEAN, COUNT, INDEX, Argument, Record, ValueType, list_of
 from physim.interface.lenient import Refusal
 
 DEFAULT_WINDOW = 20
 DECIMALS = 4
 _MAX_CHANNELS = 10_000
 
+OBSERVE = Record(
+    channels=Argument(ValueType(list_of(INDEX)), "The gauges to report, from 0. By default, all."),
+    window=Argument(COUNT, f"Ticks that tail_mean and tail_sd cover. Default {DEFAULT_WINDOW}."),
+    series=Argument(BOOLEAN, "Also return the readings over time. Default false."),
+    stride=Argument(COUNT, "The series holds ticks 0, stride, 2*stride... Default 1."),
+)
+
 
 @dataclass(frozen=True)
 class Observe:
     channels: list[int]
-    window: int
-    series: bool
-    stride: int
+    window: int = DEFAULT_WINDOW
+    series: bool = False
+    stride: int = 1
 
     def report(self, readings: NDArray[np.float32]) -> dict[str, Any]:
         """The part of a reply that holds readings, from all of them (ticks x gauges)."""
@@ -42,14 +50,8 @@ class Observe:
 
 
 def parse_observe(data: Any, gauges: int) -> Observe:
-    keys = ("channels", "window", "series", "stride")
-    entries = {} if data is None else lenient.record(data, "observe", keys)
-    return Observe(
-        _channels(entries.get("channels", "all"), gauges),
-        lenient.integer(entries.get("window", DEFAULT_WINDOW), "observe.window", least=1),
-        lenient.boolean(entries.get("series", False), "observe.series"),
-        lenient.integer(entries.get("stride", 1), "observe.stride", least=1),
-    )
+    given = OBSERVE.parse(data or {}, "observe")
+    return Observe(_channels(given.pop("channels", "all"), gauges), **given)
 
 
 def _channels(data: Any, gauges: int) -> list[int]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from physim import files
 from physim.interface import lenient
+from physim.interface.arguments import COUNT, NUMBER, Argument, Record, ValueType, list_of
 from physim.interface.lenient import Refusal
 
 MAX_SEGMENTS = 50_000
@@ -19,6 +20,19 @@ MAX_FILE_BYTES = 16_000_000
 
 Segment = dict[str, Any]
 DialRows = NDArray[np.float32]
+
+_SETTING = ValueType(list_of(NUMBER))
+_LINE = Record(
+    t=Argument(COUNT, "Length in ticks, of a hold or a ramp."),
+    u=Argument(_SETTING, "A hold: one value for each dial."),
+    u_start=Argument(_SETTING, "A ramp: the dials on its first tick."),
+    u_end=Argument(_SETTING, "A ramp: the dials on its last tick."),
+)
+SEGMENT = Record(
+    **_LINE.arguments,
+    repeat=Argument(COUNT, "A repeat: how many times to play its program."),
+    program=Argument(ValueType(list_of(_LINE)), "A repeat: its segments.", alias="segments"),
+)
 
 
 def hold(ticks: int, dials: Iterable[float]) -> Segment:
@@ -116,25 +130,22 @@ class _Parser:
         return tuple(self.part(item, f"{place}[{at}]", depth) for at, item in enumerate(items))
 
     def part(self, data: Any, place: str, depth: int) -> _Line | _Loop:
-        data = lenient.decoded(data, place)
-        if not isinstance(data, Mapping):
-            raise Refusal(
-                f'{place}: must be a segment such as {{"t": 100, "u": [...]}}, '
-                f"not {lenient.described(data)}"
-            )
-        keys = self._keys_of(data)
-        entries = lenient.record(data, place, keys, required=keys)
+        sent = lenient.mapping(data, place)
+        entries = SEGMENT.parse(sent, place)
+        keys = self._keys_of(entries)
+        for key in sorted(sent.keys() & keys - entries.keys()):  # It was left blank, but is needed.
+            entries[key] = SEGMENT.arguments[key].type.parse(sent[key], f"{place}.{key}")
+        lenient.record(entries, place, keys, required=keys)
         if "repeat" in keys:
-            times = lenient.integer(entries["repeat"], f"{place}.repeat", least=1)
-            return _Loop(times, self.body(entries[keys[1]], f"{place}.{keys[1]}", depth + 1))
-        ticks = lenient.integer(entries["t"], f"{place}.t", least=1)
+            body = self.body(entries["program"], f"{place}.program", depth + 1)
+            return _Loop(entries["repeat"], body)
         settings = [self.setting(entries[key], f"{place}.{key}") for key in keys[1:]]
-        return _Line(ticks, settings[0], settings[-1])
+        return _Line(entries["t"], settings[0], settings[-1])
 
     @staticmethod
     def _keys_of(data: Mapping[str, Any]) -> tuple[str, ...]:
-        if data.keys() & {"repeat", "program", "segments"}:
-            return ("repeat", "segments" if "segments" in data else "program")
+        if data.keys() & {"repeat", "program"}:
+            return ("repeat", "program")
         return ("t", "u_start", "u_end") if data.keys() & {"u_start", "u_end"} else ("t", "u")
 
     def setting(self, data: Any, place: str) -> tuple[float, ...]:
@@ -157,6 +168,17 @@ def parse_program(data: Any, dials: int, max_ticks: int) -> Program:
     root = _Loop(1, parser.body(data, "program", depth=0))
     check_length(root.ticks, max_ticks, "program")
     return Program(dials, parser.clipped, root)
+
+
+def policy_playing(rows: NDArray[np.floating]) -> str:
+    """A policy that plays these settings, and then keeps the last."""
+    changes = np.flatnonzero(np.diff(rows, axis=0, prepend=np.nan).any(axis=1))
+    return (
+        f"SETTINGS = { ({int(tick): rows[tick].tolist() for tick in changes}) }\n\n"
+        "def policy(t, y, mem):\n"
+        "    mem['dials'] = SETTINGS.get(t) or mem['dials']\n"
+        "    return mem['dials']\n"
+    )
 
 
 def check_length(ticks: int, max_ticks: int, place: str) -> None:

@@ -3,14 +3,26 @@
 Nothing here may hint at what a world is made of: agents read these words.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from physim.errors import quoted, suggestion
-from physim.interface import lenient
+from physim.interface.answers import ANSWER
+from physim.interface.arguments import (
+    BOOLEAN,
+    CODE,
+    COUNT,
+    INDEX,
+    Argument,
+    Record,
+    Tool,
+    ValueType,
+    list_of,
+)
 from physim.interface.contracts import HISTORY_TICKS, READING_LIMIT
 from physim.interface.lenient import Refusal
-from physim.interface.observe import DEFAULT_WINDOW
+from physim.interface.observe import OBSERVE
+from physim.interface.program import SEGMENT
 
 RESET_COST = 200
 PREPARATION_STARTS = 5
@@ -40,179 +52,107 @@ Call finish when you have answered. Forecasts of a mean are clamped to \
 
 
 @dataclass(frozen=True)
-class Tool:
-    name: str
+class EpisodeTool(Tool):
     phases: tuple[EpisodePhase, ...]
-    description: str
-    parameters: dict[str, Any] = field(default_factory=dict)
-    required: tuple[str, ...] = ()
-    aliases: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def schema(self) -> dict[str, Any]:
-        """The JSON Schema of the clean form of the arguments. The episode accepts more."""
-        return _mapping(self.parameters, *self.required)
-
-    def arguments(self, given: Message) -> Message:
-        """The arguments under their own names, with none missing and none unknown."""
-        given = dict(given)
-        for alias, name in self.aliases.items():
-            if alias in given:
-                if name in given:
-                    raise Refusal(f"{self.name}: give '{name}' or its alias '{alias}', not both")
-                given[name] = given.pop(alias)
-        return lenient.record(given, self.name, self.parameters, self.required)
 
 
-def _mapping(properties: dict[str, Any], *required: str) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(required)}
-
-
-def _typed(kind: str, description: str) -> dict[str, Any]:
-    return {"type": kind, "description": description}
-
-
-def _list_of(items: dict[str, Any], description: str) -> dict[str, Any]:
-    return {**_typed("array", description), "items": items}
-
-
-_NUMBER = {"type": "number"}
-_PLAIN_SEGMENT = {
-    "t": _typed("integer", "Length in ticks, of a hold or a ramp."),
-    "u": _list_of(_NUMBER, "A hold: one value for each dial."),
-    "u_start": _list_of(_NUMBER, "A ramp: the dials on its first tick."),
-    "u_end": _list_of(_NUMBER, "A ramp: the dials on its last tick."),
-}
-_SEGMENT = _mapping(
-    {
-        **_PLAIN_SEGMENT,
-        "repeat": _typed("integer", "A repeat: how many times to play its program."),
-        "program": _list_of(_mapping(_PLAIN_SEGMENT), "A repeat: the segments to play."),
-    }
-)
-_OBSERVE = _mapping(
-    {
-        "channels": {
-            "description": 'The gauges to report, by number from 0. The default is "all".',
-            "anyOf": [{"type": "array", "items": {"type": "integer"}}, {"type": "string"}],
-        },
-        "window": _typed(
-            "integer", f"The last ticks that tail_mean and tail_sd cover. Default {DEFAULT_WINDOW}."
-        ),
-        "series": _typed("boolean", "Also return the readings over time. Default false."),
-        "stride": _typed("integer", "The series holds ticks 0, stride, 2*stride... Default 1."),
-    }
-) | {"description": "Which readings to return."}
-_ANSWER = _mapping(
-    {
-        "id": _typed("integer", "The contract."),
-        "mean": _typed("number", "A single value, which claims certainty."),
-        "quantiles": _typed("object", 'Level to value, as in {"0.1": -0.2, "0.5": 0, "0.9": 0.4}.')
-        | {"additionalProperties": _NUMBER},
-        "samples": _list_of(_NUMBER, "Equally likely values."),
-    },
-    "id",
-)
-_POLICY = _typed(
-    "string",
+_OBSERVE = Argument(OBSERVE, "Which readings to return.")
+_POLICY = Argument(
+    CODE,
     "Python that defines policy(t, y, mem) and returns one value for each dial. t counts ticks "
     "from 0, y lists the latest reading of every gauge, and mem is a dict kept between ticks. "
     "math and numpy (np) are available; files and the network are not.",
+    required=True,
 )
+_THEORY = Argument(
+    CODE,
+    "Python that defines init(history), which returns a state, and step(state, dials), which "
+    "returns (state, gauges) for one tick, with one value for each gauge. history lists the "
+    f"{HISTORY_TICKS} ticks of readings (a list for each) that led up to a fresh start, with all "
+    "dials at 0. Include noise if it matters.",
+    required=True,
+)
+_PROGRAM = Argument(
+    ValueType(list_of(SEGMENT)),
+    'Segments in order: a hold {"t": 100, "u": [...]}, a ramp {"t": 80, "u_start": [...], '
+    '"u_end": [...]} or a repeat {"repeat": 6, "program": [...]}. Dials are clipped to [-1, 1].',
+    required=True,
+    alias="segments",
+)
+_CONFIRM = Argument(
+    BOOLEAN, f"Needed while under {CONFIRM_BELOW_SHARE:.0%} of the budget is spent."
+)
+_ANSWERS = Argument(ValueType(list_of(ANSWER)), "One for each contract answered.", required=True)
 
 _TABLE = (
-    Tool(
+    EpisodeTool(
         "status",
-        ("exploring", "answering", "finished"),
         "The phase, the numbers of dials and gauges, the ticks left and the limits on input. "
         "After ready it also repeats the contracts. Free.",
+        Record(),
+        ("exploring", "answering", "finished"),
     ),
-    Tool(
+    EpisodeTool(
         "run",
-        ("exploring",),
         "Play a dial program from the present state, at the cost of its ticks. Returns each "
         "gauge's mean and standard deviation over the last ticks, and its series if asked.",
-        {
-            "program": _list_of(
-                _SEGMENT,
-                'Segments in order: a hold {"t": 100, "u": [...]}, a ramp {"t": 80, "u_start": '
-                '[...], "u_end": [...]} or a repeat {"repeat": 6, "program": [...]}. '
-                "Dials are clipped to [-1, 1].",
-            ),
-            "observe": _OBSERVE,
-        },
-        required=("program",),
-        aliases={"segments": "program"},
-    ),
-    Tool(
-        "run_policy",
+        Record(program=_PROGRAM, observe=_OBSERVE),
         ("exploring",),
+    ),
+    EpisodeTool(
+        "run_policy",
         "Let your code set the dials from the gauges at every tick, from the present state. "
         "Returns what run does, and what the code printed. If the code fails, only the ticks "
         "before the failure are charged.",
-        {"code": _POLICY, "t": _typed("integer", "Ticks to run."), "observe": _OBSERVE},
-        required=("code", "t"),
+        Record(code=_POLICY, t=Argument(COUNT, "Ticks to run.", required=True), observe=_OBSERVE),
+        ("exploring",),
     ),
-    Tool(
+    EpisodeTool(
         "reset",
-        ("exploring",),
         f"Begin again from a fresh start under the same laws. Costs {RESET_COST} ticks.",
-    ),
-    Tool(
-        "ready",
+        Record(),
         ("exploring",),
+    ),
+    EpisodeTool(
+        "ready",
         "End the experiments for good, and get the contracts. Each asks for a statistic of one "
         "gauge (channel) over the last `window` ticks of a program played from a fresh start: "
         "mean, sd, count (of upward crossings of the threshold), or first_crossing (the tick of "
         "the first upward crossing, counted from the window's start, or the window's length if "
         "there is none).",
-        {
-            "confirm": _typed(
-                "boolean", f"Needed while under {CONFIRM_BELOW_SHARE:.0%} of the budget is spent."
-            )
-        },
+        Record(confirm=_CONFIRM),
+        ("exploring",),
     ),
-    Tool(
+    EpisodeTool(
         "answer",
-        ("answering",),
         "Answer prediction contracts, each with quantiles, samples or a mean. An honest spread "
         "scores best. May be called again: the last answer to an id counts.",
-        {"answers": _list_of(_ANSWER, "One entry for each contract that you answer now.")},
-        required=("answers",),
-    ),
-    Tool(
-        "answer_prep",
+        Record(answers=_ANSWERS),
         ("answering",),
+    ),
+    EpisodeTool(
+        "answer_prep",
         f"Answer a preparation contract. Your policy steers each of {PREPARATION_STARTS} fresh "
         "starts for `ticks` ticks, then all dials rest at 0 for `hold` ticks. The score is the "
         "share of starts whose statistic, over the last `window` ticks, is inside `band`. "
         "The code is tried at once on made-up readings.",
-        {"id": _typed("integer", "The preparation contract."), "code": _POLICY},
-        required=("id", "code"),
-    ),
-    Tool(
-        "submit_theory",
+        Record(id=Argument(INDEX, "The preparation contract.", required=True), code=_POLICY),
         ("answering",),
+    ),
+    EpisodeTool(
+        "submit_theory",
         "Submit a simulator of the gauges. It is run several times on each of some programs that "
         "you have not seen, and its results are scored as samples, on the same gauges and "
         "statistics as the contracts. The code is tried at once on made-up readings.",
-        {
-            "code": _typed(
-                "string",
-                "Python that defines init(history), which returns a state, and step(state, "
-                "dials), which returns (state, gauges) for one tick, with one value for each "
-                f"gauge. history lists the {HISTORY_TICKS} ticks of readings (a list for each) "
-                "that led up to a fresh start, with all dials at 0. Include noise if it matters.",
-            )
-        },
-        required=("code",),
+        Record(code=_THEORY),
+        ("answering",),
     ),
-    Tool("finish", ("answering",), "End the episode and get the score."),
+    EpisodeTool("finish", "End the episode and get the score.", Record(), ("answering",)),
 )
-TOOLS: dict[str, Tool] = {tool.name: tool for tool in _TABLE}
+TOOLS: dict[str, EpisodeTool] = {tool.name: tool for tool in _TABLE}
 
 
-def find_tool(name: Any, phase: EpisodePhase) -> Tool:
+def find_tool(name: Any, phase: EpisodePhase) -> EpisodeTool:
     """The tool of that name, if it may be used in this phase."""
     allowed = ", ".join(tool.name for tool in _TABLE if phase in tool.phases)
     if not isinstance(name, str):

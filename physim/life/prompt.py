@@ -4,26 +4,21 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from physim.interface.arguments import INDEX, Argument, Record, Tool
 from physim.life.game import ALIVE, DEAD
 from physim.life.settings import Settings
 
-#: The tool as a JSON Schema. `CAGas.flip_cell` answers it.
-FLIP_CELL: dict[str, Any] = {
-    "name": "flip_cell",
-    "description": (
-        "Flip one cell of the viewport before the next generation: a dead cell comes alive, and a "
-        "live cell dies."
+FLIP_TOOL = Tool(
+    "flip_cell",
+    "Flip one cell of the viewport before the next generation: a dead cell comes alive, and a live "
+    "cell dies.",
+    Record(
+        x=Argument(INDEX, "The column, from 0 at the left.", required=True),
+        y=Argument(INDEX, "The row, from 0 at the top.", required=True),
     ),
-    "parameters": {
-        "type": "object",
-        "properties": {
-            "x": {"type": "integer", "description": "The column, from 0 at the left."},
-            "y": {"type": "integer", "description": "The row, from 0 at the top."},
-        },
-        "required": ["x", "y"],
-        "additionalProperties": False,
-    },
-}
+)
+#: The tool as a JSON Schema. `CAGas.flip_cell` answers it.
+FLIP_CELL = FLIP_TOOL.spec
 
 _VIEWPORT = re.compile(rf"(?<=\d\n\n)[{DEAD}{ALIVE}]+(?:\n[{DEAD}{ALIVE}]+)*")
 

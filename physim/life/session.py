@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
 from typing import Any, BinaryIO, TextIO
 
 from physim.errors import PhysimError, quoted, suggestion
+from physim.interface.limits import bounded_lines
 from physim.life.game import ALIVE, DEAD, CAGas
 from physim.life.planner import plan
 from physim.life.settings import json_object
@@ -26,7 +26,7 @@ _HELP = """\
 def play_jsonl(game: CAGas, source: BinaryIO, out: TextIO) -> None:
     """Print the first state, then answer each line with the next, until the episode ends."""
     print(json.dumps(game.state()), file=out, flush=True)
-    for line in _lines(source):
+    for line in bounded_lines(source, MAX_LINE_BYTES):
         if not line.strip() and len(line) <= MAX_LINE_BYTES:
             continue
         try:
@@ -36,15 +36,6 @@ def play_jsonl(game: CAGas, source: BinaryIO, out: TextIO) -> None:
         print(json.dumps({**game.state(), **notes}), file=out, flush=True)
         if game.done:
             return
-
-
-def _lines(source: BinaryIO) -> Iterator[bytes]:
-    """The lines, with any that is too long cut off just past the limit."""
-    while line := source.readline(MAX_LINE_BYTES + 1):
-        rest = line
-        while len(rest) > MAX_LINE_BYTES and not rest.endswith(b"\n"):
-            rest = source.readline(MAX_LINE_BYTES + 1)
-        yield line
 
 
 def _take_turn(game: CAGas, line: bytes) -> dict[str, Any]:
@@ -76,7 +67,7 @@ def _flips_in(line: bytes) -> list[list[int]]:
 
 def play_by_hand(game: CAGas, source: BinaryIO, out: TextIO) -> None:
     """Show the board and obey typed commands, until the episode or the input ends."""
-    settings, lines = game.settings, _lines(source)
+    settings, lines = game.settings, bounded_lines(source, MAX_LINE_BYTES)
     print(f"CA Gas: reward = {settings.reward_formula}\n{_HELP}\n\n{_board(game)}", file=out)
     while not game.done:
         print(f"flips (up to {game.flips_left})> ", end="", file=out, flush=True)

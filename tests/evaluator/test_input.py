@@ -92,7 +92,8 @@ def test_what_is_not_a_finite_number_is_refused_by_place(episode, bad):
     dial = run([HOLD, {"t": 5, "u": [0, 0, bad, 0, 0, 0]}])
     assert "program[1].u[2]: must be a finite number" in refusal(episode, dial)
     assert "program[0].t: must be" in refusal(episode, run({"t": bad, "u": U}))
-    assert "observe.window: must be" in refusal(episode, run(HOLD, observe={"window": bad}))
+    if bad is not None:
+        assert "observe.window: must be" in refusal(episode, run(HOLD, observe={"window": bad}))
     episode.handle({"op": "ready", "confirm": True})
     assert "(id 2)" in refusal(episode, answer({"id": 2, "mean": bad}))
     assert "(id 2).samples[1]" in refusal(episode, answer({"id": 2, "samples": [0, bad]}))

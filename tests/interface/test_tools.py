@@ -13,7 +13,7 @@ CLEAN = {
         "program": [hold(5, [0]), repeat(2, [ramp(3, [0], [1])])],
         "observe": {"channels": [1], "window": 5, "series": True, "stride": 2},
     },
-    "run_policy": {"code": "...", "t": 5, "observe": {"channels": "all"}},
+    "run_policy": {"code": "...", "t": 5, "observe": {"channels": [0]}},
     "reset": {},
     "ready": {"confirm": True},
     "answer": {"answers": [{"id": 0, "quantiles": {"0.5": 1}}, {"id": 1, "samples": [1]}]},
@@ -28,7 +28,7 @@ def test_each_schema_takes_the_clean_form_and_needs_what_is_required(tool):
     validator = jsonschema.Draft202012Validator(tool.schema)
     validator.check_schema(tool.schema)
     assert validator.is_valid(CLEAN[tool.name])
-    assert validator.is_valid({}) == (not tool.required)
+    assert validator.is_valid({}) == (not tool.arguments.required)
     assert len(tool.description) <= 1024  # The most that some model providers take.
 
 

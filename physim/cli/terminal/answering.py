@@ -13,18 +13,12 @@ from physim.cli.terminal.notebook import Notebook
 from physim.cli.terminal.screen import Screen
 from physim.errors import PhysimError, quoted
 from physim.interface.client import Client
-from physim.interface.contracts import Contract, Contracts, Measure, Preparation
-from physim.interface.program import parse_program
+from physim.interface.contracts import Contract, Contracts, Measure
+from physim.interface.program import parse_program, policy_playing
 from physim.interface.tools import PREPARATION_STARTS
 
 _LEVELS = {1: [0.5], 2: [0.1, 0.9], 3: [0.1, 0.5, 0.9]}
 _ANY_LENGTH = 10**9
-_OPEN_LOOP = """\
-CHANGES = {changes}
-def policy(t, y, mem):
-    mem["dials"] = CHANGES.get(t, mem.get("dials"))
-    return mem["dials"]
-"""
 
 
 def described(measure: Measure) -> str:
@@ -146,8 +140,12 @@ class Answering:
         contract = ids[notation.count(first, "a preparation's id", min(ids), max(ids))]
         if not rest:
             raise PhysimError(f"Give steps or a policy's file: prepare {first} hold 10 all=1")
-        is_steps = rest.split()[0].lower() in notation.STEPS
-        code = self._policy_playing(rest, contract) if is_steps else read_code(rest)
+        if rest.split()[0].lower() in notation.STEPS:
+            steps = notation.parse_steps(rest, self._dials)
+            rows = parse_program(steps, self._dials, contract.ticks).expand()
+            code = policy_playing(np.pad(rows, [(0, 1), (0, 0)]).astype(np.float64).round(3))
+        else:
+            code = read_code(rest)
         self._lab.answer_prep(contract.id, code)
         self._prepared[contract.id] = rest
         self._screen.say(f"Preparation {contract.id} is answered.")
@@ -198,11 +196,3 @@ class Answering:
         first = min(self._preparations)
         ticks = self._preparations[first].ticks
         self._screen.hint(f"prepare {first} hold {ticks} all=1, or prepare {first} FILE.py")
-
-    def _policy_playing(self, steps: str, contract: Preparation) -> str:
-        """Code that plays the steps, and then rests."""
-        segments = notation.parse_steps(steps, self._dials)
-        dials = parse_program(segments, self._dials, contract.ticks).expand().astype(np.float64)
-        rows = np.vstack([dials, np.zeros(self._dials)]).round(3)
-        changes = np.flatnonzero(np.diff(rows, axis=0, prepend=np.nan).any(axis=1))
-        return _OPEN_LOOP.format(changes={int(tick): rows[tick].tolist() for tick in changes})

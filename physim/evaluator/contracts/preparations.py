@@ -9,7 +9,7 @@ from physim.evaluator.contracts.questions import measure_of, resolution
 from physim.evaluator.contracts.roles import dial_roles, live_gauges
 from physim.evaluator.starts import Readings, Start, Starts
 from physim.interface.contracts import Preparation
-from physim.interface.program import Segment, hold, parse_program
+from physim.interface.program import Segment, hold, parse_program, policy_playing
 from physim.interface.recipes import draw_program
 from physim.interface.tools import PREPARATION_STARTS
 from physim.presets.grammar import GoalRecipe, Grammar
@@ -101,12 +101,4 @@ def _tells_apart(contract: Preparation, steered: Readings, idle: Readings) -> bo
 
 def witness_policy(witness: list[Segment], dials: int) -> str:
     """A witness as the code that an agent would submit."""
-    rows = parse_program(witness, dials, 10**7).expand()
-    changes = np.flatnonzero(np.r_[True, (rows[1:] != rows[:-1]).any(axis=1)])
-    settings = {int(tick): rows[tick].tolist() for tick in changes}
-    return (
-        f"SETTINGS = {settings}\n\n"
-        "def policy(t, y, mem):\n"
-        "    mem['dials'] = SETTINGS.get(t) or mem['dials']\n"
-        "    return mem['dials']\n"
-    )
+    return policy_playing(parse_program(witness, dials, 10**7).expand())
