@@ -40,22 +40,28 @@ def play(
 @app.command()
 def advance(
     file: Annotated[
-        str, typer.Argument(help="An RLE, .cells or Life 1.05/1.06 file, or a name such as acorn.")
+        str,
+        typer.Argument(help="A pattern file, such as RLE or macrocell, or a name such as acorn."),
     ],
     generations: Annotated[
         str, typer.Option("--generations", "-n", metavar="N", help="As in 5206, 1e9 or 2^30.")
     ],
-    out: Annotated[Path | None, typer.Option(help="Save the last generation as RLE.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="Save the last generation: NAME.rle or NAME.mc, and .gz if you like."),
+    ] = None,
     memory: Annotated[int, typer.Option(metavar="MB", help="The engine's memory limit.")] = 512,
     as_json: AsJson = False,
 ) -> None:
     """Run a pattern, and count its cells, its changes and the area it has touched."""
     count = _generations(generations)
-    from physim.life import Universe, read_pattern, write_pattern
+    from physim.life import Universe
     from physim.life.starts import load_pattern
 
-    cells = read_pattern(file) if Path(file).suffix else load_pattern(file)
-    universe = Universe(cells, memory_mb=memory)
+    if Path(file).suffix:
+        universe = Universe.load(file, memory_mb=memory)
+    else:
+        universe = Universe(load_pattern(file), memory_mb=memory)
     universe.advance(count)
     figures = {
         name: getattr(universe, name) for name in ("generation", "population", "changes", "area")
@@ -64,7 +70,7 @@ def advance(
     # Before saving, so that the figures of a long run outlive a file that cannot be written.
     print(json.dumps(figures) if as_json else table)
     if out is not None:
-        write_pattern(out, universe.cells())
+        universe.save(out)
 
 
 @app.command()

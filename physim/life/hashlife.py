@@ -1,9 +1,13 @@
-"""A pattern held as a quadtree that is centred on the origin, within a fixed amount of memory."""
+"""A pattern held as a quadtree, within a fixed amount of memory.
+
+The tree is centred where a macrocell file's is, so that it is read and written node for node.
+"""
 
 import numpy as np
 
 from physim.life import nodes as layout
 from physim.life.evolve import BASE_LEVEL, FULL, HEADROOM, SCRATCH_SHAPE, evolve
+from physim.life.macrocell import CENTRE_ROW, Quadtree
 from physim.life.nodes import CHANGES, EMPTY, LEAF_LEVEL, LEVEL, POPULATION, NodeTable, from_digits
 from physim.life.plane import BITS, COLUMN, LEFT, NO_BOX, ROW, Box, Integers, group, merge, widen
 
@@ -13,7 +17,8 @@ _FIRST_CAPACITY = 4096
 
 
 class Hashlife:
-    def __init__(self, words: Integers, memory_mb: int) -> None:
+    def __init__(self, start: Integers | Quadtree, memory_mb: int) -> None:
+        """`start` is words, or the tree of a macrocell file."""
         self._most_nodes = min(memory_mb * 2**20 // layout.BYTES_PER_NODE, 2**30)
         self._scratch = np.zeros(SCRATCH_SHAPE, dtype=np.int64)
         self._table = NodeTable(
@@ -22,7 +27,7 @@ class Hashlife:
             slots=np.zeros(1, dtype=np.int32),
             used=np.ones(1, dtype=np.int64),
         )
-        self._root = self._build(words)
+        self._root = self._import(start) if isinstance(start, Quadtree) else self._build(start)
         self.begin_jump()
 
     @property
@@ -32,7 +37,8 @@ class Hashlife:
     def words(self, within: Box | None = None) -> Integers:
         """All the words, or at least those that reach into a box."""
         nodes, level = np.array([self._root]), self._level(self._root)
-        x = y = np.array([-(1 << level - 1)])
+        x = np.array([-(1 << level - 1)])
+        y = x + CENTRE_ROW
         while level > LEAF_LEVEL:
             level -= 1
             parts = self._table.nodes[nodes, :4]
@@ -47,8 +53,27 @@ class Hashlife:
         leaf, line = np.nonzero(strips)
         return merge(x[leaf], y[leaf] + line, strips[leaf, line].astype(np.int64))
 
+    def quadtree(self) -> Quadtree:
+        """The nodes of the pattern alone, with leaves cut down to a macrocell file's 8×8."""
+        if not self._make_room(128):
+            self._collect()
+        nodes, layers = np.array([self._trimmed(self._root)]), []
+        for level in range(self._level(nodes[0]), LEAF_LEVEL - 1, -1):
+            parts = self._table.nodes[nodes[nodes != EMPTY], :4]
+            if level == LEAF_LEVEL:
+                parts = _regroup_leaves(parts, (2, 8, 2))
+            nodes = np.unique(parts[parts != EMPTY])
+            layers.append((level, parts, nodes))
+        leaves = np.pad(nodes[:, None], ((1, 0), (0, 3)))
+        levels, rows = [0] + [LEAF_LEVEL - 1] * len(nodes), [leaves]
+        for level, parts, below in reversed(layers):
+            numbers = len(levels) - len(below) + np.searchsorted(below, parts)
+            rows.append(np.where(parts == EMPTY, 0, numbers))
+            levels += [level] * len(parts)
+        return Quadtree(np.array(levels), np.concatenate(rows))
+
     def flip(self, x: int, y: int) -> bool:
-        before = self.population
+        before, y = self.population, y - CENTRE_ROW
         if not self._make_room(128):
             self._collect()
         root = self._root
@@ -81,7 +106,7 @@ class Hashlife:
         activity, half = self._table.activity[whole], 1 << level - 1
         for entry in activity:
             if entry[LEFT] != NO_BOX[LEFT]:
-                widen(bounds, Box(*(entry[:4] - half).tolist()))
+                widen(bounds, Box(*(entry[:4] - half + [0, CENTRE_ROW] * 2).tolist()))
         return 1 << log_step, sum(from_digits(entry[CHANGES:]) for entry in activity)
 
     def _empty_table(self, failed_log_step: int) -> None:
@@ -119,7 +144,7 @@ class Hashlife:
     def _build(self, words: Integers) -> int:
         strips = words[:, BITS].astype("<i8").view("<u2").reshape(-1, 4)
         word, place = np.nonzero(strips)
-        rows = words[word, ROW]
+        rows = words[word, ROW] - CENTRE_ROW
         x, y, leaf = group(4 * words[word, COLUMN] + place, rows >> 4)
         leaves = np.zeros((len(x), 16), dtype="<u2")
         leaves[leaf, rows & 15] = strips[word, place]
@@ -134,6 +159,21 @@ class Hashlife:
         around_origin = np.zeros((1, 4), dtype=np.int64)
         around_origin[0, 2 * (y + 1) + (x + 1)] = nodes
         return int(self._join_all(level + 1, around_origin)[0])
+
+    def _import(self, tree: Quadtree) -> int:
+        numbers = np.where(tree.levels < LEAF_LEVEL, tree.parts[:, 0], EMPTY)
+        for level in range(LEAF_LEVEL, tree.levels[-1] + 1):
+            chosen = tree.levels == level
+            parts = numbers[tree.parts[chosen]]
+            if level == LEAF_LEVEL:
+                parts = _regroup_leaves(parts, (2, 2, 8))
+            numbers[chosen] = self._join_all(level, parts)
+        if tree.levels[-1] != LEAF_LEVEL:
+            return self._padded(numbers[-1], max(tree.levels[-1], BASE_LEVEL))
+        # One leaf has no quarters to pad, so it goes in by its cells.
+        rows = self._table.nodes[numbers[-1], :4].astype("<i8").view(np.uint8).astype(np.int64)
+        y, x = np.divmod(np.arange(32), 2)
+        return self._build(merge(8 * x - 8, y - 8 + CENTRE_ROW, rows))
 
     def _join_all(self, level: int, parts: Integers) -> Integers:
         nodes = np.empty(len(parts), dtype=np.int64)
@@ -181,3 +221,9 @@ class Hashlife:
             place = 2 * (y // half) + x // half
             parts[place] = self._flipped(parts[place], level - 1, x % half, y % half)
         return self._join(level, parts)
+
+
+def _regroup_leaves(parts: Integers, shape: tuple[int, int, int]) -> Integers:
+    """Turns 16 rows of 16 cells into four squares of 8×8, or back, by swapping axes of bytes."""
+    octets = np.ascontiguousarray(parts, "<i8").view(np.uint8).reshape(-1, *shape)
+    return octets.swapaxes(2, 3).reshape(-1, 32).view("<i8").astype(np.int64)

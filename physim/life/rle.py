@@ -67,7 +67,8 @@ def encode(cells: Integers) -> str:
     box = box_around(cells)
     if max(map(abs, box)) > MAX_COORDINATE:
         raise PhysimError(
-            f"a file cannot hold cells that lie over {MAX_COORDINATE:,} from the origin"
+            f"an RLE file cannot hold cells that lie over {MAX_COORDINATE:,} from the origin. "
+            "A macrocell file (.mc) can."
         )
     x, y, _ = group(cells[:, 0] - box.left, cells[:, 1] - box.top)
     firsts = np.flatnonzero((np.diff(x, prepend=-2) != 1) | (np.diff(y, prepend=-1) != 0))

@@ -1,16 +1,18 @@
 """Conway's Life on an unbounded plane, with a count of changes and the ever-alive bounds."""
 
 import numbers
+import os
 from collections.abc import Iterable, Sequence
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from physim.errors import PhysimError, quoted
-from physim.life import plane
+from physim.life import patterns, plane
 from physim.life.direct import Direct
 from physim.life.hashlife import Hashlife
+from physim.life.macrocell import Quadtree
 from physim.life.plane import MAX_CELLS, MAX_COORDINATE, MAX_GENERATION, MEMORY_MB, Box, Integers
 
 Method = Literal["auto", "direct", "hashlife"]
@@ -51,6 +53,30 @@ class Universe:
         except MemoryError:
             raise self._memory_error() from None
 
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, memory_mb: int = MEMORY_MB) -> Self:
+        """The pattern in a file. A macrocell file may hold more cells than could be listed."""
+        pattern = patterns.read_cells_or_tree(path)
+        if not isinstance(pattern, Quadtree):
+            return cls(pattern, memory_mb=memory_mb)
+        universe = cls(memory_mb=memory_mb)
+        universe._bounds[:] = pattern.box() or plane.NO_BOX
+        try:
+            universe._engine = Hashlife(pattern, universe._memory_mb)
+        except MemoryError:
+            raise universe._memory_error() from None
+        return universe
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the live cells as `write_pattern` does. Macrocell takes any number of them."""
+        if not (patterns.is_macrocell_name(path) and isinstance(self._engine, Hashlife)):
+            patterns.write_pattern(path, self.cells())
+            return
+        try:
+            patterns.write_pattern(path, self._engine.quadtree())
+        except MemoryError:
+            raise self._memory_error() from None
+
     @property
     def population(self) -> int:
         return self._engine.population
@@ -69,7 +95,8 @@ class Universe:
         """The live cells as rows of (x, y), in reading order."""
         if self.population > MAX_CELLS:
             raise PhysimError(
-                f"{self.population:,} cells are too many to list: the limit is {MAX_CELLS:,}"
+                f"{self.population:,} cells are too many to list: the limit is {MAX_CELLS:,}. "
+                "A macrocell file (.mc) can hold them."
             )
         return plane.unpack(self._engine.words())
 

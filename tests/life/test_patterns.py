@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,6 +14,7 @@ GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
 RUNS = "bo$2bo$3o!"
 CLEAN = {
     "rle": f"#N Glider\n#C Café, x = 9!\nx = 3, y = 3, rule = B3/S23\n{RUNS}\n",
+    "macrocell": "[M2] (golly 3.3)\n#R B3/S23\n#C Café\n$$$$$$$.*$\n..*$***$\n4 0 1 0 2\n",
     "plaintext": "!Name: Glider\n!\n.O.\n..O\nOOO\n",
     "life 1.05": "#Life 1.05\n#D A glider\n#N\n#P 0 0\n.*\n..*\n#P 0 2\n***\n",
     "life 1.06": "#Life 1.06\n1 0\n2 1\n0 2\n1 2\n2 2\n",
@@ -20,6 +23,7 @@ SAVED = {
     "as is": str.encode,
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "CR": lambda text: text.replace("\n", "\r").encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
     "BOM": lambda text: text.encode("utf-8-sig"),
     "UTF-16": lambda text: text.encode("utf-16"),
     "Windows-1252": lambda text: text.encode("cp1252"),
@@ -50,6 +54,9 @@ def test_files_as_people_save_them_read_like_clean_ones(kind, saved, tmp_path):
         "x = 3, y = 3\nb o $ 2\nbo\n#C between\n\n$3\no\n!",
         "x = 3, y = 3\n.A$2.A$3A!",
         "x = 3, y = 3\nbob$2bo$3o",
+        RUNS[:-1],
+        "#Life 1.05\n#P\n.*\n..*\n#P here\n***",
+        "#Life 1.05\n#P 1\n*\n#P 0\n..*\n***",
         "#Life 1.05\n#R 23/3\n.*\n..*\n***",
         "1 0\n2\t1\n0 2\n1 2\n+2 2\n2 2",
     ],
@@ -79,17 +86,21 @@ def test_positions_and_empty_rows_are_kept():
         ("!Rule: B2/S\nOO", "'B2/S'"),
         (f"x = three, y = 3\n{RUNS}", "not an RLE header"),
         ("x = 3, y = 3\nbo$2bq$3o!", "line 2: 'q' is not RLE"),
-        ("x = 3, y = 3\nbo$2bo", "cut short"),
-        ("x = 3, y = 3", "cut short"),
         ("x = 3, y = 3\nbo$3!", "ends in a run count"),
         ("x = 3, y = 3\n0o!", "run count '0'"),
         ("x = 3, y = 3\n999999999o!", "999,999,999 live cells"),
         ("x = 3, y = 3\n" + "9" * 5000 + "$o!", "run count '9999"),
         ("x = 3, y = 3\n" + "999999999b" * 3 + "o!", "over the limit of 1,000,000,000"),
         (".O.\n.Z.", "line 2: 'Z'"),
-        ("#Life 1.05\n#P here\n*", "line 2: '#P here' is not a position"),
         ("#Life 1.06\n1 2\n1.5 2", "line 3: '1.5 2'"),
-        ("[M2] (golly 3.3)\n#R B3/S23", "macrocell"),
+        ("[M2]\n#R B36/S23", "line 2: the rule is 'B36/S23'"),
+        ("[M2]\n*********$", "line 2: '*********$' is not a leaf"),
+        ("[M2]\n*$", "ends in a leaf"),
+        ("[M2]\n*$\n4 0 1 0", "line 3: '4 0 1 0' is neither"),
+        ("[M2]\n*$\n4 0 2 0 0", "2 is not the number of an earlier node"),
+        ("[M2]\n*$\n5 0 1 0 0", "earlier node of level 4"),
+        ("[M2]\n1 0 1 1 1", "over two states"),
+        ("[M2]\n59 0 0 0 0", "2^59 cells wide"),
         ("O\n" * 1_000_002, "over 1,000,000 lines"),
     ],
     ids=lambda value: ascii(value[:30]),
@@ -98,6 +109,35 @@ def test_bad_patterns_are_refused_with_the_cause(text, cause):
     with pytest.raises(PhysimError) as refusal:
         parse_pattern(text)
     assert cause in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "cells"),
+    [
+        ("x = 3, y = 3\nbo$2bo", {(1, 0), (2, 1)}),
+        ("x = 3, y = 3\nbo$2bo$3", {(1, 0), (2, 1)}),
+        ("x = 3, y = 3", set()),
+        ("[M2]\n*$\n**$\n4 0 0 0 1", {(0, 1)}),
+    ],
+)
+def test_a_file_that_looks_cut_short_is_read_as_golly_reads_it_with_a_warning(text, cells):
+    with pytest.warns(UserWarning, match="may be cut short"):
+        assert as_set(parse_pattern(text)) == cells
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (gzip.compress(RUNS.encode())[:-6], "damaged or cut short"),
+        (b"\x1f\x8b\x08" + bytes(range(40)), "damaged or cut short"),
+        (gzip.compress(b" " * 2**20) * 1000, "over the limit of 16,777,216 bytes"),
+    ],
+    ids=["cut", "damaged", "a gigabyte"],
+)
+def test_bad_gzip_is_refused_with_the_cause(content, cause, tmp_path):
+    (tmp_path / "bad.rle.gz").write_bytes(content)
+    with pytest.raises(PhysimError, match=cause):
+        read_pattern(tmp_path / "bad.rle.gz")
 
 
 def test_errors_name_the_file(tmp_path):
@@ -121,9 +161,19 @@ def test_written_rle_reads_back_in_place(cells):
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)
 @given(
     st.lists(
-        st.sampled_from([*"bo$!.O*#\n \t-,=19xy٣²\xa0\x0c", "#P ", "x=1,y=1\n", "#Life 1.06\n"])
+        st.sampled_from(
+            [
+                *"bo$!.O*#\n \t-,=19xy٣²\xa0\x0c",
+                "#P ",
+                "x=1,y=1\n",
+                "#Life 1.06\n",
+                "[M2]\n",
+                "4 1 0 0 1\n",
+            ]
+        )
     )
 )
+@pytest.mark.filterwarnings("ignore:the pattern")
 def test_any_text_gives_cells_or_a_clear_error(pieces):
     try:
         assert parse_pattern("".join(pieces)).shape[1] == 2
