@@ -4,8 +4,7 @@ import contextlib
 import hashlib
 import threading
 from collections.abc import Callable
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,21 +16,12 @@ from physim.evaluator.cache import cached
 from physim.evaluator.contracts.sampling import ContractSet, ProgramSet, draw_contracts
 from physim.evaluator.scoring import Floats
 from physim.evaluator.starts import Readings, Starts
-from physim.presets.grammar import Grammar
+from physim.interface.grammar import Grammar
+from physim.sources import source_digest
 
 _CONTRACT_SET = TypeAdapter(ContractSet)
 # A theory is sampled only a few times, so a larger truth would hardly steady its score.
 _MOST_HELD_OUT_STARTS = 32
-_SOURCES = (
-    "evaluator/contracts/sampling.py",
-    "evaluator/contracts/preparations.py",
-    "evaluator/contracts/questions.py",
-    "evaluator/contracts/roles.py",
-    "evaluator/scoring.py",
-    "evaluator/starts.py",
-    "interface/contracts.py",
-    "interface/recipes.py",
-)
 
 
 class TruthCache:
@@ -126,10 +116,5 @@ class TruthCache:
         push = np.tile(np.linspace(0.5, 1, self.world.dials, dtype=np.float32), (20, 1))
         probe = self.world.run(self.starts.of("pilot", 1)[0].state, push).gauges
         described = self.world.fingerprint + self.grammar.model_dump_json()
-        return hashlib.sha256(described.encode() + probe.tobytes() + _source_digest()).digest()
-
-
-@cache
-def _source_digest() -> bytes:
-    package = Path(__file__).parent.parent
-    return hashlib.sha256(b"".join((package / name).read_bytes() for name in _SOURCES)).digest()
+        described += source_digest(__name__)
+        return hashlib.sha256(described.encode() + probe.tobytes()).digest()

@@ -13,8 +13,8 @@ from physim.equations.schema import EquationTables
 from physim.equations.system import System
 from physim.errors import PhysimError, quoted, suggestion
 from physim.families import find_family
+from physim.interface.grammar import Grammar
 from physim.interface.program import parse_program
-from physim.presets.grammar import Grammar
 from physim.sections import Range, Section, Share, Span, within
 
 FORMAT = 1

@@ -9,8 +9,8 @@ from physim.errors import PhysimError
 from physim.evaluator import cache, references
 from physim.evaluator.truth import TruthCache
 from physim.interface.client import Client
+from physim.interface.grammar import Grammar
 from physim.presets import draw_world, load_preset
-from physim.presets.grammar import Grammar
 from tests.evaluator.support import IDLE, SALT, reduced
 
 

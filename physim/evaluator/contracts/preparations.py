@@ -9,10 +9,10 @@ from physim.evaluator.contracts.questions import measure_of, resolution
 from physim.evaluator.contracts.roles import dial_roles, live_gauges
 from physim.evaluator.starts import Readings, Start, Starts
 from physim.interface.contracts import Preparation
+from physim.interface.grammar import GoalRecipe, Grammar
 from physim.interface.program import Segment, hold, parse_program, policy_playing
 from physim.interface.recipes import draw_program
 from physim.interface.tools import PREPARATION_STARTS
-from physim.presets.grammar import GoalRecipe, Grammar
 
 _PILOT_STARTS = 4
 # The band reaches this share of the way from the witness's result to that of doing nothing.

@@ -13,9 +13,9 @@ from physim.evaluator.contracts.roles import dial_roles
 from physim.evaluator.starts import Starts
 from physim.interface.compact import MAX_REPLY_BYTES, for_model
 from physim.interface.contracts import Contract, Contracts, Measure, Preparation
+from physim.interface.grammar import Grammar
 from physim.interface.program import Segment
 from physim.interface.recipes import Recipe, Stratum, draw_program
-from physim.presets.grammar import Grammar
 
 _ATTEMPTS = 4
 # The reply to `status` holds the limits as well as the contracts.
