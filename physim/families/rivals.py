@@ -69,7 +69,8 @@ class Rivals(Grazing):
         "frugal_appetite": Parameter("a₂, how fast frugal tissue eats", 0, 0.1),
     }
     views = (
-        View("Tissue", ({"greedy": 1}, {"frugal": 1}), 0, 0.35, "pair", VARIANTS),
+        # Greed is orange, as it is where it evolves.
+        View("Tissue", ({"frugal": 1}, {"greedy": 1}), 0, 0.35, "pair", ("frugal", "greedy")),
         Grazing.views[1],
     )
     mode_stride = 200

@@ -10,12 +10,14 @@ from physim.engine.state import State
 from physim.engine.world import World
 from physim.families.bulk import ORDERED, region_means
 from physim.interface.program import Segment, hold, ramp
+from physim.laws.claims import Claim, ends, falls_through, rises_through, stays
 from physim.laws.law import Chart, Finding, Law, Phase, series
 from physim.laws.tools import first_crossing, mode_group, push, pushing, rest, upward_crossings
 
 SWEEP_TICKS = 1500
 SWEEP_LEVEL = 0.7
 STEP_INPUT = 0.3
+ALL_DOWN = ends("spin", below=-0.5)
 
 
 def _spins(world: World, state: State, program: list[Segment], stride: int) -> tuple[Any, Any]:
@@ -46,11 +48,11 @@ def _sweep(world: World, ticks: int, direction: int) -> Segment:
 def loop_story(world: World) -> list[Phase]:
     low, high, zero = pushing(world, -SWEEP_LEVEL), pushing(world, SWEEP_LEVEL), pushing(world, 0)
     return [
-        Phase("push down", [hold(80, low)]),
-        Phase("let go: stays down", [rest(world, 160)]),
-        Phase("ramp up", [ramp(240, zero, high)]),
-        Phase("let go: stays up", [rest(world, 160)]),
-        Phase("ramp down", [ramp(240, zero, low)]),
+        Phase("push down", [hold(80, low)], [ALL_DOWN]),
+        Phase("let go: stays down", [rest(world, 160)], [stays("spin", below=-0.5)]),
+        Phase("ramp up: it flips", [ramp(240, zero, high)], [rises_through("spin", 0)]),
+        Phase("let go: stays up", [rest(world, 160)], [stays("spin", above=0.5)]),
+        Phase("ramp down: it flips back", [ramp(240, zero, low)], [falls_through("spin", 0)]),
     ]
 
 
@@ -93,15 +95,24 @@ def _loop(world: World, calibrated: bool) -> Finding:
 
 
 def flip_story(world: World) -> list[Phase]:
-    last = len(world.layout.sites) - 1
-    return [
-        Phase("all down", [push(world, 80, -1)]),
+    count = len(world.layout.sites)
+    phases = [
+        Phase("all down", [push(world, 80, -1)], [ALL_DOWN]),
         Phase("rest", [rest(world, 100)]),
-        Phase("push region 1", [hold(80, _feeding(world, 0, STEP_INPUT))]),
-        Phase("it stays up", [rest(world, 200)]),
-        Phase(f"push region {last + 1}", [hold(80, _feeding(world, last, STEP_INPUT))]),
-        Phase("both stay up", [rest(world, 200)]),
     ]
+    for up, caption in (([1], "it alone stays up"), ([1, count], "both stay up")):
+        flip = [hold(80, _feeding(world, up[-1] - 1, STEP_INPUT))]
+        held = [
+            stays(f"spin: region {n}", above=0.5)
+            if n in up
+            else stays(f"spin: region {n}", below=0)
+            for n in range(1, count + 1)
+        ]
+        phases += [
+            Phase(f"flip region {up[-1]}", flip, [rises_through(f"spin: region {up[-1]}", 0)]),
+            Phase(caption, [rest(world, 200)], held),
+        ]
+    return phases
 
 
 def flip_alone(world: World) -> Finding:
@@ -110,26 +121,29 @@ def flip_alone(world: World) -> Finding:
         _spins(world, start, [rest(world, 100), push(world, 150, 1, [dial]), rest(world, 1000)], 5)
         for dial in strongest
     ]
-    ends = np.array([spins[-1] for _, spins in runs])
-    alone = ((2 * np.eye(len(ends)) - 1) * ends > ORDERED).all(axis=1)
+    last = np.array([spins[-1] for _, spins in runs])
+    alone = ((2 * np.eye(len(last)) - 1) * last > ORDERED).all(axis=1)
     ticks, spins = runs[0]
     curves = [series(f"region {n}", ticks, spin) for n, spin in enumerate(spins.T, start=1)]
     return Finding(
         bool(alone.all()),
-        f"{alone.sum()} of {len(alone)} regions were still up, with all others still down, "
-        "1,000 ticks after a push on one dial.",
-        [Chart("One dial, pushed once", "tick", "mean spin", curves, [(100, 250, "push")])],
+        f"Each of {len(alone)} regions was pushed up in a trial of its own. In {alone.sum()} of "
+        f"the {len(alone)} trials, that region alone was up 1,000 ticks later.",
+        [Chart("The trial of region 1", "tick", "mean spin", curves, [(100, 250, "push")])],
     )
 
 
 def race_story(world: World) -> list[Phase]:
-    equal = sum(_feeding(world, region, STEP_INPUT) for region in range(len(world.layout.sites)))
+    regions = range(len(world.layout.sites))
+    equal = np.sum([_feeding(world, region, STEP_INPUT) for region in regions], axis=0)
     return [
-        Phase("all down", [push(world, 120, -1)]),
+        Phase("all down", [push(world, 120, -1)], [ALL_DOWN]),
         Phase("rest", [rest(world, 80)]),
-        Phase("slow ramp up", [ramp(400, pushing(world, 0), np.asarray(equal))]),
+        Phase(
+            "slow ramp up: each flips", [ramp(400, 0 * equal, equal)], [rises_through("spin", 0)]
+        ),
         Phase("rest", [rest(world, 80)]),
-        Phase("equal step down", [hold(200, -np.asarray(equal))]),
+        Phase("equal step down", [hold(200, -equal)], [falls_through("spin", 0)]),
     ]
 
 
@@ -156,10 +170,12 @@ def thresholds(world: World) -> Finding:
 
 
 def rebound_story(world: World) -> list[Phase]:
+    swings = Claim("spin", "visit both branches", lambda spin: spin.min() < -0.5 < 0.5 < spin.max())
+    rebounds = Claim("spin", "swing down at once", lambda spin: spin[: len(spin) // 3].min() < -0.5)
     return [
-        Phase("each keeps its own time", [rest(world, 900)]),
-        Phase("hold all up", [push(world, 600, 1)]),
-        Phase("release: rebound", [rest(world, 900)]),
+        Phase("each keeps its own time", [rest(world, 900)], [swings]),
+        Phase("hold all up", [push(world, 600, 1)], [ends("spin", above=0.5)]),
+        Phase("release: rebound", [rest(world, 900)], [rebounds]),
     ]
 
 
@@ -176,7 +192,7 @@ def rebound(world: World) -> Finding:
     picks = {"fastest": order[0], "middling": order[len(order) // 2], "slowest": order[-1]}
     curves = [series(f"{name} region", ticks[shown], spins[shown, n]) for name, n in picks.items()]
     timed = np.isfinite(periods)
-    points = [series("regions", speeds[timed], periods[timed], "points")]
+    points = [series("regions", speeds, np.where(timed, 1000 / periods, 0), "points")]
     after = (
         f"Their periods then run from {np.nanmin(periods):.0f} to {np.nanmax(periods):.0f} ticks."
         if timed.any()
@@ -188,7 +204,9 @@ def rebound(world: World) -> Finding:
         f"of release. {after}",
         [
             Chart("Hold, then let go", "tick", "mean spin", curves, [(0, 800, "held up")]),
-            Chart("A period for each region", "the region's speed", "period, in ticks", points),
+            Chart(
+                "A rhythm for each region", "the region's speed", "cycles per 1,000 ticks", points
+            ),
         ],
     )
 
@@ -205,6 +223,7 @@ LAWS = {
         lambda world: _loop(world, calibrated=False),
         WEAK,
         _weakly_coupled,
+        "strong coupling",
     ),
     "calibrated_hysteresis": Law(
         "Once the gauges are calibrated against two strong pushes, they show a hysteresis loop.",
@@ -212,6 +231,7 @@ LAWS = {
         lambda world: _loop(world, calibrated=True),
         WEAK,
         _weakly_coupled,
+        "strong coupling",
     ),
     "flip_alone": Law(
         "One region can be flipped alone, and it stays flipped.",
@@ -219,6 +239,7 @@ LAWS = {
         flip_alone,
         WEAK,
         _weakly_coupled,
+        "strong coupling",
     ),
     "thresholds": Law(
         "Each region has a threshold and a time scale of its own.",
@@ -226,6 +247,7 @@ LAWS = {
         thresholds,
         "The same world with one speed and no bias in all regions.",
         lambda world: world.altered(tilt=0, fastest=0.3, slowest=0.3),
+        "differences between regions",
     ),
     "rebound": Law(
         "A region that is held and let go rebounds, then oscillates with a period of its own.",
@@ -233,5 +255,6 @@ LAWS = {
         rebound,
         "The same world with fatigue that does not push back.",
         lambda world: world.altered(weariness=0),
+        "fatigue",
     ),
 }

@@ -8,9 +8,12 @@ from physim.engine.state import State
 from physim.engine.world import World
 from physim.families.gene_pool import EXTINCT
 from physim.interface.program import Segment
+from physim.laws.captions import preview
+from physim.laws.claims import falls, rises, stays
 from physim.laws.law import Chart, Finding, Law, Phase, Series, series
 from physim.laws.tools import first_crossing, mode, push, rest
 
+TRAIT, ORGANISMS = "trait: mean", "population: organisms"
 TWINS = 3
 ERA_TICKS, AFTER_TICKS = 2000, 1000
 FAMINE, PLENTY = -1.0, 0.5
@@ -22,11 +25,20 @@ TRIAL_TICKS, WARM_UP_TICKS = 500, 100
 
 
 def _famine_story(world: World) -> list[Phase]:
+    lead, length = [rest(world, 400)], 1600
+    samples, counts = preview(world, lead, [push(world, length, FAMINE)], ORGANISMS)
+    lowest = samples[int(counts.argmin())]
+    culled = [falls(ORGANISMS, 15), falls(TRAIT, 0.15)]
+    frugal = stays(TRAIT, 0, 0.35)
     return [
-        Phase("a mixed pool", [rest(world, 400)]),
-        Phase("famine kills the greedy", [push(world, 700, FAMINE)]),
-        Phase("the frugal spread", [push(world, 900, FAMINE)]),
-        Phase("fed again, still frugal", [rest(world, AFTER_TICKS)]),
+        Phase("a mixed pool", lead, [stays("trait: spread", above=0.2)]),
+        Phase("famine kills the greedy", [push(world, lowest, FAMINE)], culled),
+        Phase(
+            "the frugal spread",
+            [push(world, length - lowest, FAMINE)],
+            [rises(ORGANISMS, 15), frugal],
+        ),
+        Phase("fed again, still frugal", [rest(world, AFTER_TICKS)], [frugal]),
     ]
 
 
@@ -41,10 +53,10 @@ def famine(world: World) -> Finding:
     for name, level in (("starved", FAMINE), ("well-fed twin", PLENTY)):
         program = [push(world, ERA_TICKS, level), rest(world, AFTER_TICKS)]
         runs = world.ensemble(starts, program, threads=1, mode_stride=STRIDE)
-        for curves, label in ((traits, "trait: mean"), (numbers, "population: organisms")):
+        for curves, label in ((traits, TRAIT), (numbers, ORGANISMS)):
             each = [series(name, run.mode_ticks, mode(world, run, label)) for run in runs]
             curves.append(_average(name, each))
-        survived &= all(mode(world, run, "trait: mean").min() > EXTINCT for run in runs)
+        survived &= all(mode(world, run, TRAIT).min() > EXTINCT for run in runs)
     band = [(0.0, float(ERA_TICKS), "famine")]
     charts = [
         Chart(f"The gene pool, mean of {TWINS} starts", "tick", "mean trait", traits, band),
@@ -79,8 +91,15 @@ def _against(
 
 def _climate_story(world: World) -> list[Phase]:
     spells = _weather(world, world.start(0), round(2 * world.parameters["period"]))
-    captions = {True: "storm: the frugal gain", False: "calm: the greedy return"}
-    return [Phase(captions[is_storm], [rest(world, ticks)]) for is_storm, ticks in spells]
+    storm = "storm: the frugal gain", [falls(TRAIT, 0.05)]
+    calm = "calm: the greedy return", [rises(TRAIT, 0.05)]
+    # Before the first storm, the greedy have not been away.
+    first = storm if spells[0][0] else ("calm", [])
+    captions = [first, *(storm if is_storm else calm for is_storm, _ in spells[1:])]
+    return [
+        Phase(caption, [rest(world, ticks)], claims)
+        for (caption, claims), (_, ticks) in zip(captions, spells, strict=True)
+    ]
 
 
 def _cycle(world: World, starts: list[State], curves: list[Series]) -> tuple[float, float]:
@@ -112,7 +131,7 @@ def climate(world: World) -> Finding:
         for number, start in enumerate(starts, 1):
             program = _against(world, start, ticks, in_storm=level, in_calm=-level)
             run = world.run(start, program, mode_stride=STRIDE)
-            trait = mode(world, run, "trait: mean")
+            trait = mode(world, run, TRAIT)
             curves.append(series(f"start {number}", run.mode_ticks, trait))
             survived &= trait.min() > EXTINCT
         cycles.append(_cycle(world, starts, curves))
@@ -148,7 +167,8 @@ def _ledger_story(world: World) -> list[Phase]:
         ("famine: thrift", 550, LEVELS[0]),
         ("plenty: greed returns", 2250, LEVELS[-1]),
     ):
-        phases.append(Phase(caption, _holding(world, state, ticks, level)))
+        change = (rises if level == LEVELS[-1] else falls)(TRAIT, 0.15)
+        phases.append(Phase(caption, _holding(world, state, ticks, level), [change]))
         state = world.run(state, phases[-1].program).state
     return phases
 
@@ -158,7 +178,7 @@ def break_even(world: World) -> Finding:
     programs = [_holding(world, start, TRIAL_TICKS, level) for level in LEVELS]
     runs = [world.run(start, program, mode_stride=25) for program in programs]
     kept = runs[0].mode_ticks >= WARM_UP_TICKS
-    traits = np.array([mode(world, run, "trait: mean") for run in runs])
+    traits = np.array([mode(world, run, TRAIT) for run in runs])
     resource = np.array([mode(world, run, "resource: mean")[kept].mean() for run in runs])
     change = traits[:, -1] - traits[:, kept][:, 0]
     expected = world.parameters["cost"] / world.parameters["harvest"]
@@ -167,13 +187,13 @@ def break_even(world: World) -> Finding:
         series("measured", resource, change, "points"),
         series("cost ÷ harvest", [expected] * 2, [change.min(), change.max()], "dashed"),
     ]
-    ends = [
+    extremes = [
         series(f"resource at {resource[at]:.2f}", runs[at].mode_ticks, traits[at]) for at in (0, -1)
     ]
     label = f"change of the mean trait in {TRIAL_TICKS - WARM_UP_TICKS} ticks"
     charts = [
         Chart("Which way selection points", "mean resource", label, sweep),
-        Chart("Famine and plenty", "tick", "mean trait", ends),
+        Chart("Famine and plenty", "tick", "mean trait", extremes),
     ]
     if traits.min() == EXTINCT:
         return Finding(False, "The population dies out.", charts)
@@ -195,6 +215,7 @@ def _neutral(world: World) -> World:
 
 
 NEUTRAL = "The same world with a trait that is inherited and mutates, but has no effect."
+SELECTION = "selection on the trait"
 LAWS = {
     "famine": Law(
         "Famine makes the gene pool frugal, and the change outlasts the famine.",
@@ -202,9 +223,15 @@ LAWS = {
         famine,
         NEUTRAL,
         _neutral,
+        SELECTION,
     ),
     "climate": Law(
-        "The gene pool follows the climate, with a lag.", _climate_story, climate, NEUTRAL, _neutral
+        "The gene pool follows the climate, with a lag.",
+        _climate_story,
+        climate,
+        NEUTRAL,
+        _neutral,
+        SELECTION,
     ),
     "break_even": Law(
         "Plenty selects for greed and famine for thrift, either side of a break-even resource.",
@@ -212,5 +239,6 @@ LAWS = {
         break_even,
         NEUTRAL,
         _neutral,
+        SELECTION,
     ),
 }

@@ -80,5 +80,6 @@ LAWS = {
         capacity,
         "The same world with food that stays near its grazed level, and is never used up.",
         lambda world: world.altered(appetite=0, capacity=UNEATEN),
+        "grazing",
     )
 }

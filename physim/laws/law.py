@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from physim.engine.world import World
+from physim.laws.claims import Claim
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,11 @@ class Finding:
 
 @dataclass(frozen=True)
 class Phase:
-    """One captioned part of a film."""
+    """One captioned part of a film. `claims` hold what the caption says of the outcome."""
 
     caption: str
     program: list[dict[str, Any]]
+    claims: Sequence[Claim] = ()
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Law:
     experiment: Callable[[World], Finding]
     control_description: str
     control: Callable[[World], World]
+    mechanism: str = ""
+    """What the control takes away, in a few words."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import numpy as np
 
 from physim.engine.world import World
 from physim.interface.program import Segment
-from physim.laws.grazing import CENSUS_STRIDE, census, settled_census
+from physim.laws.claims import averages, falls, falls_through, rises
+from physim.laws.grazing import ADJUST_TICKS, CENSUS_STRIDE, census, settled_census
 from physim.laws.law import Chart, Finding, Law, Phase, series
 from physim.laws.tools import push, rest
 from physim.laws.waves import pace, remote_dial
@@ -23,11 +24,13 @@ def _drought(world: World, ticks: int) -> Segment:
 
 def story(world: World) -> list[Phase]:
     dial = remote_dial(world)
+    life = "population: organisms"
+    dry = [averages("rain", below=0.03), falls_through(life, 0.5)]
     return [
-        Phase("slow rain", [rest(world, 250)]),
-        Phase("faster waves, more life", [pace(world, dial, FAST, 430)]),
-        Phase("too fast: beats drop", [pace(world, dial, TOO_FAST, 390)]),
-        Phase("no waves, no life", [_drought(world, 360)]),
+        Phase("slow rain", [rest(world, 250)], [averages("rain", 0.03, 0.2)]),
+        Phase("faster waves, more life", [pace(world, dial, FAST, 430)], [rises(life, 10)]),
+        Phase("too fast: less life", [pace(world, dial, TOO_FAST, 390)], [falls(life, 5)]),
+        Phase("no waves, no life", [_drought(world, 360)], dry),
     ]
 
 
@@ -42,6 +45,7 @@ def rainfall(world: World) -> Finding:
         )
     )
     left, usual = census(world, dry)[-1, 0], settled_census(world, resting)[0]
+    held_down = settled_census(world, dry)[0]
     counts = np.array([settled_census(world, run)[0] for run in paced])
     best = int(counts.argmax())
     pulses = [1000 / period for period in PERIODS]
@@ -53,11 +57,16 @@ def rainfall(world: World) -> Finding:
     in_time = [
         series(name, run.mode_ticks, census(world, run)[:, 0]) for name, run in shown.items()
     ]
+    by_pulses = (
+        f"A pulse every {PERIODS[best]} ticks feeds the most, {counts[best]:.0f}, and one every "
+        f"{TOO_FAST} feeds {counts[-1]:.0f}."
+        if np.ptp(counts)
+        else f"Every pace of pulses feeds {counts[0]:.0f}."
+    )
     return Finding(
         bool(left == 0 and 0 < usual < counts[best] / 1.2 and counts[-1] < 0.93 * counts[best]),
-        f"With the pacemaker held down, {left:.0f} organisms are left. At rest there are "
-        f"{usual:.0f}. A pulse every {PERIODS[best]} ticks feeds the most, {counts[best]:.0f}, and "
-        f"one every {TOO_FAST} feeds {counts[-1]:.0f}.",
+        f"From tick {ADJUST_TICKS} on, there are on average {held_down:.0f} organisms with the "
+        f"pacemaker held down and {usual:.0f} at rest. {by_pulses}",
         [
             Chart("Life against pace", "pulses per 1,000 ticks", "organisms", by_pace),
             Chart("Three climates", "tick", "organisms", in_time),
@@ -72,5 +81,6 @@ LAWS = {
         rainfall,
         "The same world with steady regrowth, to which waves add nothing.",
         lambda world: world.altered(drizzle=0.0013, downpour=0),
+        "rain from waves",
     )
 }

@@ -1,5 +1,6 @@
 """The laws of two variants on one resource: they coexist, until food runs short."""
 
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -10,6 +11,8 @@ from physim.engine.state import State
 from physim.engine.world import World
 from physim.families.rivals import VARIANTS
 from physim.interface.program import Segment, ramp
+from physim.laws.captions import preview
+from physim.laws.claims import falls_through, rises, stays
 from physim.laws.grazing import CENSUS_STRIDE, UNEATEN, census, settled_census, supply_at
 from physim.laws.law import Chart, Finding, Law, Phase, Series, series
 from physim.laws.tools import push, pushing, rest
@@ -27,6 +30,8 @@ LEVELS = (-0.6, -0.4, -0.2, 0.0, 0.25, 0.5, 1.0)
 TRIAL_TICKS = 2500
 TRIAL_STARTS = 2
 MAX_STARTS_TRIED = 10
+GREEDY, FRUGAL = "population: greedy", "population: frugal"
+STAY_GONE = stays(GREEDY, below=0.5)
 
 
 def _famine_depth(world: World, regrowth: float = FAMINE_REGROWTH) -> float:
@@ -65,12 +70,27 @@ def _final_census(world: World, start: State, program: list[Segment]) -> Floats:
     return _census_of(world, world.run(start, program).state)
 
 
-def coexistence_story(world: World) -> list[Phase]:
+def _famine_phases(world: World, lead: Phase, ticks: int) -> list[Phase]:
+    """A phase in which both persist, then a famine, cut where the last greedy organism dies."""
+    onset, depth = _famine(world, ticks)
+    samples, greedy = preview(world, [*lead.program, onset], [depth], GREEDY)
+    gone = samples[min(np.flatnonzero(greedy).max(initial=-1) + 1, len(samples) - 1)]
     return [
-        Phase("both persist", [rest(world, 1200)]),
-        Phase("a famine removes one", _famine(world, 1300)),
-        Phase("alone, the other multiplies", [rest(world, 800)]),
+        replace(lead, claims=[stays("population", above=0)]),
+        Phase(
+            "famine kills the greedy", [onset, {**depth, "t": gone}], [falls_through(GREEDY, 0.5)]
+        ),
+        Phase(
+            "alone, the frugal multiply",
+            [{**depth, "t": depth["t"] - gone}],
+            [rises(FRUGAL, 15), STAY_GONE],
+        ),
     ]
+
+
+def coexistence_story(world: World) -> list[Phase]:
+    famine = _famine_phases(world, Phase("both persist", [rest(world, 1200)]), 1300)
+    return [*famine, Phase("fed again: more still", [rest(world, 800)], [rises(FRUGAL, 5)])]
 
 
 def coexistence(world: World) -> Finding:
@@ -107,11 +127,8 @@ def coexistence(world: World) -> Finding:
 
 
 def exclusion_story(world: World) -> list[Phase]:
-    return [
-        Phase("both persist", [rest(world, 600)]),
-        Phase("famine", _famine(world)),
-        Phase("plenty: the greedy stay gone", [push(world, 900, 1)]),
-    ]
+    famine = _famine_phases(world, Phase("both persist", [rest(world, 600)]), FAMINE_TICKS)
+    return [*famine, Phase("plenty: the greedy stay gone", [push(world, 900, 1)], [STAY_GONE])]
 
 
 def exclusion(world: World) -> Finding:
@@ -130,11 +147,15 @@ def exclusion(world: World) -> Finding:
     outcomes = [series(name, supplies, left[:, at], "points") for at, name in enumerate(VARIANTS)]
     end, deepest = float(starved.tick), -_famine_depth(world, STAGES[len(famine) - 1])
     bands = [(float(lead), end, "famine"), (end, end + plenty, "plenty")]
+    ending = (
+        "until the greedy are gone" if after[0] == 0 else "to its end, since the greedy live on"
+    )
     return Finding(
         bool(before.min() > 0 and left[0].min() > 0 and after[0] == 0 and after[1] > before[1]),
         f"There are {before[0]:.0f} greedy and {before[1]:.0f} frugal organisms before a famine "
-        f"that deepens to {supply_at(world, deepest):.0%} of the resting regrowth. After it and "
-        f"{plenty:,} ticks of plenty, there are {after[0]:.0f} and {after[1]:.0f}.",
+        f"that deepens {ending}: for {end - lead:,.0f} ticks, to {supply_at(world, deepest):.0%} "
+        f"of the resting regrowth. After it and {plenty:,} ticks of plenty, there are "
+        f"{after[0]:.0f} and {after[1]:.0f}.",
         [
             Chart("Famine, then plenty", "tick", "organisms", _histories(world, run), bands),
             Chart(
@@ -166,11 +187,7 @@ def trials(world: World, levels: tuple[float, ...], starts: int = TRIAL_STARTS) 
 
 
 def boundary_story(world: World) -> list[Phase]:
-    return [
-        Phase("more food: both persist", [push(world, 1300, 1)]),
-        Phase("less food: the greedy fade", _famine(world, 1700)),
-        Phase("rest", [rest(world, 400)]),
-    ]
+    return _famine_phases(world, Phase("more food: both persist", [push(world, 1300, 1)]), 1700)
 
 
 def boundary(world: World) -> Finding:
@@ -214,6 +231,7 @@ LAWS = {
         coexistence,
         "The same world with food that stays near its grazed level, and is never used up.",
         lambda world: world.altered(greedy_appetite=0, frugal_appetite=0, capacity=UNEATEN),
+        "grazing",
     ),
     "exclusion": Law(
         "A famine removes the greedy variant for good.",
@@ -221,6 +239,7 @@ LAWS = {
         exclusion,
         EQUAL_APPETITES,
         _equal_appetites,
+        "the larger appetite of the greedy",
     ),
     "boundary": Law(
         "The greedy variant needs a minimum supply of food. Seeds fall on both sides of that "
@@ -229,5 +248,6 @@ LAWS = {
         boundary,
         EQUAL_APPETITES,
         _equal_appetites,
+        "the larger appetite of the greedy",
     ),
 }

@@ -8,6 +8,7 @@ from physim.engine.world import World
 from physim.errors import PhysimError
 from physim.families.spots import GONE, OUTRUN
 from physim.interface.program import Segment, hold
+from physim.laws.claims import Claim, falls_through, rises, stays
 from physim.laws.law import Chart, Finding, Law, Phase, series
 from physim.laws.tools import mode, mode_group, push, rest
 
@@ -18,26 +19,27 @@ WATCH_TICKS = 1000
 POSTS = (0.65, 1.0)  # Stage settings at which to wait for a drifting spot.
 
 
-def _dial_over_first_site(world: World, drive: str) -> list[int]:
-    row, column = np.round(world.layout.sites[0]).astype(int) % world.side
+def _dial_over_site(world: World, drive: str, site: int = 0) -> list[int]:
+    row, column = np.round(world.layout.sites[site]).astype(int) % world.side
     dials = world.wiring.dials
     reach = [abs(dial.footprint[row, column]) * (dial.drive == drive) for dial in dials]
     return [int(np.argmax(reach))]
 
 
 def _famine(world: World, dose: float, drive: str, after: int) -> list[Segment]:
-    starve = push(world, FAMINE_TICKS, -dose, _dial_over_first_site(world, drive))
+    starve = push(world, FAMINE_TICKS, -dose, _dial_over_site(world, drive))
     return [rest(world, 200), starve, rest(world, after)]
 
 
 def starvation_story(world: World) -> list[Phase]:
-    dial = _dial_over_first_site(world, "supply")
+    dial = _dial_over_site(world, "supply")
+    spot = "mass: spot 1"
     return [
         Phase("rest", [rest(world, 150)]),
-        Phase("mild famine", [push(world, 250, -0.15, dial)]),
-        Phase("it recovers", [rest(world, 250)]),
-        Phase("hard famine", [push(world, 250, -1, dial)]),
-        Phase("gone for good", [rest(world, 300)]),
+        Phase("mild famine: it lives", [push(world, 250, -0.15, dial)], [stays(spot, above=GONE)]),
+        Phase("it recovers", [rest(world, 150)], [rises(spot, 0.3)]),
+        Phase("hard famine: it dies", [push(world, 120, -1, dial)], [falls_through(spot, GONE)]),
+        Phase("gone for good", [rest(world, 300)], [stays(spot, below=GONE)]),
     ]
 
 
@@ -52,7 +54,7 @@ def starvation(world: World) -> Finding:
     lethal = int(dead.argmax())
     is_step = lethal >= 2 and dead[lethal:].all() and (left[:lethal] > 0.8).all()
     curves = [
-        series(f"dial at {-DOSES[dose]:+.1f}", runs[dose].mode_ticks, masses[dose])
+        series(f"famine of depth {DOSES[dose]:.1f}", runs[dose].mode_ticks, masses[dose])
         for dose in (1, len(DOSES) - 1)
     ]
     band = [(200.0, 200.0 + FAMINE_TICKS, "famine")]
@@ -62,7 +64,7 @@ def starvation(world: World) -> Finding:
         f"The spot recovers from a famine of depth {DOSES[lethal - 1]:.1f}. "
         f"From {DOSES[lethal]:.1f} on, nothing is left 1,200 ticks later."
         if lethal
-        else "No famine leaves the place empty for good.",
+        else "No famine leaves the place empty for good: spots divide, and fill it again.",
         [
             Chart("Two famines", "tick", "tissue around the site", curves, band),
             Chart("What is left", "depth of the famine", "tissue around the site", outcome),
@@ -98,13 +100,28 @@ def _transit(x: Floats, readings: Floats, world: World) -> tuple[Floats, float]:
     return smooth, float(np.average(x[peak], weights=signal[peak]))
 
 
+def _sees_a_spot_pass(world: World) -> Claim:
+    number = _stage(world).gauge
+
+    def peaks(readings: Floats) -> bool:
+        signal = readings / world.wiring.gauges[number].gain
+        return bool(signal.max() - max(signal[0], signal[-1]) > 0.3)
+
+    return Claim(f"gauge {number}", "peak and fall back", peaks)
+
+
 def scan_story(world: World) -> list[Phase]:
     crossing = _site_along_track(world, world.layout.sites[-1]) / np.hypot(*_stage(world).travel)
+    stage = _stage(world)
+    gain = world.wiring.gauges[stage.gauge].gain
+    returns = Claim(f"gauge {stage.gauge}", "climb", lambda seen: (seen[-1] - seen[0]) / gain > 0.3)
+    setting = f"device {world.wiring.devices.index(stage)}"
+    parked = stays(setting, crossing - 0.02, crossing + 0.02)
     return [
         Phase("rest", [rest(world, 60)]),
-        Phase("scan", [_slide(world, 1, 0.5)]),
-        Phase("go back to the peak", [_slide(world, crossing - 1, 0.5)]),
-        Phase("let go: the stage stays", [rest(world, 150)]),
+        Phase("scan: it crosses a spot", [_slide(world, 1, 0.5)], [_sees_a_spot_pass(world)]),
+        Phase("go back to the spot", [_slide(world, crossing - 1, 0.5)], [returns]),
+        Phase("let go: the stage stays", [rest(world, 150)], [parked]),
     ]
 
 
@@ -146,11 +163,12 @@ def transit_story(world: World) -> list[Phase]:
         world, world.layout.sites[-1]
     )
     speed = OUTRUN * world.family.substeps * max(world.parameters["drift"], 1e-3)
+    wait = max(50, round((gap + 5) / speed) - ahead["t"])
     return [
         Phase("move the stage ahead", [ahead]),
-        Phase("first transit", [rest(world, max(50, round((gap + 5) / speed) - ahead["t"]))]),
+        Phase("a spot passes it", [rest(world, wait)], [_sees_a_spot_pass(world)]),
         Phase("overtake", [_slide(world, POSTS[1] - POSTS[0])]),
-        Phase("second transit", [rest(world, 350)]),
+        Phase("the spot passes again", [rest(world, 350)], [_sees_a_spot_pass(world)]),
     ]
 
 
@@ -182,16 +200,20 @@ def transit(world: World) -> Finding:
 
 
 def dependence_story(world: World) -> list[Phase]:
-    row, column = np.round(world.layout.sites[1 % len(world.layout.sites)]).astype(int) % world.side
-    dials = world.wiring.dials
-    reach = [abs(dial.footprint[row, column]) * (dial.drive == "host_supply") for dial in dials]
-    tenant_dial = _dial_over_first_site(world, "tenant_supply")
+    other = 1 % len(world.layout.sites)
+    tenant_famine = push(world, 120, -1, _dial_over_site(world, "tenant_supply"))
+    host_famine = push(world, 120, -1, _dial_over_site(world, "host_supply", other))
+    pair = [f"mass: {name} {other + 1}" for name in ("host", "tenant")]
     return [
-        Phase("rest", [rest(world, 150)]),
-        Phase("starve a tenant", [push(world, 300, -1, tenant_dial)]),
-        Phase("its host lives on", [rest(world, 250)]),
-        Phase("starve another host", [push(world, 300, -1, [int(np.argmax(reach))])]),
-        Phase("its tenant dies too", [rest(world, 400)]),
+        Phase("rest", [rest(world, 80)]),
+        Phase("a tenant starves", [tenant_famine], [falls_through("mass: tenant 1", GONE)]),
+        Phase("its host lives on", [rest(world, 160)], [stays("mass: host 1", above=GONE)]),
+        Phase(
+            "a host starves, and its tenant dies",
+            [host_famine],
+            [falls_through(mass, GONE) for mass in pair],
+        ),
+        Phase("neither returns", [rest(world, 160)], [stays(mass, below=GONE) for mass in pair]),
     ]
 
 
@@ -221,6 +243,7 @@ LAWS = {
         starvation,
         "The same world with slower decay, in which spots divide and refill any empty place.",
         lambda world: world.altered(kill=0.061),
+        "decay too fast for spots to divide",
     ),
     "scan": Law(
         "Scanning the stage finds a spot.",
@@ -228,6 +251,7 @@ LAWS = {
         scan,
         "The same world with faster decay, in which no spot can live.",
         lambda world: world.altered(kill=0.075),
+        "decay slow enough for spots to live",
     ),
     "transit": Law(
         "The times at which a spot passes two places give its velocity.",
@@ -235,6 +259,7 @@ LAWS = {
         transit,
         "The same world without the drift.",
         lambda world: world.altered(drift=0),
+        "drift",
     ),
     "dependence": Law(
         "Killing a host kills its tenant. Killing a tenant leaves its host.",
@@ -242,5 +267,6 @@ LAWS = {
         dependence,
         "The same world with a tenant that has no handicap and gets no shelter.",
         lambda world: world.altered(handicap=0, shelter=0),
+        "the tenant's need of a host",
     ),
 }

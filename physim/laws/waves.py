@@ -6,6 +6,7 @@ from physim.engine.geometry import Floats, centroid, distance
 from physim.engine.world import World
 from physim.families.waves import PULSE_TICKS
 from physim.interface.program import Segment, repeat
+from physim.laws.claims import Claim, averages
 from physim.laws.law import Chart, Finding, Law, Phase, series
 from physim.laws.tools import push, rest, upward_crossings
 
@@ -29,10 +30,19 @@ def pace(world: World, dial: int, period: int, ticks: int) -> Segment:
 
 def story(world: World) -> list[Phase]:
     dial = remote_dial(world)
+    own, fast, too_fast = (1000 / each for each in (world.parameters["period"], FAST, TOO_FAST))
+    leads = averages("wave rate", 0.8 * own, 1.2 * own)
+    # Each wave from the dial meets the pacemaker's a little nearer to the pacemaker.
+    follows = Claim(
+        "wave rate",
+        f"end near {fast:.3g}",
+        lambda rate: abs(rate[-len(rate) // 4 :].mean() / fast - 1) < 0.15,
+    )
+    drops = averages("wave rate", 0.3 * too_fast, 0.8 * too_fast)
     return [
-        Phase("the pacemaker leads", [rest(world, 170)]),
-        Phase("a faster dial takes over", [pace(world, dial, FAST, 450)]),
-        Phase("too fast: beats drop", [pace(world, dial, TOO_FAST, 260)]),
+        Phase("the pacemaker leads", [rest(world, 170)], [leads]),
+        Phase("a faster dial takes over", [pace(world, dial, FAST, 640)], [follows]),
+        Phase("too fast: beats drop", [pace(world, dial, TOO_FAST, 260)], [drops]),
     ]
 
 
@@ -53,18 +63,22 @@ def _wave_speed(world: World, dial: int, arrivals: list[Floats]) -> tuple[float,
     source = centroid(np.abs(world.wiring.dials[dial].footprint))
     centres = [gauge.centre for gauge in world.wiring.gauges if not gauge.dead]
     reached = [at for at, ticks in enumerate(arrivals) if len(ticks)]
-    away = distance(source, centres, world.side)[reached]
-    order = np.argsort(away)
-    away = away[order]
-    delays = np.unwrap(np.array([arrivals[at][-1] for at in reached])[order] % FAST, period=FAST)
-    curves = [series("gauges", away, delays, "points")]
-    speed = scatter = np.nan
-    if len(reached) > len(arrivals) / 2:
-        slope, intercept = np.polyfit(away, delays, 1)
-        speed, scatter = 1 / slope, np.std(delays - slope * away - intercept)
-        curves.append(series("straight line", away, slope * away + intercept, "dashed"))
+    away = distance(source, centres, world.side)
+    if len(reached) <= len(arrivals) / 2:
+        counts = [series("gauges", away, list(map(len, arrivals)), "points")]
+        label = f"beats seen in {COUNT_TICKS} ticks"
+        return np.nan, np.nan, Chart("Where beats arrive", "cells from the dial", label, counts)
+    reached.sort(key=lambda at: away[at])
+    away = away[reached]
+    delays = np.unwrap(np.array([arrivals[at][-1] for at in reached]) % FAST, period=FAST)
+    slope, intercept = np.polyfit(away, delays, 1)
+    fitted = slope * away + intercept
+    curves = [
+        series("gauges", away, delays, "points"),
+        series("fitted line", away, fitted, "dashed"),
+    ]
     chart = Chart("Wave speed", "cells from the dial", "ticks after its pulse", curves)
-    return float(speed), float(scatter), chart
+    return float(1 / slope), float(np.std(delays - fitted)), chart
 
 
 def pacing(world: World) -> Finding:
@@ -105,5 +119,6 @@ LAWS = {
         pacing,
         "The same world without diffusion, so that a spark cannot spread.",
         lambda world: world.altered(diffusion=0),
+        "diffusion",
     )
 }

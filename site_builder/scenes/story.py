@@ -10,6 +10,7 @@ from physim.engine.world import MAX_TICKS, World
 from physim.film import paint
 from physim.interface.program import parse_program
 from physim.laws import law_of
+from physim.laws.captions import check_captions
 from physim.presets import Preset, draw_world
 from site_builder.media import Media, Pixels
 from site_builder.scenes import charts, lattice, traces
@@ -23,6 +24,7 @@ SNAPSHOTS = 6
 def record_story(media: Media, preset: Preset) -> dict[str, Any]:
     world = draw_world(preset, seed=preset.showcase_seed)
     story = law_of(preset).story(world)
+    check_captions(world, story)
     lengths = [parse_program(phase.program, world.dials, MAX_TICKS).ticks for phase in story]
     ends = np.cumsum(lengths).tolist()
     phases = [
