@@ -1,12 +1,12 @@
 """Where the site's sources are, and digests of what a piece of work depends on."""
 
-import ast
-import hashlib
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+
+from physim.sources import digest_files, source_files
 
 PACKAGE = Path(__file__).parent
 CODE = PACKAGE.parent
@@ -39,11 +39,7 @@ def files_under(path: Path) -> list[Path]:
 
 def digest(files: Iterable[Path], *facts: str) -> str:
     """A key that changes with the files' contents, the facts, and the libraries that draw."""
-    state = hashlib.sha256(repr((facts, _library_versions())).encode())
-    for file in sorted(set(files)):
-        name = file.relative_to(CODE).as_posix() if file.is_relative_to(CODE) else file.name
-        state.update(name.encode() + hashlib.sha256(file.read_bytes()).digest())
-    return state.hexdigest()[:20]
+    return digest_files(files, facts, _library_versions())
 
 
 def all_sources() -> list[Path]:
@@ -54,13 +50,7 @@ def all_sources() -> list[Path]:
 
 def code_behind(module: str) -> set[Path]:
     """The project files that a module can reach by imports, and the data kept beside them."""
-    reached: set[Path] = set()
-    waiting = list(_files_of(module))
-    while waiting:
-        file = waiting.pop()
-        if file not in reached:
-            reached.add(file)
-            waiting.extend(_imported_by(file, file.read_bytes()))
+    reached = source_files(module)
     folders = {file.parent for file in reached} - {PRESETS, PACKAGE}
     return reached | {file for folder in folders for file in _data_in(folder)}
 
@@ -68,33 +58,6 @@ def code_behind(module: str) -> set[Path]:
 @cache
 def _library_versions() -> tuple[str, ...]:
     return (sys.version, *(metadata.version(name) for name in LIBRARIES))
-
-
-def _files_of(module: str) -> Iterator[Path]:
-    """The project files that importing this dotted name runs."""
-    place = CODE
-    if module.startswith(("physim", "site_builder")):
-        for part in module.split("."):
-            place /= part
-            yield from filter(Path.is_file, (place / "__init__.py", place.with_suffix(".py")))
-
-
-@cache
-def _imported_by(file: Path, source: bytes) -> tuple[Path, ...]:
-    package = file.parent.relative_to(CODE).parts
-    names: list[str] = []
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            parent = package[: len(package) + 1 - node.level] if node.level else ()
-            base = ".".join(filter(None, (*parent, node.module)))
-            names += [f"{base}.{alias.name}" for alias in node.names]
-    found = [path for name in names for path in _files_of(name)]
-    # A registry, such as that of the families, imports its siblings by computed names.
-    if b"iter_modules(" in source:
-        found += file.parent.glob("*.py")
-    return tuple(found)
 
 
 def _data_in(folder: Path) -> Iterator[Path]:
