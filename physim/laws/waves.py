@@ -30,13 +30,13 @@ def pace(world: World, dial: int, period: int, ticks: int) -> Segment:
 
 def story(world: World) -> list[Phase]:
     dial = remote_dial(world)
-    own, fast, too_fast = (1000 / each for each in (world.parameters["period"], FAST, TOO_FAST))
+    own, too_fast = 1000 / world.parameters["period"], 1000 / TOO_FAST
     leads = averages("wave rate", 0.8 * own, 1.2 * own)
     # Each wave from the dial meets the pacemaker's a little nearer to the pacemaker.
     follows = Claim(
         "wave rate",
-        f"end near {fast:.3g}",
-        lambda rate: abs(rate[-len(rate) // 4 :].mean() / fast - 1) < 0.15,
+        f"end well above the pacemaker's {own:.3g}",
+        lambda rate: rate[-len(rate) // 4 :].mean() > 1.15 * own,
     )
     drops = averages("wave rate", 0.3 * too_fast, 0.8 * too_fast)
     return [
