@@ -127,7 +127,9 @@ class Episode:
         if (earlier := self._retries.recall(ticket)) is not None:
             return earlier
         tool = tools.find_tool(given.pop("op", None), self.phase)
-        entry: Entry = getattr(self, f"_{tool.name}")(**tool.parse(given))
+        arguments = tool.parse(given)
+        arguments.pop("note", None)
+        entry: Entry = getattr(self, f"_{tool.name}")(**arguments)
         if entry.request is not None:
             request = {"op": tool.name, **entry.request}
             self.transcript.append(entry.model_copy(update={"request": request, "ticket": ticket}))

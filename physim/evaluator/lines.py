@@ -21,7 +21,7 @@ def _reply(episode: Episode, line: bytes) -> Message:
     try:
         if len(line) > MAX_LINE_BYTES:
             raise Refusal(f"message: is over the limit of {MAX_LINE_BYTES:,} bytes", "over_limit")
-        message = parse_json(line.decode("utf-8-sig").strip(), "message")
+        message = parse_json(line.decode("utf-8-sig").strip(), "message", loosely=True)
     except UnicodeDecodeError as error:
         return refusal_reply(Refusal(f"message: is not UTF-8 text, at byte {error.start}"))
     except Refusal as refusal:

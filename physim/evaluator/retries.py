@@ -22,7 +22,7 @@ class Ticket(NamedTuple):
 def take_ticket(message: Message) -> Ticket | None:
     """Removes the `request_id` from a message, if it has one."""
     id = message.pop("request_id", None)
-    if id is None:
+    if lenient.is_empty(id):
         return None
     if type(id) is int and abs(id) < 10**30:
         id = str(id)

@@ -45,32 +45,39 @@ def parse_answers(data: Any, known: Collection[int]) -> dict[int, Answer]:
     for index, item in enumerate(lenient.one_or_more(data, "answers", MAX_ANSWERS)):
         place = f"answers[{index}]"
         entries = lenient.mapping(item, place)
-        bounds = [key for key in ("high", "low") if entries.pop(key, None) is not None]
+        bounds = {key: entries.pop(key, None) for key in ("high", "low")}
         named = f"{place} (id {lenient.described(entries.get('id'))})."
         given = ANSWER.parse(entries, place, prefix=named)
         chosen = check_id(given.pop("id"), f"{place}.id", known)
         if chosen in answers:
             raise Refusal(f"{place}: id {chosen} is answered twice in this call. Send it once.")
-        form = next((form for form in _FORMS if form in given), None)
-        if form is None:
-            raise Refusal(f"{named[:-1]}: needs 'mean' (a number), 'quantiles' or 'samples'")
-        value = given.pop(form)
-        levels, values = (
-            value if form == "quantiles" else (None, [value] if form == "mean" else value)
-        )
-        answers[chosen] = Answer(values, levels, [*given, *bounds])
+        if not given:
+            raise Refusal(
+                f"{named[:-1]}: needs 'mean' (a number), 'quantiles' or 'samples', with values"
+            )
+        answers[chosen] = _first_form(given, bounds)
     return answers
 
 
-def _quantiles(data: Any, place: str) -> tuple[list[float], list[float]]:
+def _first_form(forms: dict[str, Any], bounds: dict[str, Any]) -> Answer:
+    """A form that holds only zeros is filler, if another holds more."""
+    meant = [key for key, value in (forms | bounds).items() if not lenient.is_empty(value, True)]
+    form = min(forms, key=lambda form: (form not in meant, _FORMS.index(form)))
+    unused, value = [key for key in meant if key != form], forms[form]
+    if form == "quantiles":
+        return Answer([pair[1] for pair in value], [pair[0] for pair in value], unused)
+    return Answer([value] if form == "mean" else value, None, unused)
+
+
+def _quantiles(data: Any, place: str) -> list[tuple[float, float]]:
+    """From pairs of level and value, or from a mapping of one to the other."""
     entries = lenient.decoded(data, place)
-    if not isinstance(entries, Mapping) or not entries:
-        raise Refusal(f'{place}: must map levels to values, such as {{"0.1": -0.2, "0.9": 0.4}}')
-    if len(entries) > MAX_QUANTILES:
-        raise Refusal(f"{place}: the limit is {MAX_QUANTILES:,} levels", "over_limit")
+    pairs = list(entries.items()) if isinstance(entries, Mapping) else entries
+    if not isinstance(pairs, list) or not all(_is_pair(pair) for pair in pairs):
+        raise Refusal(f"{place}: must pair levels with values, as in [[0.1, -0.2], [0.9, 0.4]]")
     knots = sorted(
         (_level(level, place), lenient.number(value, f"{place}[{quoted(level)}]"))
-        for level, value in entries.items()
+        for level, value in lenient.one_or_more(pairs, place, MAX_QUANTILES)
     )
     for (level, value), (next_level, next_value) in pairwise(knots):
         if next_level - level < _FINEST_LEVEL:
@@ -80,7 +87,11 @@ def _quantiles(data: Any, place: str) -> tuple[list[float], list[float]]:
                 f"{place}: the quantiles cross: {value!r} at level {level:g} is above "
                 f"{next_value!r} at level {next_level:g}. Values must not fall as levels rise."
             )
-    return [level for level, _ in knots], [value for _, value in knots]
+    return knots
+
+
+def _is_pair(item: Any) -> bool:
+    return isinstance(item, list | tuple) and len(item) == 2
 
 
 def _level(key: Any, place: str) -> float:
@@ -92,11 +103,14 @@ def _level(key: Any, place: str) -> float:
     return level
 
 
-_QUANTILES = ValueType({"type": "object", "additionalProperties": NUMBER.schema}, _quantiles)
-_SAMPLES = ValueType(list_of(NUMBER), partial(lenient.numbers, limit=MAX_SAMPLES))
+# The schema offers pairs, since some providers refuse a mapping whose keys are free.
+_QUANTILES = ValueType(list_of(ValueType(list_of(NUMBER))), _quantiles)
+_SAMPLES = ValueType(list_of(NUMBER), partial(lenient.numbers, limit=MAX_SAMPLES), takes_zero=True)
 ANSWER = Record(
     id=Argument(INDEX, "The contract.", required=True),
     mean=Argument(NUMBER, "A single value, which claims certainty."),
-    quantiles=Argument(_QUANTILES, 'Level to value, as in {"0.1": -0.2, "0.5": 0, "0.9": 0.4}.'),
+    quantiles=Argument(
+        _QUANTILES, "Pairs of level and value: [[0.1, -0.2], [0.5, 0], [0.9, 0.4]]."
+    ),
     samples=Argument(_SAMPLES, "Equally likely values."),
 )

@@ -5,15 +5,20 @@ import math
 import re
 import reprlib
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from physim.errors import PhysimError, quoted, suggestion
+from physim.interface import repair
 
 MAX_ENCODINGS = 3
 MAX_CODE_CHARACTERS = 100_000
-_FENCE = re.compile(r"`{3,9}|~{3,9}")
+_EMPTY_TEXTS = ("", "null", "none", "[]", "{}")
+_DEEPEST_FILLER = 4
+# What follows a whole value is in doubt if it could be more of the data.
+_MORE_DATA = re.compile(r"[\[{:]|^\W*\d")
 _BRIEF = reprlib.Repr()
 _BRIEF.maxlevel, _BRIEF.maxstring = 4, 100
 
@@ -26,15 +31,28 @@ class Refusal(PhysimError):
         self.code = code
 
 
-def parse_json(text: str, place: str) -> Any:
+def parse_json(text: str, place: str, loosely: bool = False) -> Any:
+    """With `loosely`, also a Python literal, and a value with stray characters after it."""
+    hook = partial(_without_twins, place=place)
     try:
-        return json.loads(text, object_pairs_hook=lambda pairs: _without_twins(pairs, place))
+        try:
+            return json.loads(text, object_pairs_hook=hook)
+        except json.JSONDecodeError:
+            if not loosely:
+                raise
+            text = repair.as_strict_json(text)
+            value, end = json.JSONDecoder(object_pairs_hook=hook, strict=False).raw_decode(text)
+            if _MORE_DATA.search(text[end:].replace("{}", "")):
+                raise Refusal(
+                    f"{place}: has more data after a whole JSON value: {quoted(text[end:])}. "
+                    "Send one value."
+                ) from None
+            return value
     except Refusal:
         raise
     except json.JSONDecodeError as error:
-        raise Refusal(
-            f"{place}: is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}"
-        ) from None
+        fault = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
+        raise Refusal(f"{place}: is not valid JSON: {fault}") from None
     except (RecursionError, ValueError):
         raise Refusal(
             f"{place}: is nested too deeply, or holds a number that is too long", "over_limit"
@@ -71,20 +89,27 @@ def decoded(value: Any, place: str) -> Any:
     for _ in range(MAX_ENCODINGS):
         if not isinstance(value, str):
             break
-        text = unfenced(value).strip()
-        if not text.startswith(("[", "{", '"')):
+        text = "\n".join(repair.fenced_blocks(value)).strip()
+        if not text.startswith(("[", "{", "(", '"', "'")):
             break
-        value = parse_json(text, place)
+        value = parse_json(text, place, loosely=True)
     if isinstance(value, np.ndarray):
         return value.tolist()
     return list(value) if isinstance(value, tuple | range) else value
 
 
-def unfenced(text: str) -> str:
-    """The text inside a Markdown code fence, or all of it if it has none."""
-    opening, _, rest = text.strip().partition("\n")
-    fence = _FENCE.match(opening)
-    return rest.removesuffix(fence[0]).rstrip() if fence and rest.endswith(fence[0]) else text
+def is_empty(value: Any, or_zero: bool = False, depth: int = _DEEPEST_FILLER) -> bool:
+    """Whether a value holds nothing but nulls and empty texts, and with `or_zero`, zeros."""
+    if isinstance(value, list | tuple | Mapping):
+        items = value.values() if isinstance(value, Mapping) else value
+        return depth > 0 and all(is_empty(item, or_zero, depth - 1) for item in items)
+    if isinstance(value, str):
+        return len(value) < 100 and value.strip().lower() in _EMPTY_TEXTS
+    return value is None or (or_zero and is_zero(value))
+
+
+def is_zero(value: Any) -> bool:
+    return isinstance(value, int | float) and value == 0
 
 
 def glimpse(value: Any) -> str:
@@ -185,4 +210,9 @@ def source_code(value: Any, place: str) -> str:
         value.encode()
     except UnicodeEncodeError as error:
         raise Refusal(f"{place}: has a broken character at position {error.start}") from None
-    return unfenced(value.removeprefix("\ufeff").replace("\r\n", "\n"))
+    code, *others = repair.fenced_blocks(value.removeprefix("\ufeff").replace("\r\n", "\n"))
+    if others:
+        raise Refusal(f"{place}: has {1 + len(others)} fenced blocks. Send the code as one.")
+    if not code.strip():
+        raise Refusal(f"{place}: has a code fence with no code in it")
+    return repair.unindented(code)

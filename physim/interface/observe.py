@@ -14,8 +14,9 @@ DEFAULT_WINDOW = 20
 DECIMALS = 4
 _MAX_CHANNELS = 10_000
 
+_GAUGES = ValueType(list_of(INDEX), takes_zero=True)
 OBSERVE = Record(
-    channels=Argument(ValueType(list_of(INDEX)), "The gauges to report, from 0. By default, all."),
+    channels=Argument(_GAUGES, "The gauges to report, by number from 0. By default, all."),
     window=Argument(COUNT, f"Ticks that tail_mean and tail_sd cover. Default {DEFAULT_WINDOW}."),
     series=Argument(BOOLEAN, "Also return the readings over time. Default false."),
     stride=Argument(COUNT, "The series holds ticks 0, stride, 2*stride... Default 1."),

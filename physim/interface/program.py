@@ -21,6 +21,7 @@ MAX_FILE_BYTES = 16_000_000
 Segment = dict[str, Any]
 DialRows = NDArray[np.float32]
 
+_SHAPES = ({"t", "u"}, {"t", "u_start", "u_end"}, {"repeat", "program"})
 _SETTING = ValueType(list_of(NUMBER))
 _LINE = Record(
     t=Argument(COUNT, "Length in ticks, of a hold or a ramp."),
@@ -131,7 +132,7 @@ class _Parser:
 
     def part(self, data: Any, place: str, depth: int) -> _Line | _Loop:
         sent = lenient.mapping(data, place)
-        entries = SEGMENT.parse(sent, place)
+        entries = _of_one_shape(SEGMENT.parse(sent, place), place)
         keys = self._keys_of(entries)
         for key in sorted(sent.keys() & keys - entries.keys()):  # It was left blank, but is needed.
             entries[key] = SEGMENT.arguments[key].type.parse(sent[key], f"{place}.{key}")
@@ -157,6 +158,25 @@ class _Parser:
         setting = [min(1.0, max(-1.0, dial)) for dial in asked]
         self.clipped |= setting != asked
         return tuple(setting)
+
+
+def _of_one_shape(given: Segment, place: str) -> Segment:
+    """A segment without the keys of other shapes, where those only hold zeros or say the same."""
+    if given.keys() in _SHAPES:
+        return given
+    meant = {key for key, value in given.items() if not lenient.is_empty(value, or_zero=True)}
+    meant -= {key for key in ("t", "repeat") if given.get(key) == 1}
+    settings = {lenient.as_json(given.get(key)) for key in ("u", "u_start", "u_end")}
+    if "u" in given and len(settings) == 1:
+        meant -= {"u_start", "u_end"}
+    fitting = [shape for shape in _SHAPES if meant <= shape]
+    if not fitting:
+        raise Refusal(
+            f"{place}: mixes {', '.join(sorted(meant))}. A segment is a hold (t, u), a ramp "
+            "(t, u_start, u_end) or a repeat (repeat, program), and only one of them."
+        )
+    shape = min(fitting, key=lambda shape: (bool(shape - given.keys()), len(given.keys() - shape)))
+    return {key: value for key, value in given.items() if key in shape}
 
 
 def parse_program(data: Any, dials: int, max_ticks: int) -> Program:

@@ -56,6 +56,8 @@ class EpisodeTool(Tool):
     phases: tuple[EpisodePhase, ...]
 
 
+# Some providers refuse a tool that has no arguments at all.
+_NOTHING = Record(note=Argument(ValueType({"type": "string"}), "Optional, and has no effect."))
 _OBSERVE = Argument(OBSERVE, "Which readings to return.")
 _POLICY = Argument(
     CODE,
@@ -89,7 +91,7 @@ _TABLE = (
         "status",
         "The phase, the numbers of dials and gauges, the ticks left and the limits on input. "
         "After ready it also repeats the contracts. Free.",
-        Record(),
+        _NOTHING,
         ("exploring", "answering", "finished"),
     ),
     EpisodeTool(
@@ -110,7 +112,7 @@ _TABLE = (
     EpisodeTool(
         "reset",
         f"Begin again from a fresh start under the same laws. Costs {RESET_COST} ticks.",
-        Record(),
+        _NOTHING,
         ("exploring",),
     ),
     EpisodeTool(
@@ -147,7 +149,7 @@ _TABLE = (
         Record(code=_THEORY),
         ("answering",),
     ),
-    EpisodeTool("finish", "End the episode and get the score.", Record(), ("answering",)),
+    EpisodeTool("finish", "End the episode and get the score.", _NOTHING, ("answering",)),
 )
 TOOLS: dict[str, EpisodeTool] = {tool.name: tool for tool in _TABLE}
 

@@ -97,7 +97,7 @@ def test_what_is_not_a_finite_number_is_refused_by_place(episode, bad):
     episode.handle({"op": "ready", "confirm": True})
     assert "(id 2)" in refusal(episode, answer({"id": 2, "mean": bad}))
     assert "(id 2).samples[1]" in refusal(episode, answer({"id": 2, "samples": [0, bad]}))
-    assert "(id 2).quantiles" in refusal(episode, answer({"id": 2, "quantiles": {"0.5": bad}}))
+    assert "(id 2).quantiles" in refusal(episode, answer({"id": 2, "quantiles": {0: 0, 1: bad}}))
 
 
 @pytest.mark.parametrize(
