@@ -10,11 +10,11 @@ from typing import Annotated, Any
 
 import typer
 
-from physim.runs import console
-from physim.runs.players import choose_players
-from physim.runs.records import read_record, record_files
-from physim.runs.runner import Plan
-from physim.runs.selection import parse_seeds, parse_worlds
+from physim.runs.execution.agents import choose_agents
+from physim.runs.execution.progress import run_with_progress
+from physim.runs.execution.runner import Plan
+from physim.runs.execution.selection import parse_seeds, parse_worlds
+from physim.runs.records.folder import read_record, record_files
 from site_builder.results import SUMMARY_FILE
 from site_builder.results.summarise import summarise, write_summary
 
@@ -30,9 +30,11 @@ def main(
     scheduler: str | None = None,
 ) -> None:
     for tracks, seeds in SEEDS.items() if play else ():
-        subjects = parse_worlds(tracks)
-        plan = Plan(choose_players(["ladder"], subjects), subjects, parse_seeds(seeds), out, SALT)
-        console.run_with_progress(plan, None, scheduler)
+        worlds = parse_worlds(tracks)
+        plan = Plan(
+            choose_agents(["ladder"], type(worlds[0])), worlds, parse_seeds(seeds), out, SALT
+        )
+        run_with_progress(plan, None, scheduler)
     summary = summarise({path: read_record(path) for path in record_files([out])}, SALT)
     write_summary(SUMMARY_FILE, summary)
     misses = [line for line in targets(summary["worlds"]) if line]

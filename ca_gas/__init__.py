@@ -20,7 +20,9 @@ def __getattr__(name: str) -> Any:
 
 def load_environment(**settings: Any) -> Any:
     """CA Gas for verifiers 0.3.1. Takes its settings, and `num_tasks`."""
-    from physim.adapters.gas import METRICS, GasRollout, gas_tasks
     from physim.adapters.verifiers.legacy import EpisodeEnv
+    from physim.environments.ca_gas import GasEnvironment
+    from physim.environments.tasks import tasks_of
 
-    return EpisodeEnv(gas_tasks(**settings), GasRollout.tools, (*METRICS, "failed_calls"))
+    metrics = (*GasEnvironment.metrics, "failed_calls")
+    return EpisodeEnv(tasks_of(GasEnvironment, **settings), metrics)

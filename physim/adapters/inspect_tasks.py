@@ -1,9 +1,7 @@
 """Inspect tasks: `inspect eval physim/worlds` and `inspect eval physim/ca_gas`."""
 
 import math
-from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import asdict
 from typing import Any
 
 import anyio
@@ -16,16 +14,12 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolDef, ToolError, ToolInfo, ToolParams
 from inspect_ai.util import sample_limits
 
-from physim.adapters.gas import GasTask, gas_tasks
-from physim.adapters.tasks import DEFAULT_TASKS, Rollout, Task
-from physim.adapters.worlds import WorldTask, world_tasks
-from physim.agents.llm.dialogue import ToolCall
+from physim.agents.llm.dialogue import Dialogue, ToolCall
 from physim.agents.llm.world import DEFAULT_TURNS
-from physim.evaluator.scoring import SCORING_VERSION
-from physim.life import VERSION
+from physim.environments import environment_named
+from physim.environments.tasks import DEFAULT_TASKS, Rollout, Task, tasks_of
 
 _OUTCOME = "physim:outcome"
-_KINDS: dict[str, Callable[..., Task]] = {"world": WorldTask, "gas": GasTask}
 
 
 @task
@@ -39,73 +33,81 @@ def worlds(
 ) -> InspectTask:
     """Explore a world through its dials and gauges, and be graded. The salt is PHYSIM_SALT."""
     limits = {"max_turns": max_turns, "max_tokens": max_tokens}
-    tasks = world_tasks(world, num_tasks, seed=seed, transcripts=transcripts, **limits)
-    return _evaluation("world", tasks, ["prediction", "preparation", "theory"], SCORING_VERSION)
+    settings = {"world": world, "seed": seed, "transcripts": transcripts, **limits}
+    return _evaluation("worlds", num_tasks, settings)
 
 
 @task
 def ca_gas(num_tasks: int = DEFAULT_TASKS, **settings: Any) -> InspectTask:
     """Keep a Life pattern busy and small. Takes every setting of CA Gas."""
-    tasks = gas_tasks(num_tasks, **settings)
-    return _evaluation("gas", tasks, ["reward", "changes", "area"], VERSION)
+    return _evaluation("ca-gas", num_tasks, settings, "changes", "area")
 
 
-def _evaluation(kind: str, tasks: Sequence[Task], scores: list[str], version: int) -> InspectTask:
+@task
+def environment(kind: str, num_tasks: int = DEFAULT_TASKS, **settings: Any) -> InspectTask:
+    """Any environment, by its name and with its settings."""
+    return _evaluation(kind, num_tasks, settings)
+
+
+def _evaluation(name: str, num_tasks: int, settings: dict[str, Any], *shown: str) -> InspectTask:
+    kind = environment_named(name)
     samples = [
         Sample(
-            [ChatMessageSystem(content=each.system_prompt), ChatMessageUser(content=each.opening)],
+            [
+                ChatMessageSystem(content=each.environment.system_prompt),
+                ChatMessageUser(content=each.opening),
+            ],
             id=each.name,
-            metadata={"task": each.model_dump()},
+            metadata={"task": each.to_json()},
         )
-        for each in tasks
+        for each in tasks_of(kind, num_tasks, **settings)
     ]
-    return InspectTask(
-        samples, solver=play(kind), scorer=outcome(scores), version=version, fail_on_error=False
-    )
+    scores, version = outcome([*kind.scores, *shown]), kind.scoring_version
+    return InspectTask(samples, solver=play(), scorer=scores, version=version, fail_on_error=False)
 
 
 @solver
-def play(kind: str) -> Solver:
+def play() -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         limits = sample_limits()
         turns, tokens = (each.limit and int(each.limit) for each in (limits.turn, limits.token))
-        begin = _KINDS[kind](**state.metadata["task"]).begin
-        with closing(await anyio.to_thread.run_sync(begin, turns, tokens)) as rollout:
+        chosen = Task.from_json(state.metadata["task"])
+        with closing(await anyio.to_thread.run_sync(Rollout, chosen, turns, tokens)) as rollout:
             try:
-                while not rollout.stopped:
+                while not rollout.dialogue.stopped:
                     await _take_turn(state, rollout)
             finally:
                 # Inspect's own limits end a sample by raising, and it is scored all the same.
                 with anyio.CancelScope(shield=True):
-                    result = await anyio.to_thread.run_sync(rollout.conclude)
-                state.store.set(_OUTCOME, asdict(result))
+                    state.store.set(_OUTCOME, await anyio.to_thread.run_sync(rollout.conclude))
         return state
 
     return solve
 
 
 async def _take_turn(state: TaskState, rollout: Rollout) -> None:
-    offered = [ToolInfo.model_validate(tool) for tool in rollout.tools]
+    dialogue = rollout.dialogue
+    offered = [ToolInfo.model_validate(tool) for tool in dialogue.tools]
     state.output = await get_model().generate(rollout.visible_models(state.messages), offered)
     if state.output.empty or state.output.stop_reason == "model_length":
-        rollout.stopped = "no_reply" if state.output.empty else "context_window"
+        dialogue.stopped = "no_reply" if state.output.empty else "context_window"
         return
     reply = state.output.message
     state.messages.append(reply)
     for call in reply.tool_calls or []:
         alone = reply.model_copy(update={"tool_calls": [call]})
-        results = await execute_tools([alone], [_executor(rollout, call.id, call.function)])
+        results = await execute_tools([alone], [_executor(dialogue, call.id, call.function)])
         state.messages.extend(results.messages)
     tokens = state.output.usage.total_tokens if state.output.usage else 0
-    if follow_up := await anyio.to_thread.run_sync(rollout.end_turn, tokens):
+    if follow_up := await anyio.to_thread.run_sync(dialogue.end_turn, tokens):
         state.messages.append(ChatMessageUser(content=follow_up))
 
 
-def _executor(rollout: Rollout, id: str, name: str) -> ToolDef:
+def _executor(dialogue: Dialogue, id: str, name: str) -> ToolDef:
     """A tool with no schema, so that the episode judges the arguments, and not Inspect."""
 
     async def execute(**kwargs: Any) -> str:
-        reply = await anyio.to_thread.run_sync(rollout.call, ToolCall(id, name, kwargs))
+        reply = await anyio.to_thread.run_sync(dialogue.call, ToolCall(id, name, kwargs))
         if reply.failed:
             raise ToolError(reply.text)
         return reply.text
@@ -119,9 +121,8 @@ def outcome(names: list[str]) -> Scorer:
     """The first name is the reward's. A score that does not apply is NaN, which is not averaged."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        result = state.store.get(_OUTCOME)
-        figures = {names[0]: result["reward"], **result["metrics"]}
+        figures, about = state.store.get(_OUTCOME)
         value = {name: math.nan if figures[name] is None else figures[name] for name in names}
-        return Score(value=value, metadata=result["metrics"] | result["about"])
+        return Score(value=value, metadata=figures | about)
 
     return score

@@ -1,15 +1,12 @@
-"""The built-in agents by name. Each is imported only when it plays."""
+"""The scripted agents by name, weakest first."""
 
-LADDER = ("guess", "resting", "pooled", "lookup", "theorist")
+from collections.abc import Callable
+from typing import Any
 
-WORLD_AGENTS = {
-    "guess": "physim.agents.baselines:guess",
-    "resting": "physim.agents.baselines:resting",
-    "pooled": "physim.agents.baselines:pooled",
-    "lookup": "physim.agents.lookup:lookup",
-    "theorist": "physim.agents.theorists:theorist",
-    "llm": "physim.agents.llm.world:llm",
+from physim.agents.baselines import guess, pooled, resting
+from physim.agents.lookup import lookup
+from physim.agents.theorists import theorist
+
+BASELINES: dict[str, Callable[..., Any]] = {
+    agent.__name__: agent for agent in (guess, resting, pooled, lookup, theorist)
 }
-
-# Besides these, CA Gas has the baselines of `physim.life`.
-GAS_AGENTS = {"llm": "physim.adapters.gas:llm"}

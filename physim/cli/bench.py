@@ -21,7 +21,7 @@ def bench(
     from rich.progress import track
 
     from physim.benchmark import compare_with_reference, thread_speedup
-    from physim.cli.tables import print_table
+    from physim.console import print_table
     from physim.errors import PhysimError
     from physim.presets import builtin_presets, draw_world, load_preset
 

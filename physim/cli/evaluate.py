@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from physim.console import print_table, say
 from physim.errors import PhysimError
 
 SeedsOption = Annotated[str, typer.Option(help="Such as 0-9 or 3,7,20-29. With PHYSIM_SALT.")]
@@ -17,6 +18,8 @@ Workers = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's cluster.")
 ]
+# A table holds all of its records at once. Past this many, that is left to `physim report`.
+_MOST_RECORDS_SHOWN = 2_000
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -51,26 +54,23 @@ def evaluate(
 ) -> None:
     """Run agents on many worlds and seeds. Exits with 1 if any episode failed."""
     from physim.evaluator.salt import salt_from_environment
-    from physim.runs import console
-    from physim.runs.players import choose_players
-    from physim.runs.runner import Plan
-    from physim.runs.selection import parse_options, parse_seeds, parse_worlds
-    from physim.runs.summary import rows_of
-    from physim.runs.tables import tabulate
+    from physim.runs.execution.agents import choose_agents
+    from physim.runs.execution.progress import run_with_progress
+    from physim.runs.execution.runner import Plan
+    from physim.runs.execution.selection import parse_options, parse_seeds, parse_worlds
+    from physim.runs.reports import summary, tables
 
     if timeout is not None and not 0 < timeout <= 1e6:
         raise PhysimError("--timeout: must be above 0, and at most 1,000,000 seconds")
     options = parse_options(option or [])
     options |= {key: text for key, text in [("model", model), ("base_url", base_url)] if text}
-    chosen_seeds, subjects = parse_seeds(seeds), parse_worlds(worlds, settings)
-    players = choose_players(agent, subjects, options, name)
-    plan = Plan(
-        players, subjects, chosen_seeds, out, salt_from_environment(), timeout, retry_failed
-    )
-    tally = console.run_with_progress(plan, workers, scheduler)
-    if len(plan) <= console.MOST_RECORDS_SHOWN:
-        console.print_tables(tabulate(rows_of(plan.records())))
-    console.say(f"Records are in {out}. See them with: physim report {out}")
+    chosen_seeds, chosen = parse_seeds(seeds), parse_worlds(worlds, settings)
+    agents = choose_agents(agent, type(chosen[0]), options, name)
+    plan = Plan(agents, chosen, chosen_seeds, out, salt_from_environment(), timeout, retry_failed)
+    tally = run_with_progress(plan, workers, scheduler)
+    if len(plan) <= _MOST_RECORDS_SHOWN:
+        tables.tabulate(summary.rows_of(plan.records())).print()
+    say(f"Records are in {out}. See them with: physim report {out}")
     raise typer.Exit(0 if tally["ok"] == len(plan) else 1)
 
 
@@ -86,22 +86,19 @@ def report(
     ] = None,
 ) -> None:
     """Scores with 95% intervals over seeds, and paired differences between agents."""
-    from physim.runs import console, summary
-    from physim.runs.records import read_record, record_files
-    from physim.runs.tables import tabulate
+    from physim.runs.records.folder import read_record, record_files
+    from physim.runs.reports import page, summary, tables
 
     records = {path: read_record(path) for path in record_files(folders)}
     rows = summary.rows_of(records.values())
-    tables = tabulate(rows, against)
+    tabulated = tables.tabulate(rows, against)
     if html:
-        from physim.runs.page import write_page
-
-        write_page(html, rows, tables, records)
-        console.say(f"Wrote {html}")
+        page.write_page(html, rows, tabulated, records)
+        say(f"Wrote {html}")
     if as_json:
         print(json.dumps(summary.as_json(rows), indent=2))
     else:
-        console.print_tables(tables)
+        tabulated.print()
 
 
 def certify(
@@ -115,30 +112,33 @@ def certify(
     scheduler: Scheduler = None,
 ) -> None:
     """Check that a world has its law and that the score rewards it. Exits with 1 if not."""
+    from physim.environments.worlds import WorldEnvironment
+    from physim.environments.worlds.references import LAW_CHECK
     from physim.evaluator.salt import salt_from_environment
-    from physim.presets import load_preset
-    from physim.runs import console, summary
-    from physim.runs.certify import checks_of, law_failures
-    from physim.runs.players import LAW_CHECK, choose_players
-    from physim.runs.runner import Plan
-    from physim.runs.selection import parse_seeds
-    from physim.runs.subjects import world_subject
-    from physim.runs.tables import tabulate
+    from physim.runs.execution.agent_call import AgentSpec
+    from physim.runs.execution.agents import choose_agents
+    from physim.runs.execution.progress import run_with_progress
+    from physim.runs.execution.runner import Plan
+    from physim.runs.execution.selection import parse_seeds
+    from physim.runs.reports import summary, tables
+    from physim.runs.reports.certify import checks_of, law_failures
 
-    subjects = [world_subject(load_preset(world))]
-    players = [LAW_CHECK, *choose_players(["ladder"], subjects)]
+    chosen = WorldEnvironment.of(world)
+    agents = [AgentSpec(LAW_CHECK, LAW_CHECK, "check"), *choose_agents(["ladder"], type(chosen))]
     with tempfile.TemporaryDirectory(prefix="physim-certify-") as scratch:
         folder = out or Path(scratch)
-        plan = Plan(players, subjects, parse_seeds(seeds), folder, salt_from_environment())
-        console.run_with_progress(plan, workers, scheduler)
+        plan = Plan(agents, [chosen], parse_seeds(seeds), folder, salt_from_environment())
+        run_with_progress(plan, workers, scheduler)
         records = list(plan.records())
     checks, rows, notes = checks_of(records), summary.rows_of(records), law_failures(records)
     certified = all(check.passed for check in checks)
     if as_json:
-        verdict = {"world": subjects[0].id, "certified": certified, "law_failures": notes}
+        verdict = {"world": chosen.id, "certified": certified, "law_failures": notes}
         found = {"checks": list(map(asdict, checks)), "ladder": summary.as_json(rows)}
         print(json.dumps(verdict | found, indent=2))
     else:
-        console.print_tables(tabulate(rows))
-        console.print_checks(checks, notes)
+        tables.tabulate(rows).print()
+        failed = ", ".join(check.name for check in checks if not check.passed)
+        notes.append(f"Not certified: {failed}." if failed else "Certified.")
+        print_table([check.cells for check in checks], *notes)
     raise typer.Exit(0 if certified else 1)

@@ -38,7 +38,7 @@ def serve(
         raise PhysimError("--host, --port and --episodes need --http")
 
     from physim.adapters.mcp.http import http_server, listen, tokens_for, url_of
-    from physim.adapters.mcp.seat import Seat
+    from physim.adapters.mcp.resumable import ResumableEpisode
     from physim.adapters.mcp.server import serve_stdio
     from physim.evaluator.salt import salt_from_environment
     from physim.files import cache_folder
@@ -47,19 +47,19 @@ def serve(
     preset, salt = load_preset(world), salt_from_environment()
     folder = transcripts or cache_folder("served")
     with ExitStack() as stack:
-        seats = [
-            stack.enter_context(closing(Seat(preset, seed + number, salt, folder)))
+        served = [
+            stack.enter_context(closing(ResumableEpisode(preset, seed + number, salt, folder)))
             for number in range(episodes)
         ]
         # The others open on their first call. A fault that they share shows here.
-        phase = seats[0].open().phase
+        phase = served[0].open().phase
         if not http:
-            print(f"Transcript: {seats[0].transcript} ({phase})", file=sys.stderr, flush=True)
-            serve_stdio(seats[0])
+            print(f"Transcript: {served[0].transcript} ({phase})", file=sys.stderr, flush=True)
+            serve_stdio(served[0])
             return
-        by_token = dict(zip(tokens_for(episodes), seats, strict=True))
+        by_token = dict(zip(tokens_for(episodes), served, strict=True))
         listener = stack.enter_context(listen(host, port))
-        for token, seat in by_token.items():
-            entry = {"seed": seat.seed, "url": url_of(listener), "token": token}
-            print(json.dumps(entry | {"transcript": str(seat.transcript)}), flush=True)
+        for token, episode in by_token.items():
+            entry = {"seed": episode.seed, "url": url_of(listener), "token": token}
+            print(json.dumps(entry | {"transcript": str(episode.transcript)}), flush=True)
         http_server(by_token, listener).run([listener])

@@ -8,7 +8,7 @@ import typer
 
 def worlds(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """List the built-in worlds."""
-    from physim.cli.tables import print_table
+    from physim.console import print_table
     from physim.presets import builtin_presets
 
     rows = [

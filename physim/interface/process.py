@@ -1,20 +1,126 @@
-"""An evaluator in a child process, spoken to in JSON lines."""
+"""A child process and its parent, which speak to each other in JSON lines."""
 
+import base64
 import contextlib
 import json
 import os
+import pickle
+import queue
+import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import weakref
-from typing import IO
+from collections.abc import Callable, Mapping
+from typing import IO, Any
 
 from physim.errors import PhysimError
 from physim.interface.lenient import Refusal, as_json
 from physim.interface.tools import Message, refusal_reply
 
+MAX_OUTPUT = 10_000
 _GRACE_SECONDS = 10
+
+
+class ChildLost(Exception):
+    """The process ended, or was stopped. The text says how."""
+
+
+class Child:
+    """`python -m` in a process group of its own, which ends with it.
+
+    A variable given as None is unset. Unless `echo`, the end of its stderr is kept in `output`.
+    """
+
+    def __init__(
+        self,
+        *command: str,
+        variables: Mapping[str, str | None],
+        seconds: float | None = None,
+        echo: bool = False,
+    ) -> None:
+        self._process = process = subprocess.Popen(
+            [sys.executable, "-P", "-u", "-m", *command],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=None if echo else subprocess.PIPE,
+            env={k: v for k, v in {**os.environ, **variables}.items() if v is not None},
+            process_group=0,
+        )
+        assert process.stdin and process.stdout
+        self.pid, self._sink, self._source = process.pid, process.stdin, process.stdout
+        self.output, self._fate = b"", ""
+        self._watcher = _started(self._watch, seconds)
+        self._reader = _started(self._read, process.stderr)
+
+    def ask(self, message: Any) -> Any:
+        line = as_json(message).encode() + b"\n"
+        with contextlib.suppress(OSError, ValueError):  # Either end may have been closed.
+            self._sink.write(line)
+            self._sink.flush()
+            return json.loads(self._source.readline())
+        self.close(_GRACE_SECONDS)
+        raise ChildLost(self._fate)
+
+    def close(self, grace: float = 0) -> None:
+        """Hang up, and kill it after `grace` seconds. With none, any thread may call this."""
+        if grace:
+            with contextlib.suppress(OSError):
+                self._sink.close()
+            self._watcher.join(grace)
+        if self._watcher.is_alive():
+            _end_group(self.pid)
+        self._watcher.join()
+        self._reader.join(5)  # A process that left the group may hold the pipe open for good.
+        for stream in (self._sink, self._source):
+            with contextlib.suppress(OSError):
+                stream.close()
+
+    def _watch(self, seconds: float | None) -> None:
+        try:
+            code = self._process.wait(seconds)
+            self._fate = (
+                f"was killed by signal {-code}" if code < 0 else f"ended with status {code}"
+            )
+        except subprocess.TimeoutExpired:
+            self._fate = f"was stopped at the time limit of {seconds:g} s"
+        _end_group(self.pid)
+        self._process.wait()
+
+    def _read(self, stream: IO[bytes] | None) -> None:
+        with stream or contextlib.nullcontext():
+            while stream and (chunk := os.read(stream.fileno(), 2**16)):
+                self.output = (self.output + chunk)[-MAX_OUTPUT:]
+
+
+class Parent:
+    """The child's end. It takes over stdin and stdout, so that stray prints cannot spoil a line.
+
+    When the parent hangs up or dies, this process and all that it started end at once.
+    """
+
+    def __init__(self) -> None:
+        source, self._sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._turn = threading.Lock()
+        self.receive = self._inbox.get
+        _started(self._listen, source)
+
+    def ask(self, message: Any) -> Any:
+        with self._turn:
+            self._sink.write(as_json(message).encode() + b"\n")
+            self._sink.flush()
+            return self.receive()
+
+    def _listen(self, source: IO[bytes]) -> None:
+        try:
+            for line in source:
+                self._inbox.put(json.loads(line))
+        finally:
+            _end_group(os.getpid())
+            os._exit(1)
 
 
 class EvaluatorLost(PhysimError):
@@ -25,63 +131,47 @@ class EvaluatorProcess:
     """`physim play --jsonl` as a function from message to reply."""
 
     def __init__(self, arguments: list[str], salt: str | None) -> None:
-        # A file, not a pipe: nobody reads it until the end, and a full pipe would block.
-        self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "physim", "play", "--jsonl", *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._complaints,
-            env=os.environ if salt is None else {**os.environ, "PHYSIM_SALT": salt},
-        )
-        self.pid = self._process.pid
+        variables = {} if salt is None else {"PHYSIM_SALT": salt}
+        self._child = Child("physim", "play", "--jsonl", *arguments, variables=variables)
+        self.pid = self._child.pid
         self._turn = threading.Lock()
-        self._end = weakref.finalize(self, _end, self._process, self._complaints)
+        self.close = weakref.finalize(self, self._child.close, _GRACE_SECONDS)
 
     def __call__(self, message: Message) -> Message:
-        try:
-            line = as_json(message).encode() + b"\n"
-        except Refusal as refusal:
-            return refusal_reply(refusal)
         with self._turn:
-            if not self._end.alive:
+            if not self.close.alive:
                 raise EvaluatorLost("The connection to the evaluator is closed.")
-            reply: Message = json.loads(self._exchange(line))
-        return reply
-
-    def _exchange(self, line: bytes) -> bytes:
-        assert self._process.stdin and self._process.stdout
-        try:
-            with contextlib.suppress(BrokenPipeError):
-                self._process.stdin.write(line)
-                self._process.stdin.flush()
-            reply: bytes = self._process.stdout.readline()
-            if not reply.endswith(b"\n"):
-                raise EvaluatorLost(self._last_words())
-        except BaseException:
-            # After an interrupt, the next reply would belong to this message.
-            self.close()
-            raise
-        return reply
-
-    def _last_words(self) -> str:
-        status = self._process.wait()
-        self._complaints.seek(0)
-        lines = self._complaints.read().decode(errors="replace").strip().splitlines()
-        how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-        return f"The evaluator {how}. {lines[-1].removeprefix('error: ') if lines else ''}".strip()
-
-    def close(self) -> None:
-        self._end()
+            try:
+                return dict(self._child.ask(message))
+            except Refusal as refusal:
+                return refusal_reply(refusal)
+            except BaseException as error:
+                self.close()  # After an interrupt, the next reply would belong to this message.
+                if not isinstance(error, ChildLost):
+                    raise
+                said = self._child.output.decode(errors="replace").strip().rpartition("\n")[2]
+                reason = f"The evaluator {error}. {said.removeprefix('error: ')}"
+                raise EvaluatorLost(reason.strip()) from None
 
 
-def _end(process: subprocess.Popen[bytes], complaints: IO[bytes]) -> None:
-    for stream in (process.stdin, process.stdout, complaints):
-        if stream:
-            with contextlib.suppress(OSError):
-                stream.close()
-    try:
-        process.wait(_GRACE_SECONDS)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()
+def pickled(value: Any) -> str:
+    """An object as text for a message. Only a child unpickles, and only what its parent sent."""
+    return base64.b64encode(pickle.dumps(value)).decode()
+
+
+def unpickled(text: str) -> Any:
+    return pickle.loads(base64.b64decode(text))
+
+
+def _started(target: Callable[..., None], argument: Any) -> threading.Thread:
+    thread = threading.Thread(target=target, args=(argument,), daemon=True)
+    thread.start()
+    return thread
+
+
+def _end_group(leader: int) -> None:
+    with contextlib.suppress(OSError):  # They have all gone already.
+        if hasattr(os, "killpg"):
+            os.killpg(leader, signal.SIGKILL)
+        else:
+            os.kill(leader, signal.SIGTERM)

@@ -1,1 +1,1 @@
-"""Many episodes: scheduling, records and reports."""
+"""Many episodes: their execution, records and reports."""

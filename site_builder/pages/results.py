@@ -4,10 +4,10 @@ from typing import Any
 
 from markupsafe import Markup
 
+from physim.environments.story import Story
+from physim.environments.worlds import WorldEnvironment
 from physim.presets import Preset, builtin_ids
-from physim.runs.page import TEMPLATES, episode_html
-from physim.runs.players import RUNGS
-from physim.runs.story import Story
+from physim.runs.reports.page import TEMPLATES, episode_html
 from site_builder.media import Media
 from site_builder.plan import Page, Scene, Site
 from site_builder.results import check_worlds_unchanged, read_summary
@@ -35,7 +35,7 @@ def pages(site: Site) -> list[Page]:
     context = {
         "worlds": worlds,
         "not_run": [preset.id for preset in site.presets if preset.id not in summary["worlds"]],
-        "rungs": {name: RUNGS_IN_WORDS[name] for name in RUNGS},
+        "rungs": {name: RUNGS_IN_WORDS[name] for name in WorldEnvironment.ladder()},
         "charted": CHARTED,
         "place": _place,
         "found": FOUND,

@@ -6,13 +6,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
 from physim.evaluator.scoring import SCORING_VERSION
 from physim.files import replacing
-from physim.presets import load_preset
-from physim.runs.records import Record, read_story
-from physim.runs.subjects import world_subject
-from physim.runs.summary import Estimate, Row, by_edition, rows_of
+from physim.runs.records.folder import read_story
+from physim.runs.records.record import Record
+from physim.runs.reports.summary import Estimate, Row, by_edition, rows_of
 from site_builder.results import FORMAT, VERSION
 
 TOLD_WORLDS = ("D0", "D4", "C0", "C4", "B0", "E0")
@@ -24,7 +24,7 @@ def summarise(records: Mapping[Path, Record], salt: str) -> dict[str, Any]:
     files = {id(record): path for path, record in records.items()}
     worlds = {}
     for edition, rows in by_edition(rows_of(records.values())).items():
-        subject = world_subject(load_preset(edition.world))
+        subject = WorldEnvironment.of(edition.world)
         if (edition.world_digest, edition.scoring_version) != (subject.digest, SCORING_VERSION):
             raise PhysimError(
                 f"{edition.world}: has changed since it was played. Use a new folder."

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from physim.adapters import gas
 from physim.agents import Unavailable
 from physim.agents.llm.chat import FORGOTTEN
 from physim.agents.llm.world import LAST_REPLY, NUDGE, TIME_IS_SHORT, llm
+from physim.environments import ca_gas as gas
 from physim.errors import PhysimError
 from physim.evaluator import Episode
 from physim.interface.client import Client

@@ -13,7 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 from typer.testing import CliRunner
 
 from physim.adapters.mcp.http import http_server, listen, tokens_for, url_of
-from physim.adapters.mcp.seat import Seat
+from physim.adapters.mcp.resumable import ResumableEpisode
 from physim.adapters.mcp.server import build_server
 from physim.cli.main import app
 from physim.errors import PhysimError
@@ -163,11 +163,11 @@ def test_http_is_on_loopback_and_takes_only_the_episodes_own_token(served):
 
 @contextmanager
 def in_process(world, folder, seed=500, salt=SALT):
-    seat = Seat(load_preset(world), seed, salt, folder)
+    served = ResumableEpisode(load_preset(world), seed, salt, folder)
     try:
-        yield seat, Client(build_server(lambda context: seat))
+        yield served, Client(build_server(lambda context: served))
     finally:
-        seat.close()
+        served.close()
 
 
 def test_tools_and_prompt_come_from_the_table(world, tmp_path):
@@ -187,18 +187,18 @@ def test_a_call_that_timed_out_is_not_charged_again(world, tmp_path, mode):
         while not condition():
             await asyncio.sleep(0.01)
 
-    async def retry(seat, listener):
-        episode, given_up = seat.open(), threading.Event()
+    async def retry(served, listener):
+        episode, given_up = served.open(), threading.Event()
         handle, entry = episode.handle, {"url": url_of(listener), "token": "a" * 20}
         episode.handle = lambda message: (handle(message), given_up.wait(TIMEOUT))[0]
-        server = http_server({entry["token"]: seat}, listener)
+        server = http_server({entry["token"]: served}, listener)
         serving = asyncio.ensure_future(server.serve([listener]))
         try:
             async with over_http(entry, mode) as client:
                 call = asyncio.ensure_future(client.call_tool("reset", {}))
                 await until(lambda: episode.ticks_used)
                 call.cancel()
-                await asyncio.wait_for(until(lambda: seat._abandoned), TIMEOUT / 10)
+                await asyncio.wait_for(until(lambda: served._abandoned), TIMEOUT / 10)
                 given_up.set()
                 return [(await ask(client, "reset"))["budget_left"] for _ in range(2)]
         finally:
@@ -207,8 +207,8 @@ def test_a_call_that_timed_out_is_not_charged_again(world, tmp_path, mode):
             await serving
 
     budget = load_preset(world).budget
-    with in_process(world, tmp_path) as (seat, _), listen("127.0.0.1", 0) as listener:
-        assert wait_for(retry(seat, listener)) == [budget - 200, budget - 400]
+    with in_process(world, tmp_path) as (served, _), listen("127.0.0.1", 0) as listener:
+        assert wait_for(retry(served, listener)) == [budget - 200, budget - 400]
 
 
 def test_a_fault_of_the_evaluator_names_nothing_to_the_agent(world, tmp_path):
@@ -218,11 +218,11 @@ def test_a_fault_of_the_evaluator_names_nothing_to_the_agent(world, tmp_path):
                 await client.get_prompt("other")
             return await ask(client, "status")
 
-    with in_process(world, tmp_path) as (seat, client):
-        seat.transcript.write_text("damaged\n")
+    with in_process(world, tmp_path) as (served, client):
+        served.transcript.write_text("damaged\n")
         error = wait_for(status(client))["error"]
     assert error["code"] == "server_error" and "D0" not in error["message"]
-    assert seat.transcript.read_text() == "damaged\n"
+    assert served.transcript.read_text() == "damaged\n"
 
 
 @pytest.mark.parametrize("given", ["short", "a" * 20, f"{'a' * 20},{'a' * 20}", "é" * 20])

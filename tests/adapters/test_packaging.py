@@ -8,8 +8,9 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from physim.adapters.hub import write_project
-from physim.adapters.worlds import world_tasks
 from physim.agents.llm.world import NUDGE
+from physim.environments.tasks import Rollout, tasks_of
+from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
 from physim.interface.tools import SYSTEM_PROMPT
 
@@ -57,7 +58,11 @@ def test_the_hub_project_builds_a_wheel_that_leaves_physims_name_alone(tmp_path)
 
 @pytest.mark.parametrize("worlds", ["d0, C4", ["D0", "c4"]])
 def test_tasks_take_turns_among_worlds(worlds):
-    assert [task.name for task in world_tasks(worlds, 3, seed=7)] == ["D0-7", "C4-7", "D0-8"]
+    assert [task.name for task in tasks_of(WorldEnvironment, 3, world=worlds, seed=7)] == [
+        "D0-7",
+        "C4-7",
+        "D0-8",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -73,12 +78,12 @@ def test_tasks_take_turns_among_worlds(worlds):
 )
 def test_bad_settings_are_refused_before_any_rollout(settings, reason):
     with pytest.raises(PhysimError, match=reason):
-        world_tasks(**settings)
+        tasks_of(WorldEnvironment, **settings)
 
 
 @pytest.mark.parametrize(("limit", "is_corrected"), [(20, True), (500, False), (None, False)])
 def test_a_harnesss_tighter_limit_is_told_to_the_model(world, limit, is_corrected):
-    (task,) = world_tasks(world, 1, seed=500)
-    with closing(task.begin(max_turns=limit)) as rollout:
-        first, second = rollout.end_turn(), rollout.end_turn()
+    (task,) = tasks_of(WorldEnvironment, 1, world=world, seed=500)
+    with closing(Rollout(task, max_turns=limit)) as rollout:
+        first, second = rollout.dialogue.end_turn(), rollout.dialogue.end_turn()
     assert ("at most 20 replies" in first) == is_corrected and second == NUDGE

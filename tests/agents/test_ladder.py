@@ -7,12 +7,12 @@ from physim.agents.baselines import guess, pooled, resting
 from physim.agents.forest import neighbour_weights
 from physim.agents.lookup import forecasts, lookup
 from physim.agents.survey import Experiment
+from physim.environments.worlds.session import briefing_for
 from physim.evaluator import Episode
 from physim.interface.client import Client
 from physim.interface.contracts import Contract
 from physim.interface.program import hold
 from physim.presets import load_preset
-from physim.runs.briefings import briefing_for
 from tests.runs.support import SALT, furnish
 
 

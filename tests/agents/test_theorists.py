@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from physim.agents.theorists import bulk, theorist
+from physim.environments.worlds.session import briefing_for
 from physim.evaluator import Episode
 from physim.families.bulk import region_means
 from physim.interface.client import Client
 from physim.presets import load_preset
-from physim.runs.briefings import briefing_for
 from tests.evaluator.support import SALT, reduced
 
 

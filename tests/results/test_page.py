@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from physim.environments.story import Action, Story
+from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
 from physim.presets import builtin_presets, load_preset
-from physim.runs.story import Action, Story
-from physim.runs.subjects import world_subject
 from site_builder.pages import results
 from site_builder.plan import Site
 from site_builder.render import render_page
@@ -24,7 +24,7 @@ def summary_of(tmp_path, scores):
     records = [
         made_up(agent=agent, world=world, world_digest=digest, prediction=score)
         for world, by_agent in scores.items()
-        for digest in [world_subject(load_preset(world)).digest]
+        for digest in [WorldEnvironment.of(world).digest]
         for agent, score in by_agent.items()
     ]
     summary = summarise({tmp_path / f"{n}.json": each for n, each in enumerate(records)}, "salt")

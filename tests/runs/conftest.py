@@ -1,7 +1,6 @@
 import pytest
 
-from physim.runs import runner
-from physim.runs.playing import play
+from physim.runs.execution import runner
 from tests.runs.support import SALT, furnish
 
 
@@ -19,7 +18,7 @@ class _Inline:
 
     def play(self, job):
         self.jobs.append(job)
-        return play(job)
+        return job.play()
 
     def close(self):
         pass

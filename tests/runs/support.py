@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 
 from physim.cli.main import app
 from physim.presets import load_preset
-from physim.runs.records import Record, read_record, record_files
+from physim.runs.records.folder import read_record, record_files
+from physim.runs.records.record import Record
 
 SALT = "a salt for runs 77e1b2"
 MARKUP = "<script>alert(1)</script>[bold red]x[/nothing]\x1b[31m"

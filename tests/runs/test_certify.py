@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from physim.runs import players
-from physim.runs.certify import checks_of, law_failures
+from physim.environments.worlds import WorldEnvironment
+from physim.runs.reports.certify import checks_of, law_failures
 from tests.runs.support import made_up, physim
 
 SOUND = {"guess": -0.3, "resting": -0.5, "pooled": 0.0, "mechanism-off": 0.2}
@@ -41,8 +41,8 @@ def test_a_failed_law_is_shown_with_what_was_measured():
 
 @pytest.mark.slow
 def test_a_users_preset_is_certified_only_if_its_contracts_need_its_law(inline, here, monkeypatch):
-    without_theorist = tuple(rung for rung in players.RUNGS if rung != "theorist")
-    monkeypatch.setattr(players, "RUNGS", without_theorist)
+    without_theorist = [name for name in WorldEnvironment.ladder() if name != "theorist"]
+    monkeypatch.setattr(WorldEnvironment, "ladder", lambda: without_theorist)
     result = physim("certify", "small.toml", "--seeds", "500", "--json")
     verdict = json.loads(result.stdout)
     checks = {check["name"]: check["passed"] for check in verdict["checks"]}

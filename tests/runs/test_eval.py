@@ -8,8 +8,8 @@ from physim.evaluator import Episode
 from physim.evaluator.replay import replay_transcript
 from physim.evaluator.salt import salt_fingerprint
 from physim.life import CAGas, Settings, play
-from physim.runs.records import read_story, record_files
-from physim.runs.workers import WorkerLost
+from physim.runs.execution.workers import WorkerLost
+from physim.runs.records.folder import read_story, record_files
 from tests.runs.support import SALT, evaluate, physim, records, rows
 
 GAS = {"grid_size": 8, "num_generations": 12}
@@ -43,7 +43,7 @@ def test_a_users_agent_is_told_neither_seed_nor_salt_and_loads_no_engine(inline,
 def test_jobs_go_seed_by_seed_and_a_second_run_plays_only_what_is_missing(inline):
     evaluate("one-replay,guess", seeds="0-1")
     evaluate("one-replay,guess", seeds="0-2")
-    order = [(job.seed, job.player.name) for job in inline.jobs]
+    order = [(job.seed, job.agent.name) for job in inline.jobs]
     assert order == [(seed, name) for seed in range(3) for name in ("one-replay", "guess")]
 
 

@@ -7,10 +7,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from physim.runs.players import choose_players
-from physim.runs.playing import play
-from physim.runs.runner import Plan
-from physim.runs.selection import parse_seeds, parse_worlds
+from physim.runs.execution.agents import choose_agents
+from physim.runs.execution.runner import Plan
+from physim.runs.execution.selection import parse_seeds, parse_worlds
 from tests.runs.support import (
     SALT,
     evaluate,
@@ -40,10 +39,10 @@ def running(gate, *words):
 
 
 def undisturbed_scores(here, gate):
-    subjects = parse_worlds("small.toml")
-    players = choose_players(["mine:gated"], subjects, {"folder": str(gate)})
-    plan = Plan(players, subjects, parse_seeds(SEEDS), here, SALT)
-    return [(job.seed, play(job).record.prediction) for (job,) in plan.batches()]
+    worlds = parse_worlds("small.toml")
+    agents = choose_agents(["mine:gated"], type(worlds[0]), {"folder": str(gate)})
+    plan = Plan(agents, worlds, parse_seeds(SEEDS), here, SALT)
+    return [(job.seed, job.play().record.prediction) for (job,) in plan.batches()]
 
 
 def scores(here):

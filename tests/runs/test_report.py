@@ -6,14 +6,14 @@ import pytest
 from scipy import stats
 
 from physim.errors import PhysimError
-from physim.runs.records import Outcome, record_files, save
-from physim.runs.summary import estimate
+from physim.runs.records.folder import EpisodeFiles, record_files, save
+from physim.runs.reports.summary import estimate
 from tests.runs.support import MARKUP, evaluate, made_up, physim, rows
 
 
 def saved(folder, *records):
     for record in records:
-        save(folder, Outcome(record))
+        save(folder, EpisodeFiles(record=record))
     return folder
 
 

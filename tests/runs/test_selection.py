@@ -1,6 +1,6 @@
 from physim.presets import builtin_ids
-from physim.runs.records import record_path
-from physim.runs.selection import parse_options, parse_seeds, parse_worlds
+from physim.runs.execution.selection import parse_options, parse_seeds, parse_worlds
+from physim.runs.records.folder import record_path
 
 
 def test_seeds_are_merged_and_ordered():

@@ -10,7 +10,7 @@ import uvicorn
 from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
 
-from physim.adapters.mcp.seat import Seat
+from physim.adapters.mcp.resumable import ResumableEpisode
 from physim.adapters.mcp.server import build_server
 from physim.errors import PhysimError, quoted
 from physim.interface.limits import MAX_LINE_BYTES
@@ -49,31 +49,31 @@ def url_of(listener: socket.socket) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}/mcp"
 
 
-def http_server(seats: Mapping[str, Seat], listener: socket.socket) -> uvicorn.Server:
-    """Serves each seat to the bearer of its token.
+def http_server(served: Mapping[str, ResumableEpisode], listener: socket.socket) -> uvicorn.Server:
+    """Serves each episode to the bearer of its token.
 
-    It keeps sessions, although the token alone picks the seat: without them, an older client's
+    It keeps sessions, although the token alone picks the episode: without them, an older client's
     notice that it gave up on a call would not reach that call.
     """
-    server = build_server(lambda context: seats[context.request.user.access_token.token])  # type: ignore[union-attr]
+    server = build_server(lambda context: served[context.request.user.access_token.token])  # type: ignore[union-attr]
     app = server.streamable_http_app(
         host=listener.getsockname()[0],
         max_request_body_size=MAX_LINE_BYTES,
         auth=AuthSettings.model_validate(
             {"issuer_url": url_of(listener), "resource_server_url": None}
         ),
-        token_verifier=_Tokens(seats),
+        token_verifier=_Tokens(served),
     )
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_SHUTDOWN_SECONDS)
     return uvicorn.Server(config)
 
 
 class _Tokens:
-    def __init__(self, seats: Mapping[str, Seat]) -> None:
-        self._seats = seats
+    def __init__(self, served: Mapping[str, ResumableEpisode]) -> None:
+        self._seats = served
 
     async def verify_token(self, token: str) -> AccessToken | None:
-        for known, seat in self._seats.items():
+        for known, episode in self._seats.items():
             if secrets.compare_digest(known.encode(), token.encode()):
-                return AccessToken(token=known, client_id=f"seed {seat.seed}", scopes=[])
+                return AccessToken(token=known, client_id=f"seed {episode.seed}", scopes=[])
         return None

@@ -10,7 +10,7 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from physim.adapters.mcp.seat import Seat
+from physim.adapters.mcp.resumable import ResumableEpisode
 from physim.errors import quoted
 from physim.interface.compact import for_model
 from physim.interface.tools import SYSTEM_PROMPT, TOOLS
@@ -21,14 +21,14 @@ _PROMPT = types.Prompt(name="study", description="Study the system, and answer i
 _BROKEN = {"code": "server_error", "message": "The evaluator failed. Its log has the reason."}
 
 
-def build_server(seat_of: Callable[[Context], Seat]) -> Server[Any]:
+def build_server(episode_of: Callable[[Context], ResumableEpisode]) -> Server[Any]:
     """Arguments go to the episode unchecked, since it accepts more forms than the schemas do."""
 
     async def call_tool(
         context: Context, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
-            reply = await seat_of(context).call({**(call.arguments or {}), "op": call.name})
+            reply = await episode_of(context).call({**(call.arguments or {}), "op": call.name})
         except Exception:
             # The reason may name the world or its files.
             logging.getLogger(__name__).exception("A call to %s failed", quoted(call.name))
@@ -47,8 +47,8 @@ def build_server(seat_of: Callable[[Context], Seat]) -> Server[Any]:
     )
 
 
-def serve_stdio(seat: Seat) -> None:
-    server = build_server(lambda _: seat)
+def serve_stdio(episode: ResumableEpisode) -> None:
+    server = build_server(lambda _: episode)
 
     async def serve() -> None:
         async with stdio_server() as (incoming, outgoing):

@@ -4,18 +4,12 @@ from collections.abc import Iterable
 
 import verifiers.v1 as vf
 
-from physim.adapters.gas import GasTask, gas_tasks
-from physim.adapters.verifiers.harness import EpisodeTask, settings_of, taskset_config
-from physim.life import Settings
+from physim.adapters.verifiers.harness import EpisodeTask, episode_tasks, taskset_config
+from physim.environments.ca_gas import GasEnvironment
 
-GasConfig = taskset_config("GasConfig", Settings)
-
-
-class GasEpisode(EpisodeTask):
-    def described(self) -> GasTask:
-        return GasTask(**self.data.episode)
+GasConfig = taskset_config("GasConfig", GasEnvironment.Settings)
 
 
-class GasTaskset(vf.Taskset[GasEpisode, GasConfig]):
+class GasTaskset(vf.Taskset[EpisodeTask, GasConfig]):
     def load(self) -> Iterable[EpisodeTask]:
-        return GasEpisode.from_tasks(gas_tasks(**settings_of(self.config)), self.config.task)
+        return episode_tasks(GasEnvironment, self.config)

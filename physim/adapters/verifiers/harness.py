@@ -11,9 +11,10 @@ from typing import Any
 import verifiers.v1 as vf
 from pydantic import BaseModel, Field, create_model, model_validator
 
-from physim.adapters.tasks import DEFAULT_TASKS, Task
 from physim.agents import Unavailable
 from physim.agents.llm.chat import Chat
+from physim.environments.protocol import Environment
+from physim.environments.tasks import DEFAULT_TASKS, Rollout, Task, tasks_of
 from physim.errors import PhysimError
 
 
@@ -36,7 +37,7 @@ class ToolsOnlyHarness(vf.Harness[ToolsOnlyConfig]):
         mcp_urls: dict[str, str],
         data: vf.TaskData,
     ) -> vf.ProgramResult:
-        chat = Chat(trace.state.rollout, data.system_prompt, data.prompt, ctx.model)
+        chat = Chat(trace.state.rollout.dialogue, data.system_prompt, data.prompt, ctx.model)
         try:
             await chat.play(endpoint, secret, self.config.retries, timeout=None)
         except Unavailable as failure:
@@ -75,15 +76,6 @@ class EpisodeState(vf.State):
 
 
 class EpisodeTask(vf.Task[EpisodeData, EpisodeState]):
-    def described(self) -> Task:
-        raise NotImplementedError
-
-    @classmethod
-    def from_tasks(cls, tasks: Iterable[Task], config: vf.TaskConfig) -> Iterable["EpisodeTask"]:
-        for task in tasks:
-            prompts = {"system_prompt": task.system_prompt, "prompt": task.opening}
-            yield cls(EpisodeData(name=task.name, episode=task.model_dump(), **prompts), config)
-
     async def setup(self, trace: vf.Trace, runtime: vf.Runtime) -> None:
         agent = trace.agent.config
         if not isinstance(agent.harness, ToolsOnlyConfig):
@@ -91,16 +83,25 @@ class EpisodeTask(vf.Task[EpisodeData, EpisodeState]):
                 "This taskset plays only in its own harness, since another could give the model "
                 "a shell beside the evaluator. Leave --env.agent.harness.id unset."
             )
-        trace.state.rollout = await asyncio.to_thread(self.described().begin, agent.max_turns)
+        task = Task.from_json(self.data.episode)
+        trace.state.rollout = await asyncio.to_thread(Rollout, task, agent.max_turns)
 
     async def finalize(self, trace: vf.Trace, runtime: vf.Runtime) -> None:
-        outcome = await asyncio.to_thread(trace.state.rollout.conclude)
-        trace.info["episode"] = {"reward": outcome.reward, **outcome.metrics, **outcome.about}
-        trace.record_metrics({k: v for k, v in outcome.metrics.items() if v is not None})
+        figures, about = await asyncio.to_thread(trace.state.rollout.conclude)
+        trace.info["episode"] = figures | about
+        trace.record_metrics({k: v for k, v in figures.items() if v is not None and k != "reward"})
 
     @vf.reward
     async def score_of_episode(self, trace: vf.Trace) -> float:
         return float(trace.info["episode"]["reward"])
+
+
+def episode_tasks(kind: type[Environment], config: vf.TasksetConfig) -> Iterable[EpisodeTask]:
+    for task in tasks_of(kind, **config.model_dump(exclude=set(vf.TasksetConfig.model_fields))):
+        prompts = {"system_prompt": task.environment.system_prompt, "prompt": task.opening}
+        yield EpisodeTask(
+            EpisodeData(name=task.name, episode=task.to_json(), **prompts), config.task
+        )
 
 
 def taskset_config(name: str, settings: type[BaseModel]) -> Any:
@@ -108,7 +109,3 @@ def taskset_config(name: str, settings: type[BaseModel]) -> Any:
     fields: Any = {key: (field.annotation, field) for key, field in settings.model_fields.items()}
     count = Field(DEFAULT_TASKS, ge=1, description="Tasks in the set, from which -n selects.")
     return create_model(name, __base__=vf.TasksetConfig, num_tasks=(int, count), **fields)
-
-
-def settings_of(config: vf.TasksetConfig) -> dict[str, Any]:
-    return dict(config.model_dump(exclude=set(vf.TasksetConfig.model_fields)))

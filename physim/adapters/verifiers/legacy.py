@@ -1,4 +1,4 @@
-"""Either environment as a `MultiTurnEnv` of verifiers 0.3.1."""
+"""Any environment as a `MultiTurnEnv` of verifiers 0.3.1."""
 
 import asyncio
 import contextlib
@@ -8,14 +8,14 @@ from typing import Any
 import verifiers as vf
 from datasets import Dataset
 
-from physim.adapters.tasks import Rollout, Task
-from physim.agents.llm.dialogue import Json, ToolCall
+from physim.agents.llm.dialogue import Dialogue, ToolCall
+from physim.environments.tasks import Rollout, Task
 
 _EMPTY_REPLY_RETRIES = 3
 
 
 class EpisodeEnv(vf.MultiTurnEnv):
-    def __init__(self, tasks: Sequence[Task], tools: list[Json], metrics: Sequence[str]) -> None:
+    def __init__(self, tasks: Sequence[Task], metrics: Sequence[str]) -> None:
         self._tasks = tasks
         rows = [
             {"question": task.opening, "info": {"number": number, "name": task.name}}
@@ -24,15 +24,15 @@ class EpisodeEnv(vf.MultiTurnEnv):
         figures = [_figure("reward", "score_of_episode"), *(_figure(key, key) for key in metrics)]
         super().__init__(
             dataset=Dataset.from_list(rows),
-            system_prompt=tasks[0].system_prompt,
-            tool_defs=tools,
+            system_prompt=tasks[0].environment.system_prompt,
+            tool_defs=tasks[0].environment.tools,
             rubric=vf.Rubric(funcs=figures, weights=[1.0] + [0.0] * len(metrics)),
         )
 
     async def setup_state(self, state: vf.State) -> None:
         task = self._tasks[state["info"]["number"]]
         max_turns = self.max_turns if self.max_turns > 0 else None
-        state["rollout"] = await asyncio.to_thread(task.begin, max_turns)
+        state["rollout"] = await asyncio.to_thread(Rollout, task, max_turns)
 
     async def max_turns_reached(self, state: vf.State) -> bool:
         """The rollout counts turns itself, after it has made the last reply's calls."""
@@ -41,8 +41,9 @@ class EpisodeEnv(vf.MultiTurnEnv):
     async def env_response(self, messages: list[Any], state: vf.State, **_: Any) -> list[Any]:
         usage = state["trajectory"][-1]["response"].usage
         tokens = usage.total_tokens if usage else 0
-        response = await asyncio.to_thread(_respond, state["rollout"], messages[-1], tokens)
-        if state["rollout"].stopped:
+        dialogue = state["rollout"].dialogue
+        response = await asyncio.to_thread(_respond, dialogue, messages[-1], tokens)
+        if dialogue.stopped:
             state["final_env_response"] = response
         return response
 
@@ -60,16 +61,16 @@ class EpisodeEnv(vf.MultiTurnEnv):
     async def conclude(self, state: vf.State) -> None:
         if (rollout := state.pop("rollout", None)) is not None:
             with contextlib.closing(rollout):
-                outcome = await asyncio.to_thread(rollout.conclude)
-            state["episode"] = {"reward": outcome.reward, **outcome.metrics, **outcome.about}
+                figures, about = await asyncio.to_thread(rollout.conclude)
+            state["episode"] = figures | about
 
 
-def _respond(rollout: Rollout, reply: Any, tokens: int) -> list[Any]:
+def _respond(dialogue: Dialogue, reply: Any, tokens: int) -> list[Any]:
     response = []
     for call in reply.tool_calls or []:
-        result = rollout.call(ToolCall(call.id, call.name, call.arguments))
+        result = dialogue.call(ToolCall(call.id, call.name, call.arguments))
         response.append(vf.ToolMessage(tool_call_id=call.id, content=result.text))
-    if follow_up := rollout.end_turn(tokens):
+    if follow_up := dialogue.end_turn(tokens):
         response.append(vf.UserMessage(content=follow_up))
     return response
 

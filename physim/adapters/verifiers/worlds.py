@@ -4,17 +4,12 @@ from collections.abc import Iterable
 
 import verifiers.v1 as vf
 
-from physim.adapters.verifiers.harness import EpisodeTask, settings_of, taskset_config
-from physim.adapters.worlds import WorldTask, world_tasks
+from physim.adapters.verifiers.harness import EpisodeTask, episode_tasks, taskset_config
+from physim.environments.worlds import WorldEnvironment
 
-WorldsConfig = taskset_config("WorldsConfig", WorldTask)
-
-
-class WorldEpisode(EpisodeTask):
-    def described(self) -> WorldTask:
-        return WorldTask(**self.data.episode)
+WorldsConfig = taskset_config("WorldsConfig", WorldEnvironment.Settings)
 
 
-class WorldsTaskset(vf.Taskset[WorldEpisode, WorldsConfig]):
+class WorldsTaskset(vf.Taskset[EpisodeTask, WorldsConfig]):
     def load(self) -> Iterable[EpisodeTask]:
-        return WorldEpisode.from_tasks(world_tasks(**settings_of(self.config)), self.config.task)
+        return episode_tasks(WorldEnvironment, self.config)

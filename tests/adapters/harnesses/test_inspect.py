@@ -1,18 +1,29 @@
 import json
+import os
 
-from tests.adapters.commands import run
+from tests.adapters.commands import OFFLINE, run
 from tests.adapters.conformance import REPEATS, SEEDS, Conformance, Rollout
 from tests.adapters.model import Model
 from tests.adapters.scripts import Call
+from tests.environments.support import physim_with_toy
 
-TASKS = {"physim": "physim/worlds", "ca-gas": "physim/ca_gas"}
+TASKS = {"physim": "physim/worlds", "ca-gas": "physim/ca_gas", "any": "physim/environment"}
 
 
-def inspect_eval(folder, url, environment, settings, *options):
+def inspect_eval(folder, url, environment, settings, *options, **variables):
     arguments = [word for key, value in settings.items() for word in ("-T", f"{key}={value}")]
     model = ["--model", "openai-api/local/scripted", "--model-base-url", url]
     command = ["inspect", "eval", TASKS[environment], *model, *arguments, *options]
-    run(folder, *command, "--log-format", "json", "--display", "plain", LOCAL_API_KEY="none")
+    run(
+        folder,
+        *command,
+        "--log-format",
+        "json",
+        "--display",
+        "plain",
+        LOCAL_API_KEY="none",
+        **variables,
+    )
     (file,) = folder.glob("logs/*.json")
     log = json.loads(file.read_text())
     assert log["status"] == "success", log.get("error")
@@ -42,3 +53,11 @@ def test_inspects_own_limits_leave_time_to_answer_and_a_score(tmp_path, world):
     assert log["samples"][0]["limit"]["type"] == "token"
     means = {score["name"]: score["metrics"]["mean"]["value"] for score in log["results"]["scores"]}
     assert means["prediction"] < 0 == means["preparation"]
+
+
+def test_a_new_environment_plays_with_no_edit_to_the_adapter(tmp_path):
+    path = f"{OFFLINE}{os.pathsep}{physim_with_toy(tmp_path)}"
+    with Model(lambda messages: [Call("guess", {"number": len(messages) // 2})]) as model:
+        settings = {"kind": "toy", "seed": 4, "num_tasks": 1}
+        log = inspect_eval(tmp_path, model.url, "any", settings, PYTHONPATH=path)
+    assert log["samples"][0]["scores"]["outcome"]["value"] == {"reward": 1 / 4}

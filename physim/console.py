@@ -1,0 +1,35 @@
+"""Printing in the terminal. What came from a user or an agent is only ever text."""
+
+import sys
+from collections.abc import Mapping, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+
+def inert(text: object) -> Text:
+    """No markup, and no character that could move a terminal's cursor or change its colours."""
+    return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text)))
+
+
+def say(text: str) -> None:
+    Console(stderr=True).print(inert(text), soft_wrap=True)
+
+
+def print_table(rows: Sequence[Mapping[str, object]], *notes: str) -> None:
+    """The first row's keys head the columns."""
+    # In a file or a pipe, a row stays on one line however long it is.
+    console = Console(width=None if sys.stdout.isatty() else 2_000)
+    if rows:
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        for key, cell in rows[0].items():
+            table.add_column(
+                key, justify="left" if isinstance(cell, str) else "right", overflow="fold"
+            )
+        for row in rows:
+            table.add_row(*(inert(f"{c:,}" if isinstance(c, int) else c) for c in row.values()))
+        console.print(table)
+    for note in filter(None, notes):
+        console.print(inert(note), soft_wrap=True)

@@ -1,0 +1,150 @@
+"""The environment protocol. Its docstrings are the contract."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ValidationError
+
+from physim.agents.llm.dialogue import Dialogue
+from physim.environments.story import Story
+from physim.errors import PhysimError, quoted, suggestion
+from physim.files import cache_folder, replacing
+
+Json = dict[str, Any]
+Send = Callable[[Json], Json]
+"""A function from a message to its reply."""
+Agent = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Result:
+    figures: Json
+    """Each score and metric by name. None where one does not apply."""
+    story: Story = field(default_factory=Story)
+    about: Json = field(default_factory=dict)
+    """Versions and conditions, for a harness's log."""
+
+
+class Session(ABC):
+    """The evaluator's side of one episode. An agent can affect it only through `handle`."""
+
+    client: Callable[[Send], Any]
+    """Makes what an agent is given. It is pickled for the agent's process, so it has no secret."""
+    briefing: Any = None
+    """Public facts, for agents that have a parameter of this name."""
+
+    @abstractmethod
+    def handle(self, message: Any) -> Json:
+        """The reply to a message. Bad input is refused in the reply, and never raises."""
+
+    @abstractmethod
+    def conclude(self) -> Result:
+        """Score the episode as it stands. One that was cut short is scored like any other."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of the episode's processes and files."""
+
+
+class Environment(ABC):
+    """A kind of task under fixed settings. Each seed draws one episode of it."""
+
+    title: ClassVar[str]
+    Settings: ClassVar[type[BaseModel]]
+    """What a user may set. It has a `seed`, which is that of a harness's first task."""
+    scores: ClassVar[tuple[str, ...]] = ("reward",)
+    """Figures that reports average. The first is the one that counts."""
+    metrics: ClassVar[tuple[str, ...]] = ()
+    """Further figures, which harnesses log."""
+    step_unit: ClassVar[str] = "steps"
+    """What the figure `ticks_used` counts."""
+    is_salted: ClassVar[bool] = False
+    """Whether it hides anything, so that the salt matters."""
+    is_briefed: ClassVar[bool] = False
+    """Whether its sessions have a briefing."""
+    scoring_version: ClassVar[int] = 1
+    references: ClassVar[tuple[str, ...]] = ()
+    """Scores that only the evaluator can earn, which `reference` gives."""
+
+    id: str
+    version: int = 1
+    system_prompt: str
+    tools: list[Json]
+    """The name, description and parameters (a JSON Schema) of each of a model's tools."""
+
+    def __init__(self, settings: Any) -> None:
+        self.settings = settings
+
+    @classmethod
+    def create(cls, **values: Any) -> list[Self]:
+        """All that these settings name. A bad setting raises PhysimError."""
+        known = cls.Settings.model_fields
+        for key in values.keys() - known.keys():
+            advice = suggestion(key, known) or f" The settings are {', '.join(known)}."
+            raise PhysimError(f"unknown setting {quoted(key)}.{advice}")
+        try:
+            return cls.named_by(cls.Settings(**values))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise PhysimError(f"{fault['loc'][0]}: {fault['msg']}") from None
+
+    @classmethod
+    def named_by(cls, settings: Any) -> list[Self]:
+        return [cls(settings)]
+
+    @property
+    def digest(self) -> str:
+        """Tells apart two of one id and version whose scores must not be pooled."""
+        return digest(self.settings.model_dump(exclude={"seed"}))
+
+    @classmethod
+    def baselines(cls) -> Mapping[str, Agent]:
+        """The scripted agents, weakest first. They take no options."""
+        return {}
+
+    @classmethod
+    def agents(cls) -> Mapping[str, Agent]:
+        """Other built-in agents. They run as a user's would, in a process of their own."""
+        return {}
+
+    @classmethod
+    def ladder(cls) -> list[str]:
+        return [*cls.baselines(), *cls.references]
+
+    @abstractmethod
+    def begin(
+        self, seed: int, salt: str | None = None, transcript: Path | None = None, threads: int = 1
+    ) -> Session:
+        """A new episode. The salt defaults to PHYSIM_SALT."""
+
+    @abstractmethod
+    def opening(self, seed: int) -> str:
+        """What a model is told first, after the system prompt."""
+
+    @abstractmethod
+    def dialogue(self, client: Any, max_turns: int | None, max_tokens: int | None) -> Dialogue:
+        """A model's conversation with a session's client, within a harness's own limits."""
+
+    def reference(self, name: str, seed: int, salt: str, threads: int) -> Result:
+        raise PhysimError(f"{self.id} has no reference {quoted(name)}")
+
+    def relocated(self) -> Self:
+        """Itself, fit to run on a machine that cannot see the user's files."""
+        return self
+
+
+def digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def cached_copy(name: str, text: str) -> Path:
+    """A user's file, written to this machine's cache."""
+    path = cache_folder("shipped") / digest([name, text]) / name
+    if not path.exists():
+        with replacing(path) as scratch:
+            scratch.write_text(text, encoding="utf-8", errors="surrogateescape")
+    return path

@@ -1,0 +1,61 @@
+"""An episode as a reader wants it: what the agent did, and its answers beside the truth."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Spread = tuple[float, float, float]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Action(Part):
+    what: str
+    ticks: int = 0
+    readings: dict[str, float] = {}
+    """The closing means of those gauges that the contracts went on to ask about."""
+    code: str | None = None
+    printed: str | None = None
+    error: str | None = None
+
+
+class Comparison(Part):
+    """A forecast and the truth, each as its quantiles at 10%, 50% and 90%."""
+
+    forecast: Spread | None
+    truth: Spread
+    skill: float
+
+
+class QuestionStory(Part):
+    title: str
+    marks: list[Comparison]
+    """One for each program."""
+
+
+class PreparationStory(Part):
+    title: str
+    code: str | None
+    passed: int
+    values: list[float | None]
+    error: str | None
+
+
+class Story(Part):
+    format: Literal["physim-story"] = "physim-story"
+    version: int = 1
+    actions: list[Action] = []
+    programs: list[str] = []
+    questions: list[QuestionStory] = []
+    goals: list[PreparationStory] = []
+    theory: str | None = None
+    theory_error: str | None = None
+    output: str = ""
+    traceback: str | None = None
+    details: dict[str, Any] = {}
+    board: str | None = None
+    """The last observation, where that is a picture in text."""
+    caption: str = "The last observation"
+    flips: list[tuple[int, int, int]] = []

@@ -1,0 +1,132 @@
+"""A preset as an environment."""
+
+import copy
+import secrets
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, Field, field_validator
+
+from physim.agents.llm.dialogue import Dialogue
+from physim.agents.llm.world import DEFAULT_TURNS, WorldDialogue, llm, opening
+from physim.environments.protocol import Agent, Environment, Result, Session, cached_copy, digest
+from physim.environments.worlds import references
+from physim.environments.worlds.session import WorldSession
+from physim.errors import PhysimError, quoted
+from physim.evaluator import Episode
+from physim.evaluator.salt import salt_from_environment
+from physim.evaluator.scoring import SCORING_VERSION
+from physim.families import MAX_MODULE_BYTES
+from physim.files import read_text
+from physim.interface.client import Client
+from physim.interface.tools import SYSTEM_PROMPT
+from physim.presets import Preset, draw_world, load_preset
+
+_PROSE = {"title", "summary", "showcase_seed", "source", "folder"}
+
+
+class WorldSettings(BaseModel, frozen=True):
+    world: str = Field("D0", description="A world or a preset file; several, with commas between.")
+    seed: int = Field(0, ge=0, description="The seed of each world's first task.")
+    max_turns: int = Field(DEFAULT_TURNS, ge=2, description="Replies of the model.")
+    max_tokens: int | None = Field(None, ge=1, description="Tokens in and out, over all replies.")
+    transcripts: str | None = Field(None, description="A folder for `physim replay` transcripts.")
+
+    @field_validator("world", mode="before")
+    @classmethod
+    def _joined(cls, world: Any) -> str:
+        return ",".join(map(str, world)) if isinstance(world, list | tuple) else str(world)
+
+
+class WorldEnvironment(Environment):
+    title = "the worlds"
+    Settings = WorldSettings
+    scores = ("prediction", "preparation", "theory")
+    metrics = ("answered", "questions", "coverage", "ticks_used")
+    tools = WorldDialogue.tools
+    step_unit = "ticks"
+    is_salted = is_briefed = True
+    scoring_version = SCORING_VERSION
+    references = tuple(references.REFERENCES)
+    system_prompt = SYSTEM_PROMPT
+
+    def __init__(self, settings: WorldSettings) -> None:
+        super().__init__(settings)
+        self.preset: Preset = load_preset(settings.world)
+        self.id, self.version = self.preset.id, self.preset.version
+        self._family_source = None
+        if self.preset.family.endswith(".py"):
+            file = Path(self.preset.folder, self.preset.family)
+            self._family_source = read_text(file, MAX_MODULE_BYTES)
+
+    @classmethod
+    def of(cls, world: str) -> Self:
+        return cls(WorldSettings.model_validate({"world": world}))
+
+    @classmethod
+    def named_by(cls, settings: WorldSettings) -> list[Self]:
+        names = filter(None, map(str.strip, settings.world.split(",")))
+        worlds = [cls(settings.model_copy(update={"world": name})) for name in names]
+        if not worlds or len({world.id for world in worlds}) < len(worlds):
+            raise PhysimError(
+                f"world: must name one world or more, each once, not {quoted(settings.world)}"
+            )
+        return worlds
+
+    @cached_property
+    def digest(self) -> str:
+        content = self.preset.model_dump(exclude=_PROSE, warnings=False)
+        return digest(content | {"family": self._family_source or self.preset.family})
+
+    @classmethod
+    def baselines(cls) -> Mapping[str, Agent]:
+        from physim.agents.registry import BASELINES  # Harnesses have no need of SciPy.
+
+        return BASELINES
+
+    @classmethod
+    def agents(cls) -> Mapping[str, Agent]:
+        return {"llm": llm}
+
+    def begin(
+        self, seed: int, salt: str | None = None, transcript: Path | None = None, threads: int = 1
+    ) -> Session:
+        if folder := self.settings.transcripts:
+            transcript = Path(folder, f"{self.id}-{seed}-{secrets.token_hex(4)}.jsonl")
+        salt = salt_from_environment() if salt is None else salt
+        episode = Episode(self.preset, seed, salt, transcript=transcript, threads=threads)
+        return WorldSession(episode)
+
+    def opening(self, seed: int) -> str:
+        return opening(self.settings.max_turns)
+
+    def dialogue(self, client: Client, max_turns: int | None, max_tokens: int | None) -> Dialogue:
+        promised = self.settings.max_turns
+        tokens = min(filter(None, (max_tokens, self.settings.max_tokens)), default=None)
+        return _HarnessDialogue(client, min(promised, max_turns or promised), tokens, promised)
+
+    def reference(self, name: str, seed: int, salt: str, threads: int) -> Result:
+        return references.play(name, self.preset, draw_world(self.preset, seed, salt), threads)
+
+    def relocated(self) -> Self:
+        moved = copy.copy(self)
+        if self._family_source is not None:
+            file = cached_copy(Path(self.preset.family).name, self._family_source)
+            place = {"family": file.name, "folder": file.parent}
+            moved.preset = self.preset.model_copy(update=place)
+        return moved
+
+
+class _HarnessDialogue(WorldDialogue):
+    def __init__(self, lab: Client, max_turns: int, max_tokens: int | None, promised: int) -> None:
+        super().__init__(lab, max_turns, max_tokens)
+        self._promised_turns = promised
+
+    def _follow_up(self, tokens: int) -> str | None:
+        """The opening was written before the harness set a limit of its own."""
+        said = super()._follow_up(tokens)
+        if self.turns > 1 or self.stopped or self.max_turns == self._promised_turns:
+            return said
+        return f"Correction: you have at most {self.max_turns} replies in all. {said or ''}".strip()

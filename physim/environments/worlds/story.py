@@ -1,0 +1,127 @@
+"""The story of an episode in a world, from its transcript and its report."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from physim.environments.story import (
+    Action,
+    Comparison,
+    PreparationStory,
+    QuestionStory,
+    Spread,
+    Story,
+)
+from physim.evaluator.report import QuestionResult, Report
+from physim.evaluator.transcript import Entry
+from physim.interface.contracts import Measure
+from physim.interface.program import Segment
+
+_LEVELS = (0.1, 0.5, 0.9)
+_SEGMENTS_SHOWN = 12
+
+
+def tell(steps: Sequence[Entry], report: Report) -> Story:
+    requests = [step.request for step in steps if step.request]
+    code = {r.get("id"): r["code"] for r in requests if r["op"] in ("answer_prep", "submit_theory")}
+    by_measure: dict[str, list[QuestionResult]] = defaultdict(list)
+    for question in report.questions:
+        by_measure[_measure_in_words(question.contract)].append(question)
+    asked = sorted({question.contract.channel for question in report.questions})
+    return Story(
+        actions=[action for step in steps if (action := _action(step, asked))],
+        programs=[in_words(q.contract.program) for q in next(iter(by_measure.values()))],
+        questions=[
+            QuestionStory(title=title, marks=list(map(_compared, results)))
+            for title, results in by_measure.items()
+        ],
+        goals=[
+            PreparationStory(
+                title=(
+                    f"{_measure_in_words(goal.contract)}: between {goal.contract.band[0]:g} and "
+                    f"{goal.contract.band[1]:g}, after {goal.contract.ticks} ticks of steering "
+                    f"and {goal.contract.hold} of rest"
+                ),
+                code=code.get(goal.contract.id),
+                passed=sum(trial.passed for trial in goal.trials),
+                values=[trial.value and round(trial.value, 3) for trial in goal.trials],
+                error=next((trial.error for trial in goal.trials if trial.error), None),
+            )
+            for goal in report.preparations
+        ],
+        theory=code.get(None),
+        theory_error=report.theory.error if report.theory else None,
+    )
+
+
+def _action(step: Entry, asked: list[int]) -> Action | None:
+    request, reply = step.request or {}, step.reply
+    error = reply.get("error", {}).get("message")
+    if step.refused is not None:
+        return Action(what=f"Refused: {step.refused}", error=error)
+    if request["op"] == "reset":
+        return Action(what="A fresh start")
+    if "ticks_run" not in reply:
+        return None
+    means = reply["tail_mean"]
+    return Action(
+        what=in_words(request["program"]) if "program" in request else "A policy",
+        ticks=reply["ticks_run"],
+        readings={key: round(means[key], 2) for key in map(str, asked) if key in means},
+        code=request.get("code"),
+        printed=reply.get("printed") or None,
+        error=error,
+    )
+
+
+def _compared(result: QuestionResult) -> Comparison:
+    def spread(values: Iterable[float]) -> Spread:
+        low, middle, high = (round(float(value), 3) for value in values)
+        return low, middle, high
+
+    return Comparison(
+        forecast=spread(map(result.forecast.quantile, _LEVELS)) if result.answered else None,
+        truth=spread(np.quantile(result.truth, _LEVELS)),
+        skill=round(result.skill, 2),
+    )
+
+
+def _measure_in_words(measure: Measure) -> str:
+    what = {
+        "mean": "mean",
+        "sd": "standard deviation",
+        "count": f"rises through {measure.threshold}",
+        "first_crossing": f"first rise through {measure.threshold}",
+    }[measure.stat]
+    return f"Gauge {measure.channel}, {what} in the last {measure.window} ticks"
+
+
+def in_words(program: list[Segment]) -> str:
+    words = [_segment_in_words(segment) for segment in program[:_SEGMENTS_SHOWN]]
+    if len(program) > _SEGMENTS_SHOWN:
+        words.append(f"and {len(program) - _SEGMENTS_SHOWN:,} more segments")
+    return "; ".join(words)
+
+
+def _segment_in_words(segment: Segment) -> str:
+    if "repeat" in segment:
+        return f"{segment['repeat']} times ({in_words(segment['program'])})"
+    if "u" in segment:
+        return f"{_setting_in_words(segment['u'])} for {segment['t']}"
+    start, end = _setting_in_words(segment["u_start"]), _setting_in_words(segment["u_end"])
+    return f"from {start} to {end} in {segment['t']}"
+
+
+def _setting_in_words(setting: Sequence[float]) -> str:
+    dials = defaultdict(list)
+    for number, level in enumerate(setting):
+        dials[round(level, 2)].append(str(number))
+    dials.pop(0, None)
+
+    def named(numbers: list[str]) -> str:
+        if len(numbers) == len(setting):
+            return "all dials"
+        return f"dial{'s' * (len(numbers) > 1)} {' '.join(numbers)}"
+
+    return ", ".join(f"{named(group)} at {level:+g}" for level, group in dials.items()) or "rest"

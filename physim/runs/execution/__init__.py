@@ -1,0 +1,1 @@
+"""Playing episodes: which agents and worlds, in which processes, and resuming."""

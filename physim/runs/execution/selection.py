@@ -1,0 +1,115 @@
+"""Which worlds, seeds and options a command line names."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, get_args
+
+from physim.environments import all_environments, find_environment
+from physim.environments.protocol import Environment
+from physim.environments.worlds import WorldEnvironment
+from physim.errors import PhysimError, quoted, suggestion
+from physim.interface.lenient import parse_json
+from physim.presets import builtin_ids, builtin_presets
+from physim.presets.schema import Track
+
+MAX_SEEDS = 1_000_000
+MAX_SEED = 2**53 - 1  # The largest whole number that every JSON reader keeps exactly.
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """Distinct seeds in rising order, held as ranges so that many take no more room than few."""
+
+    ranges: tuple[range, ...]
+
+    def __iter__(self) -> Iterator[int]:
+        return chain.from_iterable(self.ranges)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.ranges))
+
+
+def parse_seeds(text: str) -> Seeds:
+    """From text such as "0-9" or "3,7,20-29". A range includes both ends."""
+    merged: list[range] = []
+    for span in sorted(map(_span, text.split(",")), key=lambda span: span.start):
+        if merged and span.start <= merged[-1].stop:
+            merged[-1] = range(merged[-1].start, max(span.stop, merged[-1].stop))
+        else:
+            merged.append(span)
+    seeds = Seeds(tuple(merged))
+    if len(seeds) > MAX_SEEDS:
+        raise PhysimError(f"--seeds: {len(seeds):,} seeds are over the limit of {MAX_SEEDS:,}")
+    return seeds
+
+
+def _span(text: str) -> range:
+    found = re.fullmatch(r"\s*([0-9]{1,30})\s*(?:[-–]\s*([0-9]{1,30})\s*)?", text)
+    if not found:
+        raise PhysimError(f"--seeds: {quoted(text)} is not a seed or a range such as 0-9")
+    first, last = int(found[1]), int(found[2] or found[1])
+    if first > last:
+        raise PhysimError(f"--seeds: {first}-{last} runs backward. Write {last}-{first}.")
+    if last > MAX_SEED:
+        raise PhysimError(f"--seeds: {last} is over the limit of 2^53 - 1")
+    return range(first, last + 1)
+
+
+def parse_worlds(text: str, settings_json: str | None = None) -> list[Environment]:
+    """From ids, tracks, preset files and "all", with commas between, or an environment's name."""
+    chosen: dict[str, Environment] = {}
+    for name in filter(None, map(str.strip, text.split(","))):
+        for each in _environments(name, settings_json):
+            if chosen.setdefault(each.id.lower(), each).digest != each.digest:
+                raise PhysimError(f"--worlds: two different worlds have the id {each.id}")
+    if not chosen:
+        raise PhysimError("--worlds: names no world")
+    others = [each.id for each in chosen.values() if not isinstance(each, WorldEnvironment)]
+    if others and len(chosen) > 1:
+        raise PhysimError(f"--worlds: agents play {others[0]} in another way, so run it by itself")
+    if settings_json is not None and not others:
+        titles = (
+            kind.title for kind in all_environments().values() if kind is not WorldEnvironment
+        )
+        raise PhysimError(
+            f"--settings: are for {' or '.join(titles)}, which --worlds does not name"
+        )
+    return list(chosen.values())
+
+
+def _environments(name: str, settings_json: str | None) -> Sequence[Environment]:
+    if kind := find_environment(name):
+        settings = parse_json(settings_json or "{}", "--settings")
+        if not isinstance(settings, dict) or settings.get("seed"):
+            raise PhysimError("--settings: must be a JSON object. The seed comes from --seeds.")
+        return kind.create(**settings)
+    word, groups = name.lower(), ["all", *get_args(Track)]
+    if word in groups:
+        name = ",".join(each.id for each in builtin_presets() if word in ("all", each.track))
+    elif word.isalpha() and len(word) > 3 and (hint := suggestion(word, groups + builtin_ids())):
+        raise PhysimError(f"--worlds: no world or track {quoted(name)}.{hint}")
+    worlds = WorldEnvironment.create(world=name)
+    if find_environment(worlds[0].id):
+        raise PhysimError(f"id: {worlds[0].id} is the name of an environment")
+    return worlds
+
+
+def parse_options(pairs: Iterable[str]) -> dict[str, Any]:
+    """From KEY=VALUE. A value is JSON if it reads as JSON, and otherwise text."""
+    options = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        key = key.strip().replace("-", "_")
+        if not (equals and key.isidentifier()):
+            raise PhysimError(f"--option: {quoted(pair)} is not of the form KEY=VALUE")
+        if key in options:
+            raise PhysimError(f"--option: {key} is given twice")
+        try:
+            options[key] = json.loads(text)
+            json.dumps(options[key], allow_nan=False)
+        except (ValueError, RecursionError):
+            options[key] = text
+    return options

@@ -1,0 +1,111 @@
+"""The files of a run. For each episode, DIR/AGENT/WORLD/ holds:
+
+SEED.json         the record, which is written last: an episode is done once it exists
+SEED.jsonl        the transcript, which `physim replay` scores again
+SEED.story.json   what a report shows of it, with quantiles of the truth
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from physim.environments.protocol import digest
+from physim.environments.story import Story
+from physim.errors import PhysimError, quoted
+from physim.files import read_text, replacing
+from physim.runs.records.record import Record
+
+MAX_BYTES = 200_000_000
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class EpisodeFiles(BaseModel, frozen=True):
+    record: Record
+    story: Story | None = None
+    transcript: str | None = None
+
+
+def record_path(folder: Path, agent: str, world: str, seed: int) -> Path:
+    return folder / _folder_name(agent) / _folder_name(world) / f"{seed}.json"
+
+
+def story_path(record_file: Path) -> Path:
+    return record_file.with_suffix(".story.json")
+
+
+def _folder_name(name: str) -> str:
+    """Safe on any file system, and different for different names, even where case is ignored."""
+    if re.fullmatch(r"[a-z][a-z0-9-]{0,39}|[A-Z][0-9][a-z]?", name):
+        return name
+    return f"{re.sub(r'[^A-Za-z0-9]+', '-', name).strip('-')[:40]}_{digest(name)[:8]}"
+
+
+def save(folder: Path, files: EpisodeFiles) -> None:
+    record, story = files.record, files.story
+    path = record_path(folder, record.agent, record.world, record.seed)
+    _write(path.with_suffix(".jsonl"), files.transcript)
+    _write(story_path(path), _as_text(story) if story else None)
+    _write(path, _as_text(record, indent=1))
+
+
+def _as_text(model: BaseModel, indent: int | None = None) -> str:
+    return json.dumps(model.model_dump(), indent=indent, allow_nan=False) + "\n"
+
+
+def _write(path: Path, text: str | None) -> None:
+    if text is None:
+        path.unlink(missing_ok=True)  # It would belong to an earlier attempt.
+        return
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def read_record(path: Path) -> Record:
+    return _read(path, Record)
+
+
+def read_story(record_file: Path) -> Story | None:
+    path = story_path(record_file)
+    return _read(path, Story) if path.exists() else None
+
+
+def record_files(folders: Iterable[Path]) -> Iterator[Path]:
+    """Every record under the folders, once each."""
+    seen: set[Path] = set()
+    for folder in folders:
+        if not folder.is_dir():
+            raise PhysimError(f"{folder}: is not a folder")
+        found = [path for path in folder.rglob("[0-9]*.json") if path.stem.isdecimal()]
+        if not found:
+            raise PhysimError(f"{folder}: holds no records. `physim eval --out` writes them.")
+        for path in sorted(found, key=lambda path: (path.parent, int(path.stem))):
+            if path.resolve() not in seen:
+                seen.add(path.resolve())
+                yield path
+
+
+def _read(path: Path, model: type[Model]) -> Model:
+    text, name = read_text(path, MAX_BYTES), model.model_fields["format"].default
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        raise PhysimError(f"{path}: is not valid JSON. Delete it, and run again.") from None
+    if not isinstance(data, dict) or data.get("format") != name:
+        raise PhysimError(f"{path}: is not a {name.replace('-', ' ')}")
+    if data.get("version") != (known := model.model_fields["version"].default):
+        raise PhysimError(
+            f"{path}: has version {quoted(data.get('version'))}, and this physim reads {known}"
+        )
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = quoted(".".join(map(str, fault["loc"])))
+        raise PhysimError(f"{path}: {key}: {fault['msg']}") from None
