@@ -27,7 +27,7 @@ description = "Keep a Game of Life pattern busy and small, with a few flips befo
 readme = "README.md"
 requires-python = ">=3.11"
 dependencies = [
-    "numba>=0.61",
+    "numba>=0.62",
     "numpy>=2.0",
     "platformdirs>=4",
     "pydantic>=2.9",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physim.engine.geometry import Floats
+from physim.engine.layout import Clock as Clock
+from physim.engine.layout import Layout as Layout
 from physim.engine.rules.tracing import TickPlan, trace
+from physim.engine.state import State
 from physim.engine.symbols import Rule
 from physim.errors import PhysimError
 
 if TYPE_CHECKING:
-    from physim.engine.state import State
     from physim.engine.world import World
 
 Fields: TypeAlias = Mapping[str, NDArray[Any]]
@@ -33,32 +35,6 @@ class Parameter:
     high: float
     default: float | None = None
     whole: bool = False
-
-
-@dataclass(frozen=True)
-class Clock:
-    """On while (tick + phase) modulo period is under `width`. Each start jitters the phase."""
-
-    period: float
-    width: float
-    phase: float = 0.0
-    jitter: float = 0.0
-
-
-@dataclass(frozen=True, eq=False)
-class Layout:
-    """The part of a world's laws that is not a preset's parameter."""
-
-    maps: Mapping[str, Floats] = field(default_factory=dict)
-    clocks: Mapping[str, Clock] = field(default_factory=dict)
-    constants: Mapping[str, float] = field(default_factory=dict)
-    regions: NDArray[np.intp] | None = None
-    sites: Floats = field(default_factory=lambda: np.zeros((0, 2)))
-    """Where the objects are. Some dials and gauges are put there."""
-    lookouts: Floats | None = None
-    """Where those gauges go instead, if the sites are not the best place to watch."""
-    heading: tuple[float, float] | None = None
-    """The unit direction in which objects travel, if they do. A stage runs along it."""
 
 
 @dataclass(frozen=True)

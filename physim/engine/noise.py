@@ -1,7 +1,7 @@
 """Counter-based noise: every draw is a hash of the start's key, the tick, the sweep and the cell.
 
 So a result cannot depend on threads, batching, or how a run is split. This module is the
-definition, in NumPy; `lanes.py` does the same to sixteen cells at once.
+definition, in NumPy; the kernel does the same to a vector of cells at once.
 """
 
 from typing import Any

@@ -72,7 +72,7 @@ class Device:
         return np.asarray(np.linspace(0, 1, count + 1)[:, None] * self.travel)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Wiring:
     dials: tuple[Dial, ...]
     gauges: tuple[Gauge, ...]

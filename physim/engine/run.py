@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from physim.engine.geometry import Singles
 from physim.engine.state import State
 from physim.errors import PhysimError, quoted
 
 if TYPE_CHECKING:
     from physim.engine.world import World
-
-Table = NDArray[np.float32]
 
 # Compiled code cannot be interrupted, and snapshots should stay in the processor's cache.
 CHUNK_TICKS = 4096
@@ -30,18 +29,18 @@ class Run:
     Modes and frames are sampled before the first tick, and after every stride.
     """
 
-    dials: Table
-    gauges: Table
-    apparatus: Table
+    dials: Singles
+    gauges: Singles
+    apparatus: Singles
     state: State
-    modes: Table
+    modes: Singles
     mode_ticks: NDArray[np.int64]
-    frames: Table
+    frames: Singles
     frame_ticks: NDArray[np.int64]
 
 
 def record_run(
-    world: World, state: State, dials: Table, mode_stride: int | None, frame_stride: int | None
+    world: World, state: State, dials: Singles, mode_stride: int | None, frame_stride: int | None
 ) -> Run:
     ticks = len(dials)
     mode_ticks = _sample_ticks("mode_stride", mode_stride, ticks)
@@ -54,7 +53,7 @@ def record_run(
     frames = np.empty((len(frame_ticks), *state.fields.shape), np.float32)
     stride = math.gcd(mode_stride or 0, frame_stride or 0)
 
-    def keep(snapshots: Table, first_tick: int) -> None:
+    def keep(snapshots: Singles, first_tick: int) -> None:
         taken_at = first_tick + stride * np.arange(len(snapshots))
         if mode_stride and (due := taken_at % mode_stride == 0).any():
             chosen = snapshots if due.all() else snapshots[due]

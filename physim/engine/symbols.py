@@ -204,10 +204,10 @@ def power(base: Number, exponent: Number) -> Value:
     return root * root * base if exponent.detail % 2 else root * root
 
 
-def laplacian(value: Value) -> Value:
+def laplacian(field: Value) -> Value:
     """The five-point Laplacian on the torus. Its eigenvalues reach -8."""
-    north, south, west, east = value.neighbours
-    return (north + south) + (west + east) - 4 * value
+    north, south, west, east = field.neighbours
+    return (north + south) + (west + east) - 4 * field
 
 
 def nine_point_laplacian(value: Value) -> Value:

@@ -7,22 +7,21 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from physim.engine.backends.kernel.stepper import Stepper
+from physim.engine.backends.machine import Machine, pack
 from physim.engine.family import Clock, Family, Fields, Layout
+from physim.engine.geometry import Singles
 from physim.engine.ports import Wiring
-from physim.engine.run import Run, Table, record_run
+from physim.engine.run import Run, record_run
 from physim.engine.state import State
 from physim.errors import PhysimError, quoted, suggestion
 from physim.interface.program import Program, parse_program
 from physim.processors import available_cores
-
-if TYPE_CHECKING:
-    from physim.engine.backends.loop import Machine
-    from physim.engine.backends.stepper import Stepper
 
 MAX_TICKS = 20_000_000
 Item = TypeVar("Item")
@@ -104,9 +103,6 @@ class World:
         )
 
     def stepper(self, state: State) -> Stepper:
-        # Imported here, since numba takes long to load and listing presets does not need it.
-        from physim.engine.backends.stepper import Stepper
-
         return Stepper(self, state)
 
     def altered(self, **parameters: float) -> World:
@@ -115,7 +111,7 @@ class World:
             raise PhysimError(f"no parameter {quoted(name)}.{suggestion(name, self.parameters)}")
         return replace(self, parameters={**self.parameters, **parameters})
 
-    def modes(self, frames: Table) -> NDArray[Any]:
+    def modes(self, frames: Singles) -> NDArray[Any]:
         """The collective modes of a stack of frames, as frames by modes."""
         return np.stack(list(self.family.modes(self, self.named(frames)).values()), axis=-1)
 
@@ -136,7 +132,9 @@ class World:
             self.wiring.gauges,
         )
         shape = self.version, self.side, self.settle, self.family.plan, self.wiring.devices
-        return derive(self.secret, "fingerprint", dict(self.parameters), shape, ports).hex()
+        # Share links hold fingerprints, so the text keeps the name that it was first hashed with.
+        text = repr(shape).replace("Instruction(", "Step(")
+        return derive(self.secret, "fingerprint", dict(self.parameters), text, ports).hex()
 
     @cached_property
     def layout(self) -> Layout:
@@ -157,15 +155,10 @@ class World:
 
     @cached_property
     def machine(self) -> Machine:
-        from physim.engine.backends.stepper import pack
-
-        return pack(self)
+        return pack(self.family.plan, self.side, self.wiring, self.layout, self.constants)
 
     def partition(self, scope: str) -> NDArray[np.intp]:
-        """Each cell's group, for means over its "region" or the whole "lattice"."""
-        if scope == "region" and self.layout.regions is not None:
-            return self.layout.regions
-        return np.zeros((self.side, self.side), np.intp)
+        return self.layout.partition(scope, self.side)
 
     def unsettled_start(self, name: int | str) -> State:
         rng = self.stream("start", name)
@@ -191,7 +184,7 @@ class World:
         if state.laws != self._identity or shapes != expected:
             raise PhysimError("the state comes from another world, seed, salt or world version")
 
-    def dial_table(self, dials: ArrayLike) -> Table:
+    def dial_table(self, dials: ArrayLike) -> Singles:
         """Dials as the kernel takes them: finite float32 rows, clipped to [-1, 1]."""
         try:
             table = np.array(dials, np.float32, ndmin=2, copy=None, order="C")
@@ -209,7 +202,7 @@ class World:
     def _identity(self) -> str:
         return derive(self.secret, "identity", self.version).hex()[:32]
 
-    def _expand(self, program: Any) -> Table:
+    def _expand(self, program: Any) -> Singles:
         if not isinstance(program, np.ndarray | Program):
             program = parse_program(program, self.dials, MAX_TICKS)
         return self.dial_table(program.expand() if isinstance(program, Program) else program)
@@ -219,5 +212,8 @@ class World:
     ) -> list[Result]:
         if threads is not None and threads < 1:
             raise PhysimError(f"threads: must be at least 1, not {threads}")
-        with ThreadPoolExecutor(threads or available_cores()) as pool:
+        items = list(items)
+        if (threads := min(threads or available_cores(), len(items))) < 2:
+            return [job(item) for item in items]
+        with ThreadPoolExecutor(threads) as pool:
             return list(pool.map(job, items))

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from physim.engine.backends import loop
-from physim.engine.backends.codegen import input_planes
 from physim.engine.backends.grid import LANES, Grid
 from physim.engine.backends.javascript import module_source
+from physim.engine.backends.machine import FIXED, GAIN, STAGE, SWITCH
 from physim.engine.family import View
 from physim.engine.state import State
 from physim.engine.world import World
@@ -19,7 +18,7 @@ from physim.film import BLANK, COLOURS
 from site_builder.media import Media
 
 FORMAT = 1
-GAUGE_KINDS = {loop.FIXED: "fixed", loop.STAGE: "stage", loop.GAIN: "gain", loop.SWITCH: "switch"}
+GAUGE_KINDS = {FIXED: "fixed", STAGE: "stage", GAIN: "gain", SWITCH: "switch"}
 
 
 def export_world(media: Media, world: World, starts: Sequence[State]) -> dict[str, Any]:
@@ -38,20 +37,15 @@ def export_world(media: Media, world: World, starts: Sequence[State]) -> dict[st
 def _laws(world: World, grid: Grid) -> dict[str, Any]:
     """The tables that the compiled loop runs on, so that the wiring too is worked out once."""
     plan, machine = world.family.plan, world.machine
-    planes = input_planes(plan)
-    inputs = grid.allocate(len(planes))
-    for name in plan.maps:
-        grid.fill(inputs, planes.index(("map", name)), world.layout.maps[name])
-    constants = [world.constants[name] for name in plan.constants]
     return {
         "side": world.side,
         "stride": grid.stride,
         "lanes": LANES,
         "origins": [grid.offset(plane) for plane in range(len(plan.fields))],
         "dials": world.dials,
-        "inputs": inputs,
+        "inputs": machine.inputs,
         "driveSize": machine.drive_size,
-        "scalars": np.array([0] * len(plan.clocks) + constants, np.float32),
+        "scalars": machine.scalars,
         "footprints": machine.footprints._asdict(),
         "probes": machine.probes._asdict(),
         "meanWeights": machine.mean_weights._asdict(),

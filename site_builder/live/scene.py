@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from physim.engine.run import Table
+from physim.engine.geometry import Singles
 from physim.engine.state import State
 from physim.engine.world import MAX_TICKS, World
 from physim.film import paint
@@ -78,7 +78,7 @@ def export_live_world(
     }
 
 
-def first_pulse(world: World, dials: Table) -> dict[str, int]:
+def first_pulse(world: World, dials: Singles) -> dict[str, int]:
     """A pulse like the story's first push, which is known to do something in this world."""
     pushed = np.count_nonzero(dials, axis=1) > 0
     rises = np.flatnonzero(np.diff(pushed, prepend=False) & pushed)

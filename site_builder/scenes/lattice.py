@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from physim.engine.family import View
-from physim.engine.run import Table
+from physim.engine.geometry import Singles
 from physim.film import paint
 from site_builder.media import Pixels
 from site_builder.scenes.traces import gauge_swings, heat_map
@@ -30,7 +30,7 @@ def describe_view(view: View) -> dict[str, Any]:
     return {"title": view.title, "low": low, "high": high, "bars": bars, "mask": view.mask}
 
 
-def share_card(frame: Pixels, gauges: Table) -> Pixels:
+def share_card(frame: Pixels, gauges: Singles) -> Pixels:
     """The lattice beside its gauges, each under a rule of its view's colour."""
     card = Image.new("RGB", CARD, NIGHT)
     side = CARD[1] - 2 * CARD_MARGIN

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from physim.engine.run import Run, Table
+from physim.engine.geometry import Singles
+from physim.engine.run import Run
 from site_builder.media import Media
 from site_builder.scenes.charts import Band, line, time_figure
 
@@ -43,26 +44,26 @@ def describe_traces(
     }
 
 
-def binned(table: Table, columns: int = COLUMNS) -> NDArray[np.float64]:
+def binned(table: Singles, columns: int = COLUMNS) -> NDArray[np.float64]:
     """Means over equal stretches of time."""
     edges = np.unique(np.linspace(0, len(table), columns + 1).astype(int))
     return np.asarray(np.add.reduceat(table.astype(float), edges[:-1]) / np.diff(edges)[:, None])
 
 
-def sampled(table: Table, points: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+def sampled(table: Singles, points: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """Single ticks' values, evenly spaced, with their noise left in."""
     rows = np.unique(np.linspace(0, len(table) - 1, points).round().astype(int))
     return rows + 1, table[rows].astype(float).round(2)
 
 
-def gauge_swings(gauges: Table) -> tuple[NDArray[np.float64], float]:
+def gauge_swings(gauges: Singles) -> tuple[NDArray[np.float64], float]:
     """Each gauge less its own mean, and a common scale at which few readings saturate."""
     swings = binned(gauges - gauges.mean(axis=0))
     limit = max(np.percentile(np.abs(swings), 97), np.abs(swings).max() / 2, 1e-6)
     return swings, float(f"{limit:.2g}")
 
 
-def liveliest_gauges(gauges: Table) -> list[int]:
+def liveliest_gauges(gauges: Singles) -> list[int]:
     """Gauges that move much, and unlike one another: each adds most to those before it."""
     left = binned(gauges - gauges.mean(axis=0), COLUMNS // 2)
     spread = left.std(axis=0)
@@ -95,7 +96,7 @@ def heat_map(values: NDArray[np.float64]) -> Image.Image:
     return image
 
 
-def dial_lines(dials: Table) -> list[Any]:
+def dial_lines(dials: Singles) -> list[Any]:
     """Dials that move alike share a line."""
     alike: dict[bytes, list[int]] = {}
     for dial, settings in enumerate(dials.T):
@@ -115,7 +116,7 @@ def dial_lines(dials: Table) -> list[Any]:
     return lines
 
 
-def _dial_figure(dials: Table, bands: list[Band]) -> Any:
+def _dial_figure(dials: Singles, bands: list[Band]) -> Any:
     drawn = time_figure(dial_lines(dials), "setting", bands)
     return drawn.update_yaxes(range=[-1.1, 1.5], tickvals=[-1, 0, 1])
 
@@ -126,7 +127,7 @@ def _dial_names(group: list[int], count: int) -> str:
     return ("dial " if len(group) == 1 else "dials ") + ", ".join(map(str, group))
 
 
-def _gauge_figure(gauges: Table, chosen: list[int], bands: list[Band]) -> Any:
+def _gauge_figure(gauges: Singles, chosen: list[int], bands: list[Band]) -> Any:
     """One row for each gauge, on one scale and over one time axis."""
     ticks, readings = sampled(gauges, LINE_POINTS)
     drawn = time_figure([], "", bands).update_layout(showlegend=False, hovermode="x")

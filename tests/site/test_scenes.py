@@ -11,7 +11,7 @@ from site_builder.sources import CODE, code_behind
 def test_a_scene_depends_on_what_it_imports_and_on_families_found_by_name():
     files = {path.relative_to(CODE).as_posix() for path in code_behind("site_builder.scenes.story")}
     assert {
-        "physim/engine/backends/loop.py",
+        "physim/engine/backends/kernel/loop.py",
         "physim/families/waves.py",
         "physim/laws/bulk.py",
     } <= files

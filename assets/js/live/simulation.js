@@ -1,4 +1,4 @@
-// The tick that every world shares: dials, clocks, sweeps and gauges, as in physim/engine/backends/loop.py.
+// The tick that every world shares: dials, clocks, sweeps and gauges, as in physim/engine/backends/kernel/loop.py.
 // The physics is all in `rule`, the module that physim/engine/backends/javascript.py prints.
 
 export class Simulation {

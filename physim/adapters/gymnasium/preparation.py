@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from physim.adapters.gymnasium.checks import checked_mode, finite_vector
 from physim.adapters.gymnasium.frames import draw_frame
-from physim.engine.backends.stepper import Stepper
+from physim.engine.backends.kernel.stepper import Stepper
 from physim.errors import PhysimError
 from physim.evaluator.contracts.preparations import trial_starts
 from physim.evaluator.salt import salt_from_environment

@@ -7,7 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-LANES = 16
+from physim.engine.geometry import Singles
+
+LANES = 8
+"""Cells in a block of a patch."""
+LINE = 16
+"""Cells in a cache line, and in the widest vector."""
+SHIFT_ROWS = 2
+"""How far a sweep of the kernel moves the rows."""
 
 
 class Patches(NamedTuple):
@@ -15,7 +22,9 @@ class Patches(NamedTuple):
 
     bounds: NDArray[np.uint32]
     offsets: NDArray[np.uint32]
-    weights: NDArray[np.float32]
+    weights: Singles
+    pair_ends: NDArray[np.uint32]
+    """Up to here a patch's blocks go to two sums in turn, and from here to the first."""
 
 
 @dataclass(frozen=True)
@@ -25,58 +34,79 @@ class Grid:
     side: int
 
     @property
-    def width(self) -> int:
-        """Cells that a sweep visits in each row: the side, rounded up to whole blocks."""
-        return -(-self.side // LANES) * LANES
-
-    @property
     def stride(self) -> int:
-        return self.width + LANES
+        return -(-self.side // LINE) * LINE + LINE
 
     @property
     def plane_size(self) -> int:
         # Two ghost rows, and a spare one for the last ghost cell to spill into.
-        return (self.side + 3) * self.stride
+        return (self.side + 3 + SHIFT_ROWS) * self.stride
 
     def offset(self, plane: int, row: int = 0, column: int = 0) -> int:
-        return plane * self.plane_size + (row + 1) * self.stride + LANES + column
+        return plane * self.plane_size + (row + 1) * self.stride + LINE + column
 
-    def allocate(self, planes: int) -> NDArray[np.float32]:
+    def allocate(self, planes: int) -> Singles:
         return aligned_zeros(planes * self.plane_size)
 
-    def interior(self, buffer: NDArray[np.float32]) -> NDArray[np.float32]:
+    def interior(self, buffer: Singles) -> Singles:
         """A view of the real cells, as planes by rows by columns."""
-        framed = buffer.reshape(-1, self.side + 3, self.stride)
-        return framed[:, 1 : self.side + 1, LANES : LANES + self.side]
+        framed = buffer.reshape(-1, self.plane_size // self.stride, self.stride)
+        return framed[:, 1 : self.side + 1, LINE : LINE + self.side]
 
-    def fill(self, buffer: NDArray[np.float32], plane: int, values: NDArray[Any]) -> None:
-        span = np.arange(self.side + 2)
-        cells = self.offset(plane, -1, -1) + span[:, None] * self.stride + span
-        buffer[cells] = np.pad(values, 1, mode="wrap")
+    def fill(self, buffer: Singles, plane: int, values: NDArray[Any]) -> None:
+        """Writes one plane, or a stack of them, with its ghost cells."""
+        shape = np.size(values) // self.side**2, self.side + 2, self.side + 2
+        strides = 4 * self.plane_size, 4 * self.stride, 4
+        framed: Singles = np.ndarray(shape, "f4", buffer, 4 * self.offset(plane, -1, -1), strides)
+        framed[:, 1:-1, 1:-1] = values
+        framed[:, 0], framed[:, -1] = framed[:, -2], framed[:, 1]
+        framed[:, :, 0], framed[:, :, -1] = framed[:, :, -2], framed[:, :, 1]
 
-    def patches(self, patches: Iterable[Mapping[int, NDArray[Any]]]) -> Patches:
-        """Packs patches, each given as dense weights for some planes."""
-        bounds, offsets, weights = [0], [np.zeros(0, np.intp)], [np.zeros((0, LANES), np.float32)]
+    def patches(
+        self, patches: Iterable[Mapping[int, NDArray[Any]]], is_tight: bool = False
+    ) -> Patches:
+        """Packs patches, each given as dense weights for some planes.
+
+        A weighted sum is defined by sixteen running sums, one for each column modulo 16, which are
+        then added in halves. Rotating the columns changes no bit of that. So a tight patch starts
+        its blocks at its own left edge, and needs fewer than if they were aligned.
+        """
+        bounds, pair_ends = [0], []
+        offsets, weights = [np.zeros(0, np.intp)], [np.zeros((0, LANES), np.float32)]
         for patch in patches:
-            count = bounds[-1]
-            for plane, dense in patch.items():
-                framed = np.zeros(self.plane_size, np.float32)
-                self.interior(framed)[0] = dense
-                blocks = framed.reshape(-1, LANES)
-                used = np.flatnonzero(blocks.any(axis=1))
-                offsets.append(plane * self.plane_size + used * LANES)
-                weights.append(blocks[used])
-                count += len(used)
-            bounds.append(count)
+            paired = count = 0
+            if patch:
+                cells, blocks, paired = self._blocks(patch, is_tight)
+                offsets.append(cells)
+                weights.append(blocks)
+                count = len(cells)
+            pair_ends.append(bounds[-1] + paired)
+            bounds.append(bounds[-1] + count)
         packed = aligned_zeros(bounds[-1] * LANES)
         packed[:] = np.concatenate(weights).ravel()
-        return Patches(
-            np.array(bounds, np.uint32), np.concatenate(offsets).astype(np.uint32), packed
-        )
+        starts = np.concatenate(offsets).astype(np.uint32)
+        return Patches(np.array(bounds, np.uint32), starts, packed, np.array(pair_ends, np.uint32))
+
+    def _blocks(
+        self, patch: Mapping[int, NDArray[Any]], is_tight: bool
+    ) -> tuple[NDArray[np.intp], Singles, int]:
+        dense = np.array(list(patch.values()), np.float32)
+        is_used = (dense != 0).any(axis=0)
+        rows = np.flatnonzero(is_used.any(axis=1))
+        lead = -int(is_used.any(axis=0).argmax()) % LANES if is_tight else 0
+        padded = np.zeros((len(dense), len(rows), self.stride), np.float32)
+        padded[..., lead : lead + self.side] = dense[:, rows]
+        blocks = padded.reshape(len(dense), len(rows), self.stride // LANES, LANES)
+        plane, row, column = np.nonzero(blocks.any(axis=-1))
+        fewer, more = sorted((np.flatnonzero(column % 2 == half) for half in (0, 1)), key=len)
+        order = np.append(np.column_stack([more[: len(fewer)], fewer]), more[len(fewer) :])
+        origins = np.array([self.offset(number, 0, -lead) for number in patch])
+        cells = origins[plane] + rows[row] * self.stride + column * LANES
+        return cells[order], blocks[plane, row, column][order], 2 * len(fewer)
 
 
-def aligned_zeros(size: int) -> NDArray[np.float32]:
+def aligned_zeros(size: int) -> Singles:
     """Starts on a cache line, so that no aligned block straddles two."""
-    spare = np.zeros(size + 16, np.float32)
+    spare = np.zeros(size + LINE, np.float32)
     skip = -spare.ctypes.data % 64 // 4
     return spare[skip : skip + size]

@@ -7,11 +7,10 @@ worlds amplify a difference in the last bit, so this is what lets Python repeat 
 import numpy as np
 
 from physim.engine import noise
-from physim.engine.backends.codegen import input_planes
 from physim.engine.backends.grid import Grid
 from physim.engine.rules.lowering import lower, uniform_steps
-from physim.engine.rules.operations import OPERATIONS, Primitive
-from physim.engine.rules.tracing import Step, Sweep, TickPlan
+from physim.engine.rules.operations import primitive
+from physim.engine.rules.tracing import Instruction, Sweep, TickPlan
 
 PRELUDE = f"""\
 const {{ fround, imul }} = Math;
@@ -89,21 +88,17 @@ def _function(name: str, sweep: Sweep, plan: TickPlan, grid: Grid) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _read(step: Step, plan: TickPlan, grid: Grid) -> str:
+def _read(step: Instruction, plan: TickPlan, grid: Grid) -> str:
     if step.op == "number":
         number = float(np.float32(step.detail))
         return repr(number).replace("inf", "Infinity").replace("nan", "NaN")
     if step.op in ("constant", "clock"):
-        return f"scalars[{(plan.clocks + plan.constants).index(step.detail)}]"
+        return f"scalars[{plan.scalars.index(step.detail)}]"
     if step.op in ("bell", "chance"):
         return f"{step.op}({step.detail * grid.side**2} + row * {grid.side} + column, keyA, keyB)"
-    name, down, right = step.detail if step.op in ("field", "map") else (step.detail, 0, 0)
-    if step.op == "field":
-        return f"old[cell + {grid.offset(plan.fields.index(name), down, right)}]"
-    return f"inputs[cell + {grid.offset(input_planes(plan).index((step.op, name)), down, right)}]"
+    planes = "old" if step.op == "field" else "inputs"
+    return f"{planes}[cell + {grid.offset(*plan.place(step))}]"
 
 
-def _compute(step: Step) -> str:
-    operation = OPERATIONS[step.op]
-    assert isinstance(operation, Primitive)
-    return operation.javascript.format(*(f"v{used}" for used in step.operands))
+def _compute(step: Instruction) -> str:
+    return primitive(step.op).javascript.format(*(f"v{used}" for used in step.operands))

@@ -1,4 +1,4 @@
-"""The same tick in plain NumPy and float64: slow, readable, and the kernel's yardstick."""
+"""The same tick in plain NumPy and float64: slow, readable, and a check on the kernel."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,21 +8,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from physim.engine import noise
+from physim.engine.backends.machine import Runnable
 from physim.engine.geometry import Floats
 from physim.engine.rules.operations import OPERATIONS
-from physim.engine.rules.tracing import Step, Sweep
+from physim.engine.rules.tracing import Instruction, Sweep
 from physim.engine.state import State
-from physim.engine.world import World
 
 
 class ReferenceStepper:
     """Stands in for `Stepper`."""
 
-    def __init__(self, world: World, state: State) -> None:
+    def __init__(self, world: Runnable, state: State) -> None:
         self._world, self._origin, self._tick = world, state, state.tick
-        self._fields = dict(world.named(state.fields.astype(float)))
+        self._plan, self._side = world.machine.plan, world.machine.grid.side
+        self._fields = dict(zip(self._plan.fields, state.fields.astype(float), strict=True))
         self._settings = state.apparatus.copy()
-        self._patches = [gauge.patch(world.side) for gauge in world.wiring.gauges]
+        self._patches = [gauge.patch(self._side) for gauge in world.wiring.gauges]
 
     def advance(self, dials: ArrayLike) -> Floats:
         return np.array([self._step(row) for row in self._world.dial_table(dials).astype(float)])
@@ -32,20 +33,19 @@ class ReferenceStepper:
         return replace(self._origin, fields=fields, apparatus=self._settings, tick=self._tick)
 
     def _step(self, dials: Floats) -> Floats:
-        world, plan = self._world, self._world.family.plan
+        world, plan = self._world, self._plan
         moves = [device.rate * dials[device.dial] for device in world.wiring.devices]
         self._settings = np.clip(self._settings + moves, 0, 1)
         given: dict[str, Any] = {**world.constants, **dict.fromkeys(plan.drives, 0.0)}
         for dial, setting in zip(world.wiring.dials, dials, strict=True):
             if dial.drive:
                 given[dial.drive] = given[dial.drive] + setting * dial.footprint
-        for name, clock, phase in zip(
-            plan.clocks, world.clocks, self._origin.clock_phases, strict=True
-        ):
+        for name, phase in zip(plan.clocks, self._origin.clock_phases, strict=True):
+            clock = world.layout.clocks[name]
             given[name] = float((self._tick + phase) % clock.period < clock.width)
         for number, sweep in enumerate(plan.sweeps):
             self._sweep(sweep, given, self._key(number))
-        draws = noise.bell(self._key(len(plan.sweeps)), 0, world.gauges)
+        draws = noise.bell(self._key(len(plan.sweeps)), 0, len(world.wiring.gauges))
         self._tick += 1
         return np.array(
             [
@@ -71,12 +71,12 @@ class ReferenceStepper:
             for used in set(step.operands).difference(sweep.results):
                 if last_use[used] == at:
                     del values[used]
-        shape = self._world.side, self._world.side
-        for name, result in zip(self._world.field_names, sweep.results, strict=True):
+        shape = self._side, self._side
+        for name, result in zip(self._plan.fields, sweep.results, strict=True):
             self._fields[name] = np.broadcast_to(values[result], shape)
 
-    def _read(self, step: Step, given: Mapping[str, Any], key: tuple[int, int]) -> Any:
-        side = self._world.side
+    def _read(self, step: Instruction, given: Mapping[str, Any], key: tuple[int, int]) -> Any:
+        side = self._side
         match step.op:
             case "number":
                 return step.detail
@@ -86,7 +86,7 @@ class ReferenceStepper:
                 return np.roll(plane, (-down, -right), (0, 1)) if down or right else plane
             case "mean":
                 name, scope = step.detail
-                groups = self._world.partition(scope)
+                groups = self._world.layout.partition(scope, side)
                 sums = np.bincount(groups.ravel(), self._fields[name].ravel())
                 return sums[groups] / np.bincount(groups.ravel())[groups]
             case "bell" | "chance":
@@ -108,7 +108,7 @@ class ReferenceStepper:
             position = setting * (len(device.stops) - 1)
             shares = np.maximum(1 - np.abs(np.arange(len(device.stops)) - position), 0)
             stops = np.flatnonzero(shares)
-            patches = [gauge.patch(self._world.side, device.stops[stop]) for stop in stops]
+            patches = [gauge.patch(self._side, device.stops[stop]) for stop in stops]
             patch = np.average(patches, axis=0, weights=shares[stops])
         factor = {"stage": 1.0, "gain": 2 * setting, "switch": float(setting > 0.5)}[device.kind]
         return factor * gauge.signal(self._fields, patch)

@@ -3,13 +3,14 @@
 import inspect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, get_args, get_type_hints
 
 from physim.engine.symbols import DeclaredRule, Role, Rule, Value, as_value, operands_first
 from physim.errors import PhysimError
 
 
-class Step(NamedTuple):
+class Instruction(NamedTuple):
     """One operation. `operands` are positions of earlier steps.
 
     Steps without operands read something, which `detail` identifies: `number` (the number),
@@ -26,7 +27,7 @@ class Step(NamedTuple):
 class Sweep:
     """One visit to every cell. All reads see the fields as they were before the visit."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[Instruction, ...]
     results: tuple[int, ...]  # For each field, the step that holds its next value.
 
     def details(self, op: str) -> list[Any]:
@@ -44,6 +45,27 @@ class TickPlan:
     constants: tuple[str, ...]
     clocks: tuple[str, ...]
     means: tuple[tuple[str, str], ...]
+
+    @property
+    def scalars(self) -> tuple[str, ...]:
+        return self.clocks + self.constants
+
+    @cached_property
+    def inputs(self) -> tuple[tuple[str, object], ...]:
+        """What each plane that is not a field holds. Drives come first."""
+        kinds = {"drive": self.drives, "map": self.maps, "mean": self.means}
+        return tuple((kind, name) for kind, names in kinds.items() for name in names)
+
+    @cached_property
+    def field_reads(self) -> set[tuple[str, int, int]]:
+        return {read for sweep in set(self.sweeps) for read in sweep.details("field")}
+
+    def place(self, read: Instruction) -> tuple[int, int, int]:
+        """The plane that it reads, among the fields or the inputs, and how far down and right."""
+        name, down, right = read.detail if read.op in ("field", "map") else (read.detail, 0, 0)
+        if read.op == "field":
+            return self.fields.index(name), down, right
+        return self.inputs.index((read.op, name)), down, right
 
 
 def trace(rules: Sequence[Rule], substeps: int) -> TickPlan:
@@ -75,10 +97,10 @@ def trace(rules: Sequence[Rule], substeps: int) -> TickPlan:
 
 def record(results: Sequence[Value]) -> Sweep:
     """The steps that compute the results, with equal steps merged."""
-    positions: dict[Step, int] = {}
+    positions: dict[Instruction, int] = {}
     found: dict[Value, int] = {}
     for value in operands_first(results):
-        step = Step(value.op, tuple(found[used] for used in value.operands), value.detail)
+        step = Instruction(value.op, tuple(found[used] for used in value.operands), value.detail)
         found[value] = positions.setdefault(step, len(positions))
     return Sweep(tuple(positions), tuple(found[result] for result in results))
 

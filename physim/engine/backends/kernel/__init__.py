@@ -1,0 +1,1 @@
+"""The back end that runs worlds: LLVM, compiled for the processor at hand."""

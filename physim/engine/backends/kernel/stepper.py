@@ -1,0 +1,122 @@
+"""Drives the compiled loop, and holds one run's memory."""
+
+import ctypes
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid, aligned_zeros
+from physim.engine.backends.kernel import loop
+from physim.engine.backends.kernel.compiler import Library, widest_lanes
+from physim.engine.backends.kernel.sweeps import sweeps_source
+from physim.engine.backends.machine import Machine, Runnable
+from physim.engine.geometry import Singles
+from physim.engine.rules.tracing import TickPlan
+from physim.engine.state import State
+from physim.errors import ExplodedError
+
+KERNELS_KEPT = 64
+
+
+class Stepper:
+    """A run in progress, cheap to advance a tick at a time. Use it from one thread."""
+
+    def __init__(self, world: Runnable, state: State) -> None:
+        world.check_state(state)
+        self._world, self._origin, self._tick = world, state, state.tick
+        self._grid = world.machine.grid
+        self._loaded, self._memory = _load(world.machine), _memory(world.machine, state)
+        self._directory = loop.directory(loop.PRIVATE, self._memory)
+        self._addresses = self._loaded.directory.ctypes.data, self._directory.ctypes.data
+
+    def advance(self, dials: ArrayLike) -> Singles:
+        """Runs one tick per row of dials, and returns a row of gauges for each."""
+        rows = self._world.dial_table(dials)
+        gauges = np.empty((len(rows), len(self._world.wiring.gauges)), np.float32)
+        self.fill(rows, gauges)
+        return gauges
+
+    def fill(
+        self, dials: Singles, gauges: Singles | None = None, apparatus: Singles | None = None
+    ) -> None:
+        """Runs dials into any tables given. All must be float32 in C order; nothing is checked."""
+        self._run(dials, gauges, apparatus, None, stride=0)
+
+    def film(self, dials: Singles, gauges: Singles, apparatus: Singles, stride: int) -> Singles:
+        """Like `fill`, and returns the fields after every `stride` ticks."""
+        snapshots = np.empty((len(dials) // stride, len(self._fields())), np.float32)
+        self._run(dials, gauges, apparatus, snapshots, stride=stride)
+        return self._grid.interior(snapshots).reshape(-1, *self._origin.fields.shape)
+
+    def state(self) -> State:
+        fields = self._grid.interior(self._fields()).copy()
+        if not np.isfinite(fields).all():
+            raise ExplodedError(
+                f"{self._world.id}: the fields were no longer finite by tick {self._tick}; "
+                "its parameters or dials.strength make the rule unstable"
+            )
+        settings = self._memory["settings"].copy()
+        return replace(self._origin, fields=fields, apparatus=settings, tick=self._tick)
+
+    def _run(self, dials: Singles, *outputs: Singles | None, stride: int) -> None:
+        tables = [None if table is None else table.ctypes.data for table in (dials, *outputs)]
+        _compiled_loop()(*self._addresses, self._tick, len(dials), *tables, stride)
+        self._tick += len(dials)
+
+    def _fields(self) -> Singles:
+        buffer: Singles = self._memory["fields"]
+        shift, most = self._memory["shift"].tolist()
+        return buffer[shift : len(buffer) - most + shift]
+
+
+class _Loaded:
+    """A machine and its kernel, as the loop takes them. While this lives, so do they."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._library, sweeps = _kernel(machine.plan, machine.grid)
+        self._arrays = {**vars(machine), "sweeps": sweeps}
+        self.directory = loop.directory(loop.SHARED, self._arrays)
+
+
+_load = lru_cache(maxsize=8)(_Loaded)
+
+
+@lru_cache(maxsize=KERNELS_KEPT)
+def _kernel(plan: TickPlan, grid: Grid) -> tuple[Library, NDArray[np.uint64]]:
+    source, order = sweeps_source(plan, grid, widest_lanes() if grid.side > LANES else LANES)
+    library = Library(source)
+    return library, np.array([library.address(name) for name in order], np.uint64)
+
+
+@cache
+def _compiled_loop() -> Any:
+    """ctypes lets go of the GIL, so an ensemble is just threads."""
+    pointer, whole = ctypes.c_void_p, ctypes.c_int64
+    signature = ctypes.CFUNCTYPE(None, pointer, pointer, whole, whole, *[pointer] * 4, whole)
+    library = Library(loop.loop_source())
+    function: Any = signature(library.address("run_ticks"))
+    function.library = library
+    return function
+
+
+def _memory(machine: Machine, state: State) -> dict[str, NDArray[Any]]:
+    grid = machine.grid
+    shift = SHIFT_ROWS * grid.stride
+    fields = aligned_zeros(len(state.fields) * grid.plane_size + shift)
+    grid.fill(fields, 0, state.fields)
+    inputs = aligned_zeros(len(machine.inputs))
+    inputs[:] = machine.inputs
+    return {
+        "fields": fields,
+        "inputs": inputs,
+        "scalars": machine.scalars.copy(),
+        "applied_dials": np.zeros(len(machine.footprints.bounds) - 1, np.float32),
+        "gauge_noise": np.zeros(-(-len(machine.gauges) // LANES) * LANES, np.float32),
+        "settings": state.apparatus.astype(np.float64),
+        "clock_phases": state.clock_phases.astype(np.float64),
+        "noise_key": np.array(state.noise_key, np.int64),
+        "shift": np.array([0, shift], np.int64),
+    }

@@ -1,0 +1,124 @@
+"""A world's laws and wiring, packed into the tables that the kernel and the browser run on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from physim.engine.backends.grid import Grid, Patches
+from physim.engine.geometry import Floats, Singles
+from physim.engine.layout import Layout
+from physim.engine.ports import Wiring
+from physim.engine.rules.tracing import TickPlan
+from physim.engine.state import State
+
+FIXED, STAGE, GAIN, SWITCH = range(4)
+KINDS = {"stage": STAGE, "gain": GAIN, "switch": SWITCH}
+GAUGE = np.dtype(
+    [
+        ("offset", "f8"),
+        ("noise", "f8"),
+        ("probe", "u4"),  # The gauge's patch. A stage has `stops` more, along its track.
+        ("stops", "u4"),
+        ("kind", "u4"),
+        ("device", "u4"),
+    ]
+)
+DEVICE = np.dtype([("rate", "f8"), ("dial", "u8")])
+CLOCK = np.dtype([("period", "f8"), ("width", "f8")])
+
+
+@dataclass(frozen=True, eq=False)
+class Machine:
+    """Shared between threads, and never written. A run copies `inputs` and `scalars`."""
+
+    plan: TickPlan
+    grid: Grid
+    inputs: Singles
+    scalars: Singles
+    footprints: Patches
+    probes: Patches
+    gauges: NDArray[np.void]
+    devices: NDArray[np.void]
+    mean_weights: Patches
+    mean_cells: Patches
+    clocks: NDArray[np.void]
+
+    @property
+    def drive_size(self) -> int:
+        return len(self.plan.drives) * self.grid.plane_size
+
+
+class Runnable(Protocol):
+    """What a back end needs of a world."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def wiring(self) -> Wiring: ...
+    @property
+    def layout(self) -> Layout: ...
+    @property
+    def constants(self) -> Mapping[str, float]: ...
+    @property
+    def machine(self) -> Machine: ...
+    def check_state(self, state: State) -> None: ...
+    def dial_table(self, dials: ArrayLike) -> Singles: ...
+
+
+def pack(
+    plan: TickPlan, side: int, wiring: Wiring, layout: Layout, constants: Mapping[str, float]
+) -> Machine:
+    grid = Grid(side)
+    inputs = grid.allocate(len(plan.inputs))
+    for name in plan.maps:
+        grid.fill(inputs, plan.inputs.index(("map", name)), layout.maps[name])
+    scalars = [0.0] * len(plan.clocks) + [constants[name] for name in plan.constants]
+    clocks = [(layout.clocks[name].period, layout.clocks[name].width) for name in plan.clocks]
+    return Machine(
+        plan,
+        grid,
+        inputs,
+        np.array(scalars, np.float32),
+        *_pack_wiring(wiring, grid, plan.fields, plan.drives),
+        *_pack_means(plan, grid, layout),
+        np.array(clocks, CLOCK),
+    )
+
+
+@lru_cache(maxsize=8)  # Worlds that differ only in their parameters share all of this.
+def _pack_wiring(
+    wiring: Wiring, grid: Grid, fields: tuple[str, ...], drives: tuple[str, ...]
+) -> tuple[Patches, Patches, NDArray[np.void], NDArray[np.void]]:
+    footprints = (
+        {drives.index(dial.drive): dial.footprint} if dial.drive else {} for dial in wiring.dials
+    )
+    probes: list[dict[int, Floats]] = []
+    gauges = []
+    for number, gauge in enumerate(wiring.gauges):
+        device = wiring.device_on(number)
+        kind, stops = FIXED, np.zeros((1, 2))
+        if device is not None:
+            kind, stops = KINDS[wiring.devices[device].kind], wiring.devices[device].stops
+        gauges.append((gauge.offset, gauge.noise, len(probes), len(stops) - 1, kind, device or 0))
+        mixture = {} if gauge.dead else gauge.mixture
+        for shift in stops:
+            patch = gauge.gain * gauge.patch(grid.side, shift)
+            probes.append({fields.index(name): weight * patch for name, weight in mixture.items()})
+    devices = np.array([(device.rate, device.dial) for device in wiring.devices], DEVICE)
+    return grid.patches(footprints), grid.patches(probes, True), np.array(gauges, GAUGE), devices
+
+
+def _pack_means(plan: TickPlan, grid: Grid, layout: Layout) -> tuple[Patches, Patches]:
+    weights: list[dict[int, Any]] = []
+    cells: list[dict[int, Any]] = []
+    for name, scope in plan.means:
+        partition = layout.partition(scope, grid.side)
+        for region in np.unique(partition):
+            members = partition == region
+            weights.append({plan.fields.index(name): members / members.sum()})
+            cells.append({plan.inputs.index(("mean", (name, scope))): members})
+    return grid.patches(weights), grid.patches(cells)
