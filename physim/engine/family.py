@@ -115,6 +115,10 @@ class Family(ABC):
         """Collective modes, one value per frame. Those named "group: label" share a chart."""
         return {f"mean: {name}": values.mean(axis=(-2, -1)) for name, values in fields.items()}
 
+    def explain_explosion(self, world: World, state: State, dials: NDArray[Any]) -> str | None:
+        """Where this run stopped being finite, if the family can tell."""
+        return None
+
     def ailment(self, world: World, start: State) -> str | None:
         """Why these laws lack the family's phenomenon and must be redrawn, if they do."""
         return None

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from physim.engine.geometry import Singles
 from physim.engine.state import State
-from physim.errors import PhysimError, quoted
+from physim.errors import ExplodedError, PhysimError, quoted
 
 if TYPE_CHECKING:
     from physim.engine.world import World
@@ -73,7 +73,11 @@ def record_run(
             keep(stepper.film(dials[rows], gauges[rows], apparatus[rows], stride), first + stride)
         else:
             stepper.fill(dials[rows], gauges[rows], apparatus[rows])
-    return Run(dials, gauges, apparatus, stepper.state(), modes, mode_ticks, frames, frame_ticks)
+    try:
+        end = stepper.state()
+    except ExplodedError as error:
+        raise ExplodedError(world.family.explain_explosion(world, state, dials) or error) from None
+    return Run(dials, gauges, apparatus, end, modes, mode_ticks, frames, frame_ticks)
 
 
 def _sample_ticks(name: str, stride: int | None, ticks: int) -> NDArray[np.int64]:

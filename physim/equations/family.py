@@ -1,8 +1,8 @@
 """The family that a preset's equations state."""
 
 import math
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,18 @@ from numpy.typing import NDArray
 
 from physim.engine.family import Clock, Family, Fields, Layout, Parameter, View
 from physim.engine.geometry import Floats, nearest, scatter
+from physim.engine.run import Table
+from physim.engine.state import State
 from physim.engine.symbols import DeclaredRule, Number, Role, Value, clip
 from physim.engine.world import World
+from physim.equations import blowups
 from physim.equations.evaluation import Evaluator, symbolic
-from physim.equations.schema import EquationTables, Regions
+from physim.equations.schema import Regions
 from physim.equations.stability import check_step
 from physim.equations.syntax import Expression, Name
 from physim.equations.system import System
+from physim.equations.typesetting import typeset
+from physim.equations.views import field_views
 from physim.errors import PhysimError
 
 _ENGINE_ROLES: Mapping[str, Role] = {
@@ -36,21 +41,20 @@ class EquationFamily(Family):
 
     max_drive = 1000.0
 
-    def __init__(self, tables: EquationTables, side: int, title: str) -> None:
-        self.system = system = System(tables, side)
+    def __init__(self, system: System, title: str, settle: int, strength: float) -> None:
+        """`settle` and the dials' `strength` serve only to measure the views' ranges."""
+        self.system, self._trial, tables = system, (settle, strength), system.tables
         check_step(system)
-        self.title, self.description = title, system.stepping.description
+        self.title, self.description = title, _description(system)
         self.substeps = system.stepping.substeps
+        reads = {name: system.reads(rate) for name, rate in system.rates.items()}
         self.parameters = {
-            name: Parameter(name, span.low, span.high) for name, span in tables.ranges.items()
+            name: Parameter(_meaning(name, reads), span.low, span.high)
+            for name, span in tables.ranges.items()
         } | {
-            name: Parameter(mechanism.title or name, 0, 1, default=1)
+            name: Parameter(f"{mechanism.title or name}: on or off", 0, 1, default=1)
             for name, mechanism in tables.mechanisms.items()
         }
-        self.views = [
-            View(field.title or name, ({name: 1},), *(field.range or field.limits or (0, 1)))
-            for name, field in tables.fields.items()
-        ]
         # A field with n substeps of its own moves in the first n sweeps of each substep.
         counts = {name: field.substeps for name, field in tables.fields.items()}
         moving = [tuple(n for n in counts if counts[n] > k) for k in range(max(counts.values()))]
@@ -60,6 +64,17 @@ class EquationFamily(Family):
     @property
     def name(self) -> str:
         return "equations"
+
+    @cached_property
+    def equations(self) -> Sequence[str]:  # type: ignore[override]
+        return typeset(self.system)
+
+    @cached_property
+    def views(self) -> Sequence[View]:  # type: ignore[override]
+        return field_views(self, self.system, *self._trial)
+
+    def explain_explosion(self, world: World, state: State, dials: Table) -> str | None:
+        return blowups.explain(world, state, dials)
 
     def _rule(self, fields: tuple[str, ...]) -> DeclaredRule:
         system = self.system
@@ -159,6 +174,27 @@ class EquationFamily(Family):
             }
         spreads = {f"spread: {name}": values.std(axis=(-2, -1)) for name, values in fields.items()}
         return {**super().modes(world, fields), **spreads}
+
+
+def _description(system: System) -> str:
+    stepping, mechanisms = system.stepping, system.tables.mechanisms
+    steps = "one Euler step" if stepping.substeps == 1 else f"{stepping.substeps} Euler steps"
+    sentences = [stepping.description, f"A tick is {steps} of {stepping.dt:g} in time."]
+    if any(map(system.is_noisy, system.rates)):
+        sentences.append("ξ is white noise, independent in each cell and field.")
+    if mechanisms:
+        names = ", ".join(mechanisms)
+        sentences.append(f"A mechanism's name ({names}) stands for 1, and for 0 in its control.")
+    return " ".join(filter(None, sentences))
+
+
+def _meaning(parameter: str, reads: Mapping[str, set[str]]) -> str:
+    if parameter.endswith("]"):
+        return parameter[:-1].replace("[", " in region ")
+    if "." in parameter:
+        return "the {1} of the clock {0}, in ticks".format(*parameter.split("."))
+    users = [field for field, names in reads.items() if parameter in names]
+    return f"in the rate of {', '.join(users)}" if users else "in no rate"
 
 
 def _draw_name(owner: Expression, node: Name) -> str:

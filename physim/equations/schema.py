@@ -1,5 +1,6 @@
 """What the tables of an equation preset may say."""
 
+import math
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, PlainValidator
@@ -16,6 +17,8 @@ MAX_SWEEPS = 1000
 def _read_formula(value: Any) -> str:
     if type(value) not in (str, int, float):
         raise ValueError(f"must be a number, or an expression in quotes, not {quoted(value)}")
+    if type(value) is float and not math.isfinite(value):
+        raise ValueError(f"must be a finite number, not {value}")
     return str(value)
 
 

@@ -1,18 +1,16 @@
 """Refuses a step that is too long for a field's diffusion."""
 
-import itertools
 import math
-from collections.abc import Mapping
 
 import numpy as np
 
+from physim.engine.geometry import Floats
 from physim.equations.evaluation import WELL_MIXED, Evaluator
 from physim.equations.system import System
 from physim.errors import PhysimError
 
 SPECTRAL_RADIUS = {5: 8.0, 9: 16 / 3}
 """Of each stencil, with dx = 1. Euler's method is stable while dt × D × this is at most 2."""
-MAX_CORNERS = 256
 
 
 def check_step(system: System) -> None:
@@ -31,36 +29,32 @@ def check_step(system: System) -> None:
 
 def largest_diffusion(system: System, field: str) -> float:
     """The most by which the field's rate multiplies its own Laplacian. 0 if that is not known."""
-    rate = system.rates[field]
-    corners = _corners(system, system.reads(rate))
+    rate, tables = system.rates[field], system.tables
+    spans = {name: [span] for name, span in tables.parameters.items()} | tables.regions.constants
+    read = system.reads(rate)
+    names = [name for name in spans if name in read]
+    lows = np.array([min(span.low for span in spans[name]) for name in names])
+    highs = np.array([max(span.high for span in spans[name]) for name in names])
 
-    def slope(fields: float) -> np.ndarray:
-        """With all else that varies from cell to cell at this level."""
-        values = dict.fromkeys(system.roles.keys() - system.definitions.keys(), fields)
-        values |= {**system.numbers, **corners, field: (own := np.array([fields]))}
-        flat = Evaluator(system, values)(rate)
-        curved = {**WELL_MIXED, "laplacian": lambda value: float(value is own)}
-        return np.asarray(Evaluator(system, values, curved)(rate) - flat)
+    def slopes(level: float, settings: Floats) -> Floats:
+        """For each column of settings, with all that varies from cell to cell at this level."""
+        values = dict.fromkeys(system.roles.keys() - system.definitions.keys(), level)
+        values |= system.numbers | dict.fromkeys(tables.mechanisms, 1.0)
+        # The second row raises the field by 1, and a Laplacian is the change that this makes.
+        rows = np.zeros((2, settings.shape[1]))
+        raised = np.array([[level], [level + 1]])
+        given = {**values, **dict(zip(names, settings, strict=True)), field: raised}
+        curved = {**WELL_MIXED, "laplacian": lambda value: np.diff(rows + value, axis=0)}
+        first, second = (Evaluator(system, given, each)(rate) for each in (curved, WELL_MIXED))
+        return np.asarray((rows + first - second)[0])
 
     with np.errstate(all="ignore"):
-        first, second = slope(0.37), slope(0.61)
-        # A coefficient that depends on a field or a map has no bound that we can know.
-        return float(first.max()) if np.allclose(first, second, atol=1e-12, rtol=1e-6) else 0.0
-
-
-def _corners(system: System, names: set[str]) -> Mapping[str, np.ndarray | float]:
-    """The ends of the parameters' ranges, in every combination or else in many."""
-    tables = system.tables
-    ends = {name: tuple(span) for name, span in tables.parameters.items() if name in names}
-    for name, spans in tables.regions.constants.items():
-        ends[name] = min(spans).low, max(span.high for span in spans)
-    free = [name for name in ends if name in names and ends[name][0] != ends[name][1]]
-    if 2 ** len(free) <= MAX_CORNERS:
-        sides = np.array(list(itertools.product((0, 1), repeat=len(free)))).T
-    else:
-        sides = np.random.default_rng(0).integers(0, 2, (len(free), MAX_CORNERS))
-    fixed = dict.fromkeys(tables.mechanisms, 1.0) | {name: ends[name][0] for name in ends}
-    return fixed | {name: np.take(ends[name], side) for name, side in zip(free, sides, strict=True)}
+        each_raised = np.where(np.eye(len(names), len(names) + 1), highs[:, None], lows[:, None])
+        trials = slopes(0.37, each_raised)
+        worst = np.where(trials[:-1] > trials[-1], highs, lows)[:, None]
+        [first], [second] = slopes(0.37, worst), slopes(0.61, worst)
+    # A coefficient that depends on a field or a map has no bound that we can know.
+    return float(first) if abs(first - second) < 1e-6 * first else 0.0
 
 
 def _round_down(number: float) -> float:

@@ -45,7 +45,7 @@ class System:
     def __init__(self, tables: EquationTables, side: int) -> None:
         if tables.equations is None:
             raise PhysimError("equations: is missing")
-        self.tables, self.stepping = tables, tables.equations
+        self.tables, self.stepping, self.side = tables, tables.equations, side
         declared = self._declared_roles()
         self.roles = declared | {name: BUILT_IN[name] for name in BUILT_IN if name not in declared}
         numbers = {"pi": math.pi, "side": side, "dt": self.stepping.dt, "dx": self.stepping.dx}
@@ -58,7 +58,7 @@ class System:
             )
             for key in ("rate", "start", "noise")
         )
-        self._check_sizes(side)
+        self._check_sizes()
         self._needs: dict[str, set[str]] = {}
         for name, definition in self.definitions.items():
             self._check_known(definition, set(self.definitions).difference(self._needs))
@@ -132,7 +132,7 @@ class System:
     def _parsed(key: str, texts: Mapping[str, str]) -> dict[str, Expression]:
         return {name: parse(text, key.format(name)) for name, text in texts.items()}
 
-    def _check_sizes(self, side: int) -> None:
+    def _check_sizes(self) -> None:
         if not self.rates:
             raise PhysimError("fields: is missing. Give each field a table, such as [fields.u]")
         nodes = 0
@@ -151,8 +151,8 @@ class System:
                     f"it is over the limit of {MAX_SWEEPS:,} steps in a tick"
                 )
         regions = self.tables.regions
-        if regions.count > side:
-            raise PhysimError(f"regions.count: must be at most the side, {side}")
+        if regions.count > self.side:
+            raise PhysimError(f"regions.count: must be at most the side, {self.side}")
         for name, spans in regions.constants.items():
             if len(spans) != regions.count:
                 raise PhysimError(

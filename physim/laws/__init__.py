@@ -6,11 +6,24 @@ import sys
 from typing import Protocol
 
 from physim.engine.family import Family
+from physim.equations.schema import Mechanism
 from physim.errors import PhysimError, quoted, suggestion
 from physim.laws.law import Chart, Finding, Law, Phase, Series, Verdict, examine, series
+from physim.laws.mechanisms import mechanism_laws
 from physim.laws.response import RESPONSE
 
-__all__ = ["Chart", "Finding", "Law", "Phase", "Series", "Verdict", "examine", "law_of", "series"]
+__all__ = [
+    "Chart",
+    "Finding",
+    "Law",
+    "Phase",
+    "Series",
+    "Verdict",
+    "examine",
+    "law_of",
+    "laws_of",
+    "series",
+]
 
 
 class NamesLaw(Protocol):
@@ -20,11 +33,19 @@ class NamesLaw(Protocol):
     @property
     def physics(self) -> Family: ...
 
+    @property
+    def mechanisms(self) -> dict[str, Mechanism]: ...
+
+
+def laws_of(preset: NamesLaw) -> list[Law]:
+    """The law of each mechanism that a preset names, or else its one law."""
+    return list(mechanism_laws(preset.mechanisms).values()) or [law_of(preset)]
+
 
 def law_of(preset: NamesLaw) -> Law:
     """A preset's law: "module.name" in this package, or "name" in its family's own LAWS."""
     if preset.law is None:
-        return RESPONSE
+        return next(iter(mechanism_laws(preset.mechanisms).values()), RESPONSE)
     module_name, _, name = preset.law.rpartition(".")
     if module_name in [module.name for module in pkgutil.iter_modules(__path__)]:
         module = importlib.import_module(f"{__name__}.{module_name}")

@@ -44,7 +44,9 @@ def draw_world(preset: Preset, seed: int = 0, salt: str = "") -> World:
         try:
             start = world.start("health")
             ailment = world.family.ailment(world, start)
-        except ExplodedError:
+        except ExplodedError as error:
+            if preset.system and redraws == MAX_DRAWS - 1:
+                raise PhysimError(f"{preset.id}: {error}") from None
             ailment = "the fields did not stay finite"
         if ailment is None:
             return _with_dead_gauges_disguised(world, start)

@@ -17,6 +17,7 @@ from physim.presets.schema import FORMAT, Preset, Track
 
 MAX_FILE_BYTES = 200_000
 FOLDER = Path(__file__).parent
+EXAMPLES = ("fisher", "sirs", "brusselator", "barkley", "solitons")
 
 
 def builtin_ids() -> list[str]:
@@ -32,6 +33,11 @@ def builtin_presets() -> list[Preset]:
     return sorted(map(_builtin, builtin_ids()), key=rank)
 
 
+def example_presets() -> list[Preset]:
+    """Worlds written as equations, to start from. They belong to no benchmark."""
+    return [_builtin(f"examples/{name}") for name in EXAMPLES]
+
+
 def load_preset(name: str | PathLike[str]) -> Preset:
     """The built-in preset with this id, in any case, or the preset in this TOML file."""
     text = str(name)
@@ -39,10 +45,12 @@ def load_preset(name: str | PathLike[str]) -> Preset:
     for known in ids:
         if isinstance(name, str) and text.strip().lower() == known.lower():
             return _builtin(known)
+    if isinstance(name, str) and text.strip().lower() in EXAMPLES:
+        return _builtin(f"examples/{text.strip().lower()}")
     if re.search(r"[/\\.]", text) or not isinstance(name, str):
         return _read(Path(name))
     # A letter O for a zero is the commonest slip.
-    hint = suggestion(text.lower().replace("o", "0"), ids)
+    hint = suggestion(text.lower().replace("o", "0"), ids) or suggestion(text, EXAMPLES)
     raise PhysimError(
         f"no world {quoted(text)}.{hint} Give one of {', '.join(ids)}, or a preset file's path."
     )
@@ -99,6 +107,9 @@ def _explain(error: ValidationError) -> str:
             message = "is missing"
         case "value_error":
             message = str(problem["ctx"]["error"])
+        case "too_long":
+            limit = problem["ctx"]["max_length"]
+            message = f"has {len(problem['input'])} entries, over the limit of {limit}"
         case "model_type" | "dict_type":
             message = f"must be a table, not {quoted(problem['input'])}"
         case _:

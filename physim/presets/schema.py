@@ -84,7 +84,8 @@ class Preset(EquationTables):
 
     @cached_property
     def _equation_family(self) -> EquationFamily:
-        return EquationFamily(self, self.side, self.title or self.id)
+        system, strength = System(self, self.side), self.dials.strength.high
+        return EquationFamily(system, self.title or self.id, self.settle, strength)
 
     @property
     def system(self) -> System | None:
@@ -104,6 +105,8 @@ class Preset(EquationTables):
             for key in _EQUATION_KEYS:
                 if key in self.model_fields_set:
                     raise ValueError(f"{key}: a preset has either a family or equations, not both")
+        elif self.law is not None:
+            raise ValueError("law: an equation preset states its laws under [mechanisms]")
         fields = self.physics.plan.fields
         for number, mixture in enumerate(self.gauges.senses):
             if not mixture:

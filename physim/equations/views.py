@@ -1,0 +1,64 @@
+"""A view of each field. Where a preset gives no range for one, a trial run measures it."""
+
+import math
+from contextlib import suppress
+
+import numpy as np
+
+from physim.engine.family import Family, View
+from physim.engine.geometry import bump
+from physim.engine.ports import Dial, Gauge, Wiring
+from physim.engine.world import World
+from physim.equations.system import System
+from physim.errors import PhysimError
+
+TRIAL_TICKS = 200
+TRIAL_FRAMES = 20
+
+
+def field_views(family: Family, system: System, settle: int, strength: float) -> list[View]:
+    fields = system.tables.fields
+    ranges = {name: tuple(field.range) for name, field in fields.items() if field.range}
+    if len(ranges) < len(fields):
+        ranges = _measured(family, system.side, settle, strength) | ranges
+    views = []
+    for name, field in fields.items():
+        low, high = ranges.get(name) or field.limits or (0, 1)
+        colours = "diverging" if low == -high else "sequential"
+        views.append(View(field.title or name, ({name: 1},), low, high, colours))
+    return views
+
+
+def _measured(
+    family: Family, side: int, settle: int, strength: float
+) -> dict[str, tuple[float, ...]]:
+    """With parameters in mid-range, at rest and while a patch is pushed up and down."""
+    parameters = {
+        name: parameter.default or (parameter.low + parameter.high) / 2
+        for name, parameter in family.parameters.items()
+    }
+    patch = strength * bump(side, (side / 2, side / 2), side / 4)
+    dials = tuple(Dial(patch, drive) for drive in family.plan.drives or [None])
+    wiring = Wiring(dials, (Gauge((0, 0), 1, {family.plan.fields[0]: 1}, 1, 0, 0),))
+    world = World("trial", 1, 0, side, family, parameters, wiring, settle, b"")
+    lows, highs = [], []
+    # A world that blows up is reported where it is run. Here, what came before is enough.
+    with suppress(PhysimError):
+        state = world.start()
+        for level in (0, 1, -1):
+            program = np.full((TRIAL_TICKS, len(dials)), level)
+            run = world.run(state, program, frame_stride=TRIAL_TICKS // TRIAL_FRAMES)
+            low, high = np.percentile(run.frames, (0.5, 99.5), axis=(0, 2, 3))
+            lows.append(low)
+            highs.append(high)
+    if not lows:
+        return {}
+    ends = zip(np.min(lows, axis=0).tolist(), np.max(highs, axis=0).tolist(), strict=True)
+    return {name: _rounded(*pair) for name, pair in zip(world.field_names, ends, strict=True)}
+
+
+def _rounded(low: float, high: float) -> tuple[float, float]:
+    if high - low <= 1e-6 * abs(high):
+        low, high = low - 0.5 * (abs(low) or 1), high + 0.5 * (abs(high) or 1)
+    digits = 1 - math.floor(math.log10(high - low))
+    return round(low, digits) + 0.0, round(high, digits) + 0.0
