@@ -24,6 +24,7 @@ from physim.evaluator.contracts.preparations import trial_starts, witness_policy
 from physim.evaluator.grading import grade_answers
 from physim.evaluator.report import mean_skill
 from physim.evaluator.salt import new_salt
+from physim.files import cache_folder
 from physim.interface.answers import Answer
 from physim.interface.client import Client, Score
 from physim.interface.program import Segment, hold, parse_program
@@ -43,9 +44,13 @@ def names(worlds: list[str] | None) -> list[str]:
 @contextmanager
 def empty_truth_cache() -> Iterator[None]:
     """Compiled kernels stay cached: they are built once for a family, not for an episode."""
+
+    def moved(name: str, folder: str) -> Path:
+        return cache_folder(name) if name == "kernels" else Path(folder, name)
+
     with (
         tempfile.TemporaryDirectory() as folder,
-        mock.patch("physim.evaluator.cache.cache_folder", lambda _: Path(folder)),
+        mock.patch("physim.cache.cache_folder", lambda name: moved(name, folder)),
     ):
         yield
 

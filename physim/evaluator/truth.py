@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
+from physim.cache import Cache
 from physim.engine.world import World
-from physim.evaluator.cache import cached
 from physim.evaluator.contracts.sampling import ContractSet, ProgramSet, draw_contracts
 from physim.evaluator.scoring import Floats
 from physim.evaluator.starts import Readings, Starts
 from physim.interface.grammar import Grammar
 from physim.sources import source_digest
 
+_STORED = Cache("truth", 2 * 2**30)
 _CONTRACT_SET = TypeAdapter(ContractSet)
 # A theory is sampled only a few times, so a larger truth would hardly steady its score.
 _MOST_HELD_OUT_STARTS = 32
@@ -107,7 +108,7 @@ class TruthCache:
         with self._locks.setdefault(name, threading.Lock()):
             if name not in self._parts:
                 file = hashlib.sha256(self._key + name.encode()).hexdigest()
-                self._parts[name] = cached(file, make, self.starts.check_cancelled)
+                self._parts[name] = _STORED.fetch_array(file, make, self.starts.check_cancelled)
             return self._parts[name]
 
     @cached_property

@@ -1,33 +1,21 @@
 """Compiles the Life kernels once, and keeps the machine code in the user's cache folder."""
 
-import functools
-import hashlib
+import pickle
+import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import caching, compiler, serialize
 
-from physim.errors import PhysimError
-from physim.files import cache_folder
+from physim.cache import Cache
+from physim.sources import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-# numba's annotations leave out some of its options and settings.
+MACHINE_CODE = Cache("life", 128 * 2**20)
+# numba's annotations leave out some of its options.
 _njit: Any = numba.njit
-_config: Any = numba.config
-
-_KERNEL_FILES = ("compiling.py", "bits.py", "direct.py", "nodes.py", "evolve.py", "planner.py")
-
-
-@functools.cache
-def _folder() -> str | None:
-    """Named after all the kernels' source, as numba notices edits only in a function's own file."""
-    source = b"".join(Path(__file__).with_name(name).read_bytes() for name in _KERNEL_FILES)
-    try:
-        return str(cache_folder(f"life-{hashlib.sha256(source).hexdigest()[:16]}"))
-    except PhysimError:
-        return None  # With no cache, every process compiles for itself.
 
 
 def kernel_helper(function: Function) -> Function:
@@ -39,10 +27,25 @@ def kernel_helper(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """Like `kernel_helper`, but called from Python, and cached on disk."""
     compiled = _njit(function, _nrt=False, no_cfunc_wrapper=True)
-    if folder := _folder():
-        usual, _config.CACHE_DIR = _config.CACHE_DIR, folder
-        try:
-            compiled.enable_caching()
-        finally:
-            _config.CACHE_DIR = usual
+    compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
+
+
+class _KernelCache(caching.NullCache):
+    """numba's own cache misses edits in other files, and never recovers from a damaged one."""
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        self._function = function
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        stored = MACHINE_CODE.read(self._key(sig, target_context))
+        return stored and compiler.CompileResult._rebuild(target_context, *pickle.loads(stored))
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        MACHINE_CODE.write(self._key(sig, cres.target_context), serialize.dumps(cres._reduce()))
+
+    def _key(self, signature: Any, context: Any) -> str:
+        module, name = self._function.__module__, self._function.__qualname__
+        toolchain = sys.version, numba.__version__, context.codegen().magic_tuple()
+        return repr((module, name, signature, source_digest(module), toolchain))

@@ -1,7 +1,8 @@
 import pytest
 
-from physim.evaluator import Episode, cache
+from physim.evaluator import Episode
 from physim.sandbox import Limits, Sandbox
+from tests.caches import move_cache
 from tests.evaluator.support import SALT, reduced
 
 SMALL = reduced("D0")
@@ -14,7 +15,7 @@ def truth_folder(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _own_truth_cache(truth_folder, monkeypatch):
-    monkeypatch.setattr(cache, "cache_folder", lambda name: truth_folder)
+    move_cache(monkeypatch, "truth", truth_folder)
 
 
 @pytest.fixture(scope="session")

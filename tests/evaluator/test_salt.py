@@ -4,9 +4,9 @@ import numpy as np
 from typer.testing import CliRunner
 
 from physim.cli.main import app
-from physim.evaluator import cache
 from physim.interface.client import Client
 from physim.interface.program import hold
+from tests.caches import move_cache
 
 
 def test_another_salt_changes_the_wiring_the_starts_and_the_programs(begin):
@@ -30,7 +30,7 @@ def test_the_same_salt_gives_two_agents_the_same_contracts_and_truth(begin, monk
     def play(name, explore, threads):
         # Each has an empty cache of its own, so the second cannot just read the first's.
         (tmp_path / name).mkdir()
-        monkeypatch.setattr(cache, "cache_folder", lambda _: tmp_path / name)
+        move_cache(monkeypatch, "truth", tmp_path / name)
         with begin(threads=threads) as episode:
             lab = Client(episode.handle)
             explore(lab)

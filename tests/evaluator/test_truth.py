@@ -6,11 +6,12 @@ import pytest
 
 from physim.engine.world import World
 from physim.errors import PhysimError
-from physim.evaluator import cache, references
+from physim.evaluator import references
 from physim.evaluator.truth import TruthCache
 from physim.interface.client import Client
 from physim.interface.grammar import Grammar
 from physim.presets import draw_world, load_preset
+from tests.caches import move_cache
 from tests.evaluator.support import IDLE, SALT, reduced
 
 
@@ -24,7 +25,7 @@ def ensembles(monkeypatch, tmp_path):
         return real(world, states, *rest)
 
     monkeypatch.setattr(World, "ensemble", counted)
-    monkeypatch.setattr(cache, "cache_folder", lambda _: tmp_path)
+    move_cache(monkeypatch, "truth", tmp_path)
     return sizes
 
 
@@ -40,7 +41,7 @@ def test_a_second_episode_reads_the_private_cache(ensembles, tmp_path):
     assert ensembles == [1]  # The one start that shows that the engine has not changed.
     assert second.contract_set() == first.contract_set()
     assert np.array_equal(second.truth(), first.truth())
-    assert {stat.S_IMODE(file.stat().st_mode) for file in tmp_path.glob("*.npz")} == {0o600}
+    assert {stat.S_IMODE(file.stat().st_mode) for file in tmp_path.rglob("*.bin")} == {0o600}
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,7 @@ def test_a_second_episode_reads_the_private_cache(ensembles, tmp_path):
 )
 def test_a_damaged_cache_is_made_again(ensembles, tmp_path, damage):
     truth = truth_cache_of(reduced("D0")).truth()
-    for file in tmp_path.glob("*.npz"):
+    for file in tmp_path.rglob("*.bin"):
         file.write_bytes(damage(file.read_bytes()))
     assert np.array_equal(truth_cache_of(reduced("D0")).truth(), truth)
 

@@ -1,22 +1,15 @@
-"""Turns LLVM text into machine code, and keeps a bounded amount of it on disk.
-
-The disk cache is a fixed set of slots, and a digest of the text chooses the slot. So it needs no
-locks and no cleaning: a newcomer replaces whatever was there. Each file carries a checksum.
-"""
+"""Turns LLVM text into machine code, which is kept in the user's cache under that text."""
 
 import contextlib
-import hashlib
 import os
 from functools import cache
 
 import llvmlite
 import llvmlite.binding as llvm
 
-from physim.errors import PhysimError
-from physim.files import cache_folder, optional_cache, replacing
+from physim.cache import Cache
 
-SLOTS = 256
-MAX_SLOT_BYTES = 256 * 2**10
+MACHINE_CODE = Cache("kernels", 32 * 2**20)
 
 
 class Library:
@@ -61,21 +54,7 @@ _target_machine = cache(_new_target_machine)
 
 def _machine_code(source: str) -> bytes:
     target = llvmlite.__version__, llvm.get_process_triple(), _processor()
-    key = hashlib.sha256(f"{target}\n{source}".encode()).digest()
-    slot = f"{int.from_bytes(key) % SLOTS}.bin"
-    with contextlib.suppress(OSError, PhysimError):
-        stored = (cache_folder("kernels") / slot).read_bytes()
-        if stored == _sealed(key, stored[32:]):
-            return stored[32:]
-    code = _compile(source)
-    if len(sealed := _sealed(key, code)) <= MAX_SLOT_BYTES:
-        with optional_cache(), replacing(cache_folder("kernels") / slot) as scratch:
-            scratch.write_bytes(sealed)
-    return code
-
-
-def _sealed(key: bytes, code: bytes) -> bytes:
-    return hashlib.sha256(key + code).digest() + code
+    return MACHINE_CODE.fetch(f"{target}\n{source}", lambda: _compile(source))
 
 
 def _compile(source: str) -> bytes:
