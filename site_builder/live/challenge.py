@@ -36,7 +36,7 @@ def set_challenge(media: Media, preset: Preset) -> dict[str, Any]:
         readings = starts.play(question.contract.program, truth_starts, question.ticks)
         questions.append(_describe(question, readings))
     explored = [start.state for start in starts.of("explore", STARTS)]
-    live = export_live_world(media, world, law_of(preset), explored)
+    live = export_live_world(media, preset, world, explored)
     first_live = [gauge.dead for gauge in world.wiring.gauges].index(False)
     task = {"budget": preset.budget, "resetCost": RESET_COST, "questions": questions}
     return {

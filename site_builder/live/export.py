@@ -17,7 +17,7 @@ from physim.engine.world import World
 from physim.film import BLANK, COLOURS
 from site_builder.media import Media
 
-FORMAT = 1
+FORMAT = 2
 GAUGE_KINDS = {FIXED: "fixed", STAGE: "stage", GAIN: "gain", SWITCH: "switch"}
 
 
@@ -26,12 +26,16 @@ def export_world(media: Media, world: World, starts: Sequence[State]) -> dict[st
     grid = Grid(world.side)
     return {
         "rule": media.text("rule.js", module_source(world.family.plan, grid)),
-        "laws": _pack(media, "laws.bin", _laws(world, grid)),
+        "laws": export_laws(media, "laws.bin", world),
         "starts": [
             _pack(media, f"start{number}.bin", _start(state, grid))
             for number, state in enumerate(starts)
         ],
     }
+
+
+def export_laws(media: Media, name: str, world: World) -> str:
+    return _pack(media, name, _laws(world, Grid(world.side)))
 
 
 def _laws(world: World, grid: Grid) -> dict[str, Any]:
@@ -46,6 +50,7 @@ def _laws(world: World, grid: Grid) -> dict[str, Any]:
         "inputs": machine.inputs,
         "driveSize": machine.drive_size,
         "scalars": machine.scalars,
+        "scalarNames": [*plan.clocks, *plan.constants],
         "footprints": machine.footprints._asdict(),
         "probes": machine.probes._asdict(),
         "meanWeights": machine.mean_weights._asdict(),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from physim.engine.state import State
 from physim.engine.world import MAX_TICKS, World
 from physim.film import paint
 from physim.interface.program import parse_program
-from physim.laws import Law, law_of
+from physim.laws import law_of
 from physim.presets import Preset, draw_world
-from site_builder.live.export import export_world
+from site_builder.live.constants import describe_slider, mechanisms_of, scalar_parameters
+from site_builder.live.export import export_laws, export_world
 from site_builder.media import Media
 from site_builder.scenes.lattice import describe_view
 from site_builder.scenes.traces import liveliest_gauges
@@ -27,13 +29,14 @@ LONGEST_PULSE = 1000
 def live_world(media: Media, preset: Preset) -> dict[str, Any]:
     """The seed and the start are those of the world's film."""
     world = draw_world(preset, seed=preset.showcase_seed)
-    return export_live_world(media, world, law_of(preset), [world.start(0)])
+    return export_live_world(media, preset, world, [world.start(0)])
 
 
 def export_live_world(
-    media: Media, world: World, law: Law, starts: Sequence[State]
+    media: Media, preset: Preset, world: World, starts: Sequence[State]
 ) -> dict[str, Any]:
     """Writes world.json for the widget, and returns what its markup needs."""
+    law = law_of(preset)
     story = [
         (phase.caption, parse_program(phase.program, world.dials, MAX_TICKS))
         for phase in law.story(world)
@@ -46,13 +49,15 @@ def export_live_world(
     changes = np.abs(gauges - resting)
     swing = _roughly(max(np.percentile(changes, 98), changes.max() / 2, 0.01))
     signs = [dial.sign for dial in world.wiring.dials]
+    alterable, relaid = _alterable(media, preset, world)
     described = {
         "id": world.id,
         "laws": world.fingerprint[:12],
         "dials": world.dials,
         "gauges": world.gauges,
         "signs": signs,
-        "files": export_world(media, world, starts),
+        "files": {**export_world(media, world, starts), "relaid": relaid},
+        **alterable,
         "law": law.statement,
         "story": [{"caption": words, "program": program.to_json()} for words, program in story],
         "speed": min(max(len(dials) / STORY_SECONDS, SLOWEST), FASTEST),
@@ -69,7 +74,8 @@ def export_live_world(
         "swing": swing,
         "signs": signs,
         "gauge": liveliest_gauges(gauges)[0],
-        "pulse": first_pulse(world, dials),
+        "pulse": first_pulse(world, starts[0], dials),
+        **alterable,
         "views": [describe_view(view) for view in views],
         "devices": [
             {"kind": device.kind, "dial": device.dial, "gauge": device.gauge}
@@ -78,8 +84,26 @@ def export_live_world(
     }
 
 
-def first_pulse(world: World, dials: Singles) -> dict[str, int]:
-    """A pulse like the story's first push, which is known to do something in this world."""
+def _alterable(media: Media, preset: Preset, world: World) -> tuple[dict[str, Any], Any]:
+    """The sliders and switches, and the laws to swap in if a switch changes maps or clocks."""
+    scalars, switches, relaid = scalar_parameters(world), [], None
+    for mechanism in mechanisms_of(preset, world):
+        shaping = {name: value for name, value in mechanism.changes.items() if name not in scalars}
+        if shaping and relaid:
+            continue  # Each combination of such switches would need laws of its own.
+        if shaping:
+            laws = export_laws(media, "relaid.bin", world.altered(**shaping))
+            relaid = {"changes": shaping, "laws": laws}
+        switches.append(mechanism)
+    names = [name for name in scalars if name not in preset.mechanisms]
+    return {
+        "constants": [describe_slider(preset, world, name, switches) for name in names],
+        "mechanisms": [asdict(mechanism) for mechanism in switches],
+    }, relaid
+
+
+def first_pulse(world: World, start: State, dials: Singles) -> dict[str, int]:
+    """A pulse like the story's first push, or its opposite if that does far more from the start."""
     pushed = np.count_nonzero(dials, axis=1) > 0
     rises = np.flatnonzero(np.diff(pushed, prepend=False) & pushed)
     first = int(rises[0]) if len(rises) else 0
@@ -87,6 +111,10 @@ def first_pulse(world: World, dials: Singles) -> dict[str, int]:
     width = min(lasting or LONGEST_PULSE, LONGEST_PULSE)
     setting = dials[first : first + width].sum(axis=0)
     dial = int(np.abs(setting).argmax())
+    push = np.concatenate([np.tile(np.sign(setting), (width, 1)), np.zeros((50, world.dials))])
+    idle, same, opposite = (world.run(start, sign * push).gauges for sign in (0, 1, -1))
+    if np.abs(opposite - idle).mean() > 3 * np.abs(same - idle).mean():
+        setting = -setting
     return {
         "dial": -1 if world.dials > 1 and np.ptp(np.sign(setting)) == 0 else dial,
         "level": -1 if setting[dial] < 0 else 1,

@@ -122,7 +122,9 @@ class Widget:
         self.caption.filter(has_text=words).wait_for()
 
     def open_sharing(self):
-        self.root.locator("details").evaluate("(details) => { details.open = true }")
+        self.root.locator("details:has([data-part=share])").evaluate(
+            "(details) => { details.open = true }"
+        )
 
     def save_program(self, folder):
         self.open_sharing()

@@ -128,10 +128,33 @@ def test_the_home_page_runs_only_while_on_screen_and_again_after_coming_back(vis
     assert live.picture.std() > 10
 
 
+def test_taking_one_dial_during_show_me_leaves_the_others_where_they_are(still):
+    live = still("worlds/d0/")
+    live.speed.select_option("0.25")
+    live.showMe.click()
+    live.tick.filter(has_not_text="tick 0").wait_for()
+    live.pause()
+    sliders = live.root.locator("[name=dial]").all()
+    shown = [slider.input_value() for slider in sliders]
+    sliders[0].fill("0.5")
+    live.run_for(3)
+    assert "0" not in shown and [slider.input_value() for slider in sliders] == ["0.5", *shown[1:]]
+
+
+def test_d0s_first_pulse_flips_it(still):
+    live = still("worlds/d0/")
+    before = redness(live)
+    live.speed.select_option("4")
+    live.pulse.click()
+    live.run_for(int(live.width.input_value()) + 40)
+    assert before * redness(live) < -(60**2)
+
+
 def test_reduced_motion_waits_for_play(still):
     live = still("")
     live.page.evaluate(FRAMES)
     assert live.ticks == 0 and live.play.text_content() == "Play" and live.picture.std() > 10
+    assert live.caption.text_content().startswith("Press Play")
 
 
 def test_without_javascript_the_home_page_shows_the_film_and_no_dead_controls(visit):

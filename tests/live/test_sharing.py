@@ -1,6 +1,7 @@
 """From page to Python: share links, the program file and the snippets."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -17,6 +18,10 @@ REST = {"t": 5, "u": [0] * 6}
 
 def run_of(*program, **changes):
     return {"world": "D0", "laws": "", "program": list(program), **changes}
+
+
+def altered_link(constants):
+    return link_to(run_of(parts=[{"constants": constants, "program": [REST]}]), version=2)
 
 
 def experiment(live):
@@ -72,7 +77,7 @@ def test_a_run_repeats_from_its_link_its_command_and_its_snippet(still, arrive, 
 
 BAD_LINKS = [
     ("#run=", "damaged"),
-    (link_to(run_of(REST), version=2), "newer version"),
+    (link_to(run_of(REST), version=3), "newer version"),
     (link_to(run_of(REST))[:-6], "damaged"),
     ("#run=1." + "A" * 60_000, "at most 60,000 characters"),
     (f"#run=1.{MARKUP}", "damaged"),
@@ -89,6 +94,12 @@ BAD_LINKS = [
     (link_to(run_of({**REST, "u": [2] * 6})), "damaged"),
     (link_to(run_of({**REST, "u": [MARKUP] * 6})), "damaged"),
     (link_to(run_of({"repeat": 10**9, "program": [REST]})), "damaged"),
+    (link_to(run_of(REST), version=2), "damaged"),
+    (altered_link(None), "damaged"),
+    (altered_link({"coupling": 40}), "does not offer"),
+    (altered_link({"coupling": "1"}), "does not offer"),
+    (altered_link({"tilt": 0}), "does not offer"),
+    (altered_link({MARKUP: 1}), "does not offer"),
 ]
 
 
@@ -103,6 +114,21 @@ def test_a_bad_link_gets_a_message_and_leaves_the_world_usable(arrive):
         assert message in live.caption.text_content(), fragment[:80]
         assert "planted" not in page.content() and live.ticks == 0
     live.run_for(5)
+    assert "problem" not in live.caption.get_attribute("class")
+
+
+def test_a_link_opens_with_its_equals_signs_escaped_and_reset_leaves_it(arrive):
+    fragment = (link_to(run_of(REST)) + "=").replace("=", "%3D")
+    live = Widget(arrive(D0 + fragment), scroll=False)
+    live.wait_for_caption("That was the shared run")
+    assert live.ticks == 5
+    live.open_sharing()
+    live.share.click()
+    live.link.wait_for()
+    live.reset.click()
+    assert not live.link.is_visible() and not live.taken.is_visible() and "#" not in live.page.url
+    live.tick.filter(has_text=re.compile(r"tick [1-9]")).wait_for()
+    assert live.play.text_content() == "Pause"
 
 
 @pytest.mark.slow
@@ -123,7 +149,7 @@ def test_a_run_too_large_for_a_link_says_so_and_an_empty_one_is_not_saved(still)
         """async () => {
           const { writeLink } = await import("../../assets/js/live/link.js");
           const program = Array.from({ length: 20000 }, (_, t) => ({ t: 1, u: [Math.sin(t)] }));
-          return writeLink({ id: "D0", laws: "" }, program).catch((error) => error.message);
+          return writeLink({ id: "D0", laws: "" }, { program }).catch((error) => error.message);
         }"""
     )
     assert "at most 60,000 characters" in refusal

@@ -42,9 +42,8 @@ export class DialControls {
 
   /** Every dial to rest, and no pulse. */
   clear() {
-    this.#settings = this.#settings.map(() => 0);
     this.#setPulse(null);
-    this.show(this.#settings);
+    this.set(this.#settings.map(() => 0));
   }
 
   /** Aims the pulse at one dial, and fires it. */
@@ -65,8 +64,9 @@ export class DialControls {
     return this.#settings;
   }
 
-  /** Moves the sliders to `dials`, or back to where the visitor left them. */
-  show(dials = this.#settings) {
+  /** Moves the sliders to `dials`, where they stay. */
+  set(dials) {
+    this.#settings = dials;
     const { all, everywhere } = this.#parts;
     const inputs = this.#signs.flatMap((sign, dial) => (sign ? [sign * dials[dial]] : []));
     for (const [dial, slider] of this.#sliders.entries()) place(slider, dials[dial]);
@@ -80,11 +80,8 @@ export class DialControls {
 
   #follow(slider, settingsAt) {
     slider?.addEventListener("input", () => {
-      // Ending a script moves the sliders, so this one is read first.
-      const settings = settingsAt(slider.valueAsNumber);
       this.onTouch();
-      this.#settings = settings;
-      this.show();
+      this.set(settingsAt(slider.valueAsNumber));
     });
   }
 

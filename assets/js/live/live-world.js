@@ -3,6 +3,7 @@
 import { partsOf, write } from "../dom.js";
 import { thousands } from "../format.js";
 import { Chart } from "./chart.js";
+import { ConstantControls } from "./constants.js";
 import { DialControls } from "./dial-controls.js";
 import { Lattice } from "./lattice.js";
 import { Pacer } from "./pacer.js";
@@ -11,20 +12,23 @@ import { Run } from "./run.js";
 
 const LONGEST_SCRIPT_SECONDS = 25;
 
-export class LiveWorld {
+/** Its events are "draw", "alter" when constants change, and "move" when the run goes on or back. */
+export class LiveWorld extends EventTarget {
   /** The ticks that the visitor may still run. */
   allowance = () => Infinity;
-  onDraw = () => {};
   #script = null;
 
-  constructor(root, world, capacity = 2 * world.span) {
+  /** The records keep `capacity` ticks. `ask` stands in for worker.js: see worker-client.js. */
+  constructor(root, world, { capacity = 2 * world.span, ask } = {}) {
+    super();
     this.world = world;
     this.parts = partsOf(root);
-    this.run = new Run(world, capacity);
+    this.run = new Run(world, capacity, ask);
     this.lattice = new Lattice(this.parts.god, {
       onView: () => this.redraw(),
       onPoke: (dial, sign) => this.controls.poke(dial, sign),
     });
+    this.constants = new ConstantControls(this.parts.god, world, (all) => this.alter(all));
     this.chart = new Chart(this.parts.chart, world, (gauge) => this.lattice.pointAt(gauge));
     this.controls = new DialControls(this.parts.panels, {
       signs: world.signs,
@@ -34,7 +38,7 @@ export class LiveWorld {
     this.pacer = new Pacer(this.parts.panels, {
       step: (ticks) => this.#step(ticks),
       speed: () => Math.max(world.speed, this.#script?.speed ?? 0) * Number(this.parts.speed.value),
-      onChange: () => write(this.parts.play, this.pacer.isPlaying ? "Pause" : "Play"),
+      onChange: () => this.#showPlaying(),
       onFailure: (error) => this.fail(error),
     });
     this.parts.play.addEventListener("click", () =>
@@ -49,21 +53,40 @@ export class LiveWorld {
   }
 
   async restart() {
-    this.#script = null;
-    this.controls.clear();
+    this.release();
+    this.dispatchEvent(new Event("move"));
     await Promise.all([this.run.restart(), this.redraw()]);
   }
 
-  /**
-   * Plays `phases` from the first start, until they end or the visitor takes the dials.
-   * A phase has a `caption` and a `program`, and may ask for a `fresh` start.
-   */
+  alter(constants) {
+    this.run.alter(constants).catch((error) => this.fail(error));
+    this.constants.show(constants);
+    this.dispatchEvent(new Event("alter"));
+  }
+
+  /** Goes back to the first start, and then follows the `phases`. */
   async perform(phases, ending) {
     const restarted = this.restart();
-    const ticks = ticksOf(phases.flatMap((phase) => phase.program));
-    this.#script = { phases: [...phases], ending, left: 0, speed: ticks / LONGEST_SCRIPT_SECONDS };
-    this.pacer.play();
+    this.follow(phases, { ending });
     await restarted;
+  }
+
+  /**
+   * Plays `phases` within about so many `seconds`, unless the visitor takes the dials. A phase has
+   * a `caption` and a `program`, and may ask for a `fresh` start or for other `constants`.
+   * After the last, it says the `ending` and calls `onEnd()`. Words may be given as a function.
+   */
+  follow(phases, { ending, seconds = LONGEST_SCRIPT_SECONDS, onEnd }) {
+    const speed = ticksOf(phases.flatMap((phase) => phase.program)) / seconds;
+    this.controls.clear();
+    this.#script = { phases: [...phases], left: 0, speed, ending, onEnd };
+    this.pacer.play();
+  }
+
+  /** Drops any script, and rests the dials. */
+  release() {
+    this.#script = null;
+    this.controls.clear();
   }
 
   redraw() {
@@ -71,13 +94,25 @@ export class LiveWorld {
   }
 
   say(words, isProblem = false) {
-    write(this.parts.caption, words);
+    write(this.parts.caption, typeof words === "function" ? words() : words);
     this.parts.caption.classList.toggle("problem", isProblem);
   }
 
   fail(error) {
+    const isAltered = Object.keys(this.run.constants).length;
+    const advice = isAltered
+      ? " Restore the constants, or try others, and go back to the start."
+      : "";
     this.pacer.pause();
-    this.say(`The world stopped: ${error.message}`, true);
+    this.say(`The world stopped: ${error.message}.${advice}`, true);
+  }
+
+  #showPlaying() {
+    const { isPlaying } = this.pacer;
+    write(this.parts.play, isPlaying ? "Pause" : "Play");
+    if (!isPlaying) return;
+    if (this.parts.caption.matches(".problem")) this.say("");
+    this.dispatchEvent(new Event("move"));
   }
 
   #step(ticks) {
@@ -88,39 +123,43 @@ export class LiveWorld {
     }
     if (!script.left && !script.phases.length) {
       this.pacer.pause();
+      this.controls.clear();
       this.#endScript(script.ending);
+      script.onEnd?.();
       return this.redraw();
     }
     if (!script.left) this.#beginPhase(script, script.phases.shift());
     const length = Math.min(ticks, script.left);
+    const batch = Array.from({ length }, () => script.moves.next().value);
     script.left -= length;
-    return this.#advance(Array.from({ length }, () => script.moves.next().value));
+    // The controls hold these settings, so that a visitor who takes one dial leaves the others.
+    if (length) this.controls.set(batch.at(-1).dials);
+    return this.#advance(batch);
   }
 
-  #beginPhase(script, { caption, program, fresh }) {
+  #beginPhase(script, { caption, program, fresh, constants }) {
     if (fresh) this.run.nextStart().catch((error) => this.fail(error));
+    if (constants) this.alter(constants);
     Object.assign(script, { moves: moves(program), left: ticksOf(program) });
     this.say(caption);
   }
 
   #endScript(words) {
     this.#script = null;
-    this.controls.show();
     this.say(words);
   }
 
   async #advance(batch) {
-    const { run, controls } = this;
+    const { run } = this;
     const reply = await run.advance(batch, this.lattice.view);
     const { dials, gauges } = run.records;
     const applied = Array.from({ length: dials.width }, (_, dial) =>
       dials.ticks ? dials.at(dials.ticks - 1, dial) : 0,
     );
-    controls.show(this.#script ? applied : undefined);
     this.lattice.draw(reply, applied);
     this.chart.draw(run.records, { span: this.world.span, resets: run.resets });
     write(this.parts.tick, `tick ${thousands(gauges.ticks)}`);
-    this.onDraw();
+    this.dispatchEvent(new Event("draw"));
     return reply.milliseconds;
   }
 }

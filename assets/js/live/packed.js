@@ -1,6 +1,6 @@
 // Reads the files that site_builder/live/export.py writes: gzipped JSON, with arrays in base64.
 
-const FORMAT = 1;
+const FORMAT = 2;
 const ARRAYS = { float32: Float32Array, uint32: Uint32Array };
 
 export function fromBase64(text) {

@@ -24,23 +24,33 @@ function* rampMoves(ramp) {
   yield { ramp, dials: end };
 }
 
-/** The program that a run has followed so far. */
+/** What a run has followed so far, in `parts`: each has a `program`, and its changed `constants`. */
 export class ProgramLog {
-  program = [];
+  parts = [];
   ticks = 0;
   #ramp;
 
-  add({ dials, ramp }) {
-    const last = this.program.at(-1);
-    if (ramp && ramp === this.#ramp) {
+  get program() {
+    return this.parts.flatMap((part) => part.program);
+  }
+
+  get isAltered() {
+    return this.parts.some((part) => Object.keys(part.constants).length);
+  }
+
+  add({ dials, ramp }, constants) {
+    if (constants !== this.parts.at(-1)?.constants) this.parts.push({ constants, program: [] });
+    const { program } = this.parts.at(-1);
+    const last = program.at(-1);
+    if (last && ramp && ramp === this.#ramp) {
       last.t++;
       last.u_end = dials;
     } else if (ramp) {
-      this.program.push({ t: 1, u_start: dials, u_end: dials });
+      program.push({ t: 1, u_start: dials, u_end: dials });
     } else if (last?.u?.every((setting, dial) => setting === dials[dial])) {
       last.t++;
     } else {
-      this.program.push({ t: 1, u: [...dials] });
+      program.push({ t: 1, u: [...dials] });
     }
     this.#ramp = ramp;
     this.ticks++;

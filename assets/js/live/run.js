@@ -10,19 +10,23 @@ export class Run {
   /** One for each start that has been used, in order. */
   logs = [];
   records;
-  #ask = startWorker();
+  /** Those that differ from the world's own. They outlast a restart. */
+  constants = {};
+  #ask;
   #world;
   #capacity;
 
   /** `world` comes from site_builder/live/scene.py. The records keep `capacity` ticks. */
-  constructor(world, capacity) {
+  constructor(world, capacity, ask = startWorker()) {
     this.#world = world;
     this.#capacity = capacity;
+    this.#ask = ask;
   }
 
   async load() {
-    const { rule, laws } = this.#world.files;
-    await this.#ask("load", { rule: inSite(rule), laws: inSite(laws) });
+    const { rule, laws, relaid } = this.#world.files;
+    const other = relaid && { ...relaid, laws: inSite(relaid.laws) };
+    await this.#ask("load", { rule: inSite(rule), laws: inSite(laws), relaid: other });
   }
 
   get log() {
@@ -52,18 +56,33 @@ export class Run {
     return this.nextStart();
   }
 
+  /** Once this has succeeded, `nextStart` cannot fail. */
+  fetchNextStart() {
+    return this.#ask("fetchStart", this.#nextAddress);
+  }
+
   /** Keeps the records, and goes on from another start. */
   nextStart() {
-    const { starts } = this.#world.files;
-    const address = starts[this.logs.length % starts.length];
+    const address = this.#nextAddress;
     this.logs.push(new ProgramLog());
-    return this.#ask("restart", inSite(address));
+    return this.#ask("restart", address);
+  }
+
+  get #nextAddress() {
+    const { starts } = this.#world.files;
+    return inSite(starts[this.logs.length % starts.length]);
+  }
+
+  /** From the next tick on, the world runs with these constants in place of its own. */
+  alter(constants) {
+    this.constants = constants;
+    return this.#ask("alter", constants);
   }
 
   /** Runs a tick for each move. Promises the worker's reply, with a picture if given a `view`. */
   async advance(moves, view) {
     const { records } = this;
-    for (const move of moves) this.log.add(move);
+    for (const move of moves) this.log.add(move, this.constants);
     const dials = Float32Array.from(moves.flatMap((move) => move.dials));
     const reply = await this.#ask("advance", { dials, view });
     records.dials.append(dials);

@@ -1,30 +1,43 @@
-// From page to Python: the run so far as a share link, and as a program file.
+// From page to Python: the run so far as a share link, and as a file.
 
-import { copyText, partsOf, saveFile } from "../dom.js";
+import { copyText, partsOf, saveFile, write } from "../dom.js";
 import { thousands } from "../format.js";
 import { LIMITS, LinkError, writeLink } from "./link.js";
 
+const ALTERED_FORMAT = 1;
+
 /** Taking a run pauses it, so that what is taken is what is on show. */
 export function offerSharing(root, live) {
-  const { share, download, link, taken } = partsOf(root);
+  const { share, download, link, taken, asDrawn, asAltered } = partsOf(root);
+  const fileName = () => (live.run.log.isAltered ? asAltered : asDrawn).dataset.file;
+  const clear = () => {
+    link.hidden = true;
+    taken.textContent = "";
+    taken.classList.remove("problem");
+  };
   const offer = (take) => async () => {
     live.pacer.pause();
-    const { program, ticks } = structuredClone({ ...live.run.log });
-    link.hidden = true;
-    taken.classList.remove("problem");
+    clear();
+    const { log } = live.run;
     try {
-      if (!ticks) throw new LinkError("Nothing has happened yet. Press Play first.");
-      taken.textContent = await take(program, `${thousands(ticks)} ticks`);
+      if (!log.ticks) throw new LinkError("Nothing has happened yet. Press Play first.");
+      taken.textContent = await take(log, `${thousands(log.ticks)} ticks`);
     } catch (error) {
       if (!(error instanceof LinkError)) throw error;
       taken.textContent = error.message;
       taken.classList.add("problem");
     }
   };
+  live.addEventListener("move", clear);
+  live.addEventListener("draw", () => {
+    const { isAltered } = live.run.log;
+    [asDrawn.hidden, asAltered.hidden] = [isAltered, !isAltered];
+    write(download, `Save ${fileName()}`);
+  });
   share.addEventListener(
     "click",
-    offer(async (program, length) => {
-      link.value = new URL(await writeLink(live.world, program), location.href);
+    offer(async (log, length) => {
+      link.value = new URL(await writeLink(live.world, log), location.href);
       link.hidden = false;
       link.select();
       const isCopied = await copyText(link.value);
@@ -33,18 +46,20 @@ export function offerSharing(root, live) {
   );
   download.addEventListener(
     "click",
-    offer((program, length) => {
-      save(download.dataset.file, program);
-      return `Saved your ${length} as ${download.dataset.file}.`;
+    offer((log, length) => {
+      saveFile(fileName(), fileOf(log));
+      return `Saved your ${length} as ${fileName()}.`;
     }),
   );
 }
 
-function save(name, program) {
+function fileOf({ program, parts, isAltered }) {
   if (program.length > LIMITS.segments) {
     const most = thousands(LIMITS.segments);
     throw new LinkError(`The dials changed over ${most} times, more than a program may hold.`);
   }
-  const lines = program.map((segment) => `  ${JSON.stringify(segment)}`);
-  saveFile(name, `[\n${lines.join(",\n")}\n]\n`);
+  const list = (items) => `[\n${items.map((item) => `  ${JSON.stringify(item)}`).join(",\n")}\n]`;
+  return isAltered
+    ? `{"format": ${ALTERED_FORMAT}, "parts": ${list(parts)}}\n`
+    : `${list(program)}\n`;
 }

@@ -12,15 +12,21 @@ export class Simulation {
 
   constructor(rule, laws, start) {
     this.#rule = rule;
-    this.#laws = laws;
     this.#start = start;
     this.#spare = start.fields.slice();
-    this.#inputs = laws.inputs.slice();
-    this.#scalars = laws.scalars.slice();
-    this.#applied = new Float32Array(laws.dials);
+    this.alter(laws, {});
     this.fields = start.fields.slice();
     this.apparatus = [...start.apparatus];
     this.tick = start.tick;
+  }
+
+  /** Goes on under these laws, with some `constants` changed by name. */
+  alter(laws, constants) {
+    const changed = (name) => (Object.hasOwn(constants, name) ? constants[name] : undefined);
+    this.#laws = laws;
+    this.#inputs = laws.inputs.slice();
+    this.#scalars = laws.scalars.map((value, at) => changed(laws.scalarNames[at]) ?? value);
+    this.#applied = new Float32Array(laws.dials);
   }
 
   /** Runs a tick for each row of `dials`, a flat Float32Array. Returns the gauges likewise. */

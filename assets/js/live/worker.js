@@ -6,17 +6,32 @@ import { Simulation } from "./simulation.js";
 
 let rule;
 let laws;
+let relaid;
 let simulation;
+let constants = {};
 const starts = new Map();
 
 const requests = {
-  async load(addresses) {
-    [rule, laws] = await Promise.all([import(addresses.rule), loadPacked(addresses.laws)]);
+  /** `relaid` has the laws to use under `changes` that reach the maps or the clocks. */
+  async load(files) {
+    [rule, laws] = await Promise.all([import(files.rule), loadPacked(files.laws)]);
+    relaid = files.relaid && { ...files.relaid, laws: await loadPacked(files.relaid.laws) };
+  },
+
+  async fetchStart(address) {
+    if (!starts.has(address)) starts.set(address, await loadPacked(address));
   },
 
   async restart(address) {
-    if (!starts.has(address)) starts.set(address, await loadPacked(address));
+    await requests.fetchStart(address);
     simulation = new Simulation(rule, laws, starts.get(address));
+    requests.alter(constants);
+  },
+
+  alter(changed) {
+    constants = changed;
+    const isRelaid = Object.keys(relaid?.changes ?? {}).some((n) => Object.hasOwn(changed, n));
+    simulation.alter(isRelaid ? relaid.laws : laws, changed);
   },
 
   /** With no `view`, nothing of the lattice leaves the worker. */
@@ -24,6 +39,7 @@ const requests = {
     const began = performance.now();
     const gauges = simulation.advance(dials);
     const milliseconds = performance.now() - began;
+    if (!gauges.every(Number.isFinite)) throw new Error("its fields grew without bound");
     if (view === null) return { gauges, milliseconds };
     const pixels = paint(laws.views[view], simulation.fields, laws);
     return { gauges, milliseconds, pixels, apparatus: simulation.apparatus };

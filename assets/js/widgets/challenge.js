@@ -29,7 +29,9 @@ class Challenge {
     this.parts = partsOf(root);
     this.progress = new SavedProgress(world);
     this.saved = this.progress.recall();
-    this.live = new LiveWorld(this.parts.lab, world, Math.max(task.budget, 2 * world.span));
+    this.live = new LiveWorld(this.parts.lab, world, {
+      capacity: Math.max(task.budget, 2 * world.span),
+    });
     this.live.allowance = () => (this.#phase === "finished" ? Infinity : this.#left);
     this.notebook = new Notebook(this.parts.notebook, world, this.live.run);
     this.questions = [...root.querySelectorAll("[data-question]")].map(
@@ -52,7 +54,7 @@ class Challenge {
       if (phase === "answering") this.#close();
       else this.#enter("exploring");
     }
-    this.live.onDraw = () => this.#phase === "exploring" && this.#showBudget();
+    this.live.addEventListener("draw", () => this.#phase === "exploring" && this.#showBudget());
     this.#listen();
     await this.live.redraw();
   }

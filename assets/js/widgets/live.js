@@ -1,6 +1,6 @@
 // A world that runs in the page, with its dials in the visitor's hands.
 
-import { LinkError, PREFIX, readLink } from "../live/link.js";
+import { isShareLink, LinkError, readLink } from "../live/link.js";
 import { LiveWorld } from "../live/live-world.js";
 import { offerSharing } from "../live/sharing.js";
 import { loadJson } from "../load.js";
@@ -9,35 +9,46 @@ import { prefersStillness } from "../theme.js";
 const YOUR_TURN = "Press Play to carry on from here, or Reset.";
 
 export async function mount(root) {
-  const world = await loadJson(root.dataset.src);
-  const live = new LiveWorld(root, world);
+  const live = new LiveWorld(root, await loadJson(root.dataset.src));
   const { caption, reset, showMe } = live.parts;
   const invitation = caption.textContent;
+  const invite = () => {
+    if (!prefersStillness()) live.pacer.play();
+    live.say(live.pacer.isPlaying ? invitation : `Press Play to start the clock. ${invitation}`);
+  };
   await live.load();
   reset.addEventListener("click", () => {
-    live.say(invitation);
+    // A reload would otherwise replay a shared run that the visitor has left.
+    if (isShareLink(location.hash)) history.replaceState(null, "", location.href.split("#")[0]);
     live.restart();
+    invite();
   });
-  showMe.addEventListener("click", () => {
-    const phases = world.story.map(({ caption, program }, at) => ({
-      caption: `${at + 1} of ${world.story.length}: ${caption}`,
-      program,
-    }));
-    live.perform(phases, `${world.law} ${YOUR_TURN}`);
-  });
+  showMe.addEventListener("click", () => performStory(live));
   offerSharing(root, live);
   addEventListener("hashchange", () => followLink(live));
-  if (location.hash.startsWith(PREFIX)) await followLink(live);
-  else if (!prefersStillness()) live.pacer.play();
+  if (isShareLink(location.hash)) await followLink(live);
+  else invite();
+}
+
+/** Captions tell what happens in the world as drawn, which need not happen in an altered one. */
+function performStory(live) {
+  const { story, law } = live.world;
+  const isAltered = () => live.run.log.isAltered || Object.keys(live.run.constants).length;
+  const phases = story.map(({ caption, program }, at) => {
+    const words = () => (isAltered() ? `without your changes, “${caption}”` : caption);
+    return { caption: () => `${at + 1} of ${story.length}: ${words()}`, program };
+  });
+  const outcome = () => (isAltered() ? "That was the filmed experiment, with your changes." : law);
+  live.perform(phases, () => `${outcome()} ${YOUR_TURN}`);
 }
 
 async function followLink(live) {
-  if (!location.hash.startsWith(PREFIX)) return;
+  if (!isShareLink(location.hash)) return;
   try {
-    const { program, isStale } = await readLink(live.world, location.hash);
+    const { parts, isStale } = await readLink(live.world, location.hash);
     const warning = isStale ? " The world has changed since, so it may go differently." : "";
-    const caption = `Replaying a shared run.${warning}`;
-    await live.perform([{ caption, program }], `That was the shared run.${warning} ${YOUR_TURN}`);
+    const phases = parts.map((part) => ({ ...part, caption: `Replaying a shared run.${warning}` }));
+    await live.perform(phases, `That was the shared run.${warning} ${YOUR_TURN}`);
     if (prefersStillness()) {
       live.pacer.pause();
       live.say(`Press Play to replay the shared run.${warning}`);

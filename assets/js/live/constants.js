@@ -1,0 +1,85 @@
+// Taking a world apart: a switch for each mechanism, and a slider for each constant.
+// What the visitor has changed is an object of values by name, as for Python's `world.altered`.
+
+import { partsOf, write } from "../dom.js";
+
+const POSITIONS = 200;
+
+const figures = (value) => Number(value.toPrecision(3));
+const includes = (constants, changes) =>
+  Object.entries(changes).every(([name, value]) => constants[name] === value);
+
+/** Whether a visitor to this `world` could have made these changes. */
+export function canBeMade(world, constants) {
+  const isSlid = (name, value) =>
+    world.constants.some((each) => each.name === name && each.low <= value && value <= each.high);
+  const switched = [world.files.relaid, ...world.mechanisms]
+    .filter((each) => each && includes(constants, each.changes))
+    .flatMap(({ changes }) => Object.keys(changes));
+  return Object.entries(constants).every(
+    ([name, value]) =>
+      typeof value === "number" && (isSlid(name, value) || switched.includes(name)),
+  );
+}
+
+export class ConstantControls {
+  #constants = {};
+  #parts;
+  #switches;
+  #sliders;
+  #onChange;
+
+  /** `onChange(constants)` follows each of the visitor's moves. */
+  constructor(root, { constants = [], mechanisms = [] }, onChange) {
+    this.#parts = partsOf(root);
+    this.#onChange = onChange;
+    const boxes = root.querySelectorAll("input[name=mechanism]");
+    const rows = root.querySelectorAll(".live-constant");
+    this.#switches = mechanisms.map((each, at) => this.#connectSwitch(boxes[at], each));
+    this.#sliders = constants.map((each, at) => this.#connectSlider(rows[at], each));
+    this.#parts.restore?.addEventListener("click", () => onChange({}));
+    this.show({});
+  }
+
+  show(constants) {
+    this.#constants = constants;
+    for (const { box, changes } of this.#switches) box.checked = !includes(constants, changes);
+    for (const { row, slider, typed, name, value, low, high } of this.#sliders) {
+      const isChanged = Object.hasOwn(constants, name);
+      const now = isChanged ? constants[name] : value;
+      row.classList.toggle("changed", isChanged);
+      slider.value = (POSITIONS * (now - low)) / (high - low);
+      typed.value = Number(now.toPrecision(isChanged ? 6 : 4));
+      slider.setAttribute("aria-valuetext", typed.value);
+    }
+    const { restore, altered } = this.#parts;
+    if (!restore) return;
+    restore.disabled = !Object.keys(constants).length;
+    write(altered, restore.disabled ? "" : "Altered");
+  }
+
+  #connectSwitch(box, { changes }) {
+    box.addEventListener("change", () => {
+      const others = Object.entries(this.#constants).filter(([n]) => !Object.hasOwn(changes, n));
+      this.#onChange({ ...Object.fromEntries(others), ...(box.checked ? {} : changes) });
+    });
+    return { box, changes };
+  }
+
+  #connectSlider(row, constant) {
+    const [slider, typed] = row.querySelectorAll("input");
+    const { name, low, high } = constant;
+    const set = (value) =>
+      this.#onChange({ ...this.#constants, [name]: Math.min(high, Math.max(low, value)) });
+    slider.max = POSITIONS;
+    slider.addEventListener("input", () => {
+      const step = (high - low) / POSITIONS;
+      set(Number((low + figures(step * slider.valueAsNumber)).toPrecision(6)));
+    });
+    typed.addEventListener("change", () => {
+      if (Number.isFinite(typed.valueAsNumber)) set(typed.valueAsNumber);
+      else this.show(this.#constants);
+    });
+    return { row, slider, typed, ...constant };
+  }
+}
