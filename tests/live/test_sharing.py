@@ -127,6 +127,7 @@ def test_a_link_opens_with_its_equals_signs_escaped_and_reset_leaves_it(arrive):
     live.link.wait_for()
     live.reset.click()
     assert not live.link.is_visible() and not live.taken.is_visible() and "#" not in live.page.url
+    live.root.evaluate("(root) => root.scrollIntoView()")
     live.tick.filter(has_text=re.compile(r"tick [1-9]")).wait_for()
     assert live.play.text_content() == "Pause"
 
