@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physim.engine.family import Clock, Family, Fields, Layout, Parameter, View
-from physim.engine.geometry import Floats, nearest, scatter
-from physim.engine.run import Table
+from physim.engine.geometry import Floats, Singles, nearest, scatter
 from physim.engine.state import State
 from physim.engine.symbols import DeclaredRule, Number, Role, Value, clip
 from physim.engine.world import World
@@ -73,7 +72,7 @@ class EquationFamily(Family):
     def views(self) -> Sequence[View]:  # type: ignore[override]
         return field_views(self, self.system, *self._trial)
 
-    def explain_explosion(self, world: World, state: State, dials: Table) -> str | None:
+    def explain_explosion(self, world: World, state: State, dials: Singles) -> str | None:
         return blowups.explain(world, state, dials)
 
     def _rule(self, fields: tuple[str, ...]) -> DeclaredRule:
