@@ -119,6 +119,16 @@ class Family(ABC):
         """Where this run stopped being finite, if the family can tell."""
         return None
 
-    def ailment(self, world: World, start: State) -> str | None:
+    def rejection_reason(self, world: World, start: State) -> str | None:
         """Why these laws lack the family's phenomenon and must be redrawn, if they do."""
         return None
+
+    ailment = rejection_reason  # Its name in release 0.1.
+
+    def __init_subclass__(cls) -> None:
+        """A subclass may override that method under either name, and call it by either."""
+        super().__init_subclass__()
+        names = "rejection_reason", "ailment"
+        for name, other in (names, names[::-1]):
+            if name in vars(cls):
+                setattr(cls, other, vars(cls)[name])

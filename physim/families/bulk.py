@@ -1,6 +1,6 @@
-"""Bulk matter: cells that copy their company, in regions that each act as one switch.
+"""Bulk matter: cells that copy their surroundings, in regions that each act as one switch.
 
-spin ← spin + speed · (tanh(J · (spin + company) / 2 + bias + push + noise) − spin)
+spin ← spin + speed · (tanh(J · (spin + local mean) / 2 + bias + push + noise) − spin)
 """
 
 from collections.abc import Mapping, Sequence
@@ -32,7 +32,7 @@ from physim.engine.world import World
 ORDERED = 0.35  # A region whose mean spin is further than this from 0 is on a branch.
 
 
-def company(spin: Plane, region: Plane, cohesion: Value, reach: Value) -> Value:
+def local_mean(spin: Plane, region: Plane, cohesion: Value, reach: Value) -> Value:
     """The neighbours' spin, blended with the region's and then the lattice's."""
     neighbours = sum(
         where((theirs < region) | (theirs > region), spin, other)
@@ -54,7 +54,7 @@ def align(
     reach: Constant,
     noise: Constant,
 ) -> Updates:
-    pull = coupling / 2 * (spin + company(spin, region, cohesion, reach))
+    pull = coupling / 2 * (spin + local_mean(spin, region, cohesion, reach))
     return {"spin": spin + speed * (tanh(pull + bias + push + noise * jolt) - spin)}
 
 
@@ -71,7 +71,7 @@ class Bulk(Family):
     title = "Bulk matter"
     description = (
         "Each cell holds a spin x between −1 and 1. At speed s, it leans toward a bias b and its "
-        "company c: its neighbours, its region and, faintly, the whole lattice. When the coupling "
+        "local mean c: of its neighbours, its region and, faintly, the lattice. When the coupling "
         "J is above 1, agreement feeds itself. Hundreds of cells then act as one switch, with two "
         "stable branches and a memory of the last strong push."
     )
@@ -85,8 +85,8 @@ class Bulk(Family):
     parameters: Mapping[str, Parameter] = {
         "regions": Parameter("number of regions", 1, 16, default=1, whole=True),
         "coupling": Parameter("J, the pull toward agreement", 0, 4),
-        "cohesion": Parameter("κ, the region's share of a cell's company", 0, 1, default=0.55),
-        "reach": Parameter("ρ, the lattice's share of a cell's company", 0, 1, default=0),
+        "cohesion": Parameter("κ, the region's share of a cell's local mean", 0, 1, default=0.55),
+        "reach": Parameter("ρ, the lattice's share of a cell's local mean", 0, 1, default=0),
         "fastest": Parameter("s in the fastest region", 0.001, 1, default=1),
         "slowest": Parameter("s in the slowest region", 0.001, 1, default=1),
         "tilt": Parameter("the largest bias b of a region", 0, 1, default=0),
@@ -125,7 +125,7 @@ class Bulk(Family):
             for number, mean in enumerate(region_means(world, values).T, start=1)
         }
 
-    def ailment(self, world: World, start: State) -> str | None:
+    def rejection_reason(self, world: World, start: State) -> str | None:
         spins = region_means(world, world.named(start.fields)["spin"])
         return None if np.abs(spins).min() > ORDERED else "a region was on neither branch"
 

@@ -72,7 +72,7 @@ class Fatigue(Bulk):
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
         return {"spin": 1.0, "fatigue": rng.uniform(-0.2, 0.2)}
 
-    def ailment(self, world: World, start: State) -> str | None:
+    def rejection_reason(self, world: World, start: State) -> str | None:
         rest = world.run(start, np.zeros((WATCH_TICKS, world.dials)), frame_stride=50)
         spins = region_means(world, world.named(rest.frames)["spin"])
         swings = (spins.max(axis=0) > 0.3) & (spins.min(axis=0) < -0.3)

@@ -27,8 +27,8 @@ from physim.engine.symbols import (
     laplacian,
 )
 from physim.engine.world import World
-from physim.families.census import count_objects
-from physim.families.spots import gray_scott, nucleate, shaken
+from physim.families.counting import count_objects
+from physim.families.spots import gray_scott, nucleate, with_relative_noise
 
 GRAZED = 0.026  # The resource in a start. A full larder would set off a boom and a crash.
 BODY_GAUGES = 0.25  # The share of gauges that sense tissue alone, and so single organisms.
@@ -56,7 +56,7 @@ def grazing(
     left, grown = gray_scott(substrate, tissue, resource, kill)
     return {
         "substrate": left,
-        "tissue": shaken(grown, noise * jolt),
+        "tissue": with_relative_noise(grown, noise * jolt),
         "resource": regrown(resource, regrowth + regrowth * supply, capacity, appetite * tissue),
     }
 
@@ -132,7 +132,7 @@ class Grazing(Family):
             "resource: share of capacity": fullness,
         }
 
-    def ailment(self, world: World, start: State) -> str | None:
+    def rejection_reason(self, world: World, start: State) -> str | None:
         fields = world.named(start.fields)
         for name in self.species:
             if self.founders(world, name) and count_objects(fields[name]) < FEWEST:

@@ -32,8 +32,10 @@ from physim.engine.symbols import (
     where,
 )
 from physim.engine.world import World
-from physim.families.census import ALIVE, count_objects
-from physim.families.gene_pool import (
+from physim.families.counting import ALIVE, count_objects
+from physim.families.grazing import pasture, regrown
+from physim.families.spots import gray_scott, nucleate, with_relative_noise
+from physim.families.traits import (
     EXPRESSION,
     STORMS,
     expressed,
@@ -41,8 +43,6 @@ from physim.families.gene_pool import (
     trait_modes,
     trait_view,
 )
-from physim.families.grazing import pasture, regrown
-from physim.families.spots import gray_scott, nucleate, shaken
 
 FERTILE = 1e-3  # Thinner tissue than this passes nothing on.
 FEWEST = 12
@@ -83,7 +83,7 @@ def heredity(
     pace = regrowth * (1 - severity * storm) * (1 + supply)
     return {
         "substrate": left,
-        "tissue": shaken(grown, noise * jolt),
+        "tissue": with_relative_noise(grown, noise * jolt),
         "resource": regrown(resource, pace, capacity, (appetite + greed * acting) * tissue),
         "trait": inherited(trait, tissue, mutation * slip),
         "scent": scent + 0.2 * laplacian(scent) + 0.02 * tissue * (trait - scent),
@@ -165,7 +165,7 @@ class Heredity(Family):
             "resource: mean": fields["resource"].mean(axis=(-2, -1)),
         }
 
-    def ailment(self, world: World, start: State) -> str | None:
+    def rejection_reason(self, world: World, start: State) -> str | None:
         organisms = count_objects(world.named(start.fields)["tissue"])
         return None if organisms >= FEWEST else f"fewer than {FEWEST} organisms lived"
 

@@ -33,7 +33,7 @@ from physim.engine.symbols import (
     where,
 )
 from physim.engine.world import World
-from physim.families.gene_pool import (
+from physim.families.traits import (
     EXPRESSION,
     STORMS,
     expressed,
@@ -185,7 +185,7 @@ class Ledger(Family):
             "resource: mean": fields["resource"].mean(axis=lattice),
         }
 
-    def ailment(self, world: World, start: State) -> str | None:
+    def rejection_reason(self, world: World, start: State) -> str | None:
         cycle = np.zeros((round(min(world.parameters["period"], 4000)), world.dials))
         tissue = world.named(world.run(start, cycle).state.fields)["tissue"]
         return None if (tissue > VIABLE).mean() > 0.01 else "life died out at rest"

@@ -15,7 +15,7 @@ from physim.engine.symbols import Beat, Constant, Drive, Field, Kick, Map, Updat
 from physim.engine.world import World
 from physim.families import waves
 from physim.families.grazing import Grazing, regrown
-from physim.families.spots import gray_scott, shaken
+from physim.families.spots import gray_scott, with_relative_noise
 
 LAYERS = ("wave (spark / 10)", "tissue")
 
@@ -46,7 +46,7 @@ def rain(
     regrowth = where(spark > 0, drizzle + downpour, drizzle)
     return {
         "substrate": left,
-        "tissue": shaken(grown, noise * jolt),
+        "tissue": with_relative_noise(grown, noise * jolt),
         "resource": regrown(resource, regrowth, capacity, appetite * tissue),
         "spark": sparks,
         "recovery": recovered,

@@ -11,7 +11,7 @@ from physim.engine.family import Parameter, View
 from physim.engine.symbols import Constant, Drive, Field, Kick, Updates
 from physim.engine.world import World
 from physim.families.grazing import BODY_GAUGES, Grazing, pasture, regrown
-from physim.families.spots import gray_scott, shaken
+from physim.families.spots import gray_scott, with_relative_noise
 
 VARIANTS = ("greedy", "frugal")
 
@@ -37,9 +37,9 @@ def rivals(
     demand = greedy_appetite * greedy + frugal_appetite * frugal
     return {
         "greedy_substrate": greedy_left,
-        "greedy": shaken(greedy_grown, noise * jolt),
+        "greedy": with_relative_noise(greedy_grown, noise * jolt),
         "frugal_substrate": frugal_left,
-        "frugal": shaken(frugal_grown, noise * jolt),
+        "frugal": with_relative_noise(frugal_grown, noise * jolt),
         "resource": regrown(resource, regrowth + regrowth * supply, capacity, demand),
     }
 

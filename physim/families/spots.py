@@ -26,7 +26,7 @@ from physim.engine.symbols import (
     maximum,
 )
 from physim.engine.world import World
-from physim.families.census import count_objects
+from physim.families.counting import count_objects
 
 # A floor far below anything that can grow. It keeps decaying tissue clear of slow denormals.
 TRACE = 1e-12
@@ -44,7 +44,7 @@ def gray_scott(substrate: Plane, tissue: Plane, feed: Value, kill: Value) -> tup
     )
 
 
-def shaken(tissue: Value, noise: Value) -> Value:
+def with_relative_noise(tissue: Value, noise: Value) -> Value:
     """Noise in proportion to the tissue, so that it cannot create any in an empty place."""
     return maximum(tissue + noise * tissue, TRACE)
 
@@ -68,7 +68,7 @@ def spots(
     left, grown = gray_scott(substrate, tissue, feed + supply, balanced_kill(feed, kill))
     north, south, west, east = tissue.neighbours
     carried = drift_south / 2 * (north - south) + drift_east / 2 * (west - east)
-    return {"substrate": left, "tissue": shaken(grown + carried, noise * jolt)}
+    return {"substrate": left, "tissue": with_relative_noise(grown + carried, noise * jolt)}
 
 
 def nucleate(
@@ -161,7 +161,7 @@ class Spots(Family):
                     modes[f"row: {label}"], modes[f"column: {label}"] = position.T
         return modes
 
-    def ailment(self, world: World, start: State) -> str | None:
+    def rejection_reason(self, world: World, start: State) -> str | None:
         later = world.run(start, np.zeros((WATCH_TICKS, world.dials))).state
         for name, noun in self.species.items():
             counts = {int(count_objects(world.named(at.fields)[name])) for at in (start, later)}

@@ -11,7 +11,7 @@ from physim.engine.family import Parameter, View
 from physim.engine.geometry import Floats
 from physim.engine.symbols import Constant, Drive, Field, Kick, Updates
 from physim.engine.world import World
-from physim.families.spots import Spots, balanced_kill, gray_scott, nucleate, shaken
+from physim.families.spots import Spots, balanced_kill, gray_scott, nucleate, with_relative_noise
 
 
 def hosts_and_tenants(
@@ -35,9 +35,9 @@ def hosts_and_tenants(
     tenant_left, tenants = gray_scott(tenant_substrate, tenant, feed + tenant_supply, tenant_kill)
     return {
         "host_substrate": host_left,
-        "host": shaken(hosts, noise * host_jolt),
+        "host": with_relative_noise(hosts, noise * host_jolt),
         "tenant_substrate": tenant_left,
-        "tenant": shaken(tenants, noise * tenant_jolt),
+        "tenant": with_relative_noise(tenants, noise * tenant_jolt),
     }
 
 

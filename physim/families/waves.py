@@ -127,7 +127,7 @@ class Waves(Family):
             "phase: turns, at the pacemaker": np.arctan2(recovery - 0.3, spark) / (2 * np.pi) % 1,
         }
 
-    def ailment(self, world: World, start: State) -> str | None:
+    def rejection_reason(self, world: World, start: State) -> str | None:
         period = world.parameters["period"]
         ticks = round(min(2 * period, 2000))
         rest = world.run(start, np.zeros((ticks, world.dials)), frame_stride=max(1, ticks // 40))

@@ -6,7 +6,7 @@ import numpy as np
 
 from physim.engine.state import State
 from physim.engine.world import World
-from physim.families.gene_pool import EXTINCT
+from physim.families.traits import EXTINCT
 from physim.interface.program import Segment
 from physim.laws.captions import preview
 from physim.laws.claims import falls, rises, stays

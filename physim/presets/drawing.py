@@ -43,16 +43,16 @@ def draw_world(preset: Preset, seed: int = 0, salt: str = "") -> World:
         world = _draw(preset, int(seed), salt, redraws)
         try:
             start = world.start("health")
-            ailment = world.family.ailment(world, start)
+            reason = world.family.rejection_reason(world, start)
         except ExplodedError as error:
             if preset.system and redraws == MAX_DRAWS - 1:
                 raise PhysimError(f"{preset.id}: {error}") from None
-            ailment = "the fields did not stay finite"
-        if ailment is None:
+            reason = "the fields did not stay finite"
+        if reason is None:
             return _with_dead_gauges_disguised(world, start)
     raise PhysimError(
         f"{preset.id}: parameters: none of {MAX_DRAWS} draws gave a healthy world. "
-        f"In the last, {ailment}."
+        f"In the last, {reason}."
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from physim.families.gene_pool import EXTINCT, trait_modes
+from physim.families.traits import EXTINCT, trait_modes
 from tests.engine.support import world_and_start
 
 

@@ -21,7 +21,7 @@ from physim.engine.symbols import (
     where,
 )
 from physim.engine.world import World
-from physim.families.census import count_objects
+from physim.families.counting import count_objects
 from tests.engine.support import bare_world, world_and_start
 
 BACK_ENDS = pytest.mark.parametrize("back_end", [World.stepper, ReferenceStepper])
