@@ -1,7 +1,9 @@
-"""How many processors this process can keep busy."""
+"""How many processors, and how much memory, this process can use."""
 
+import contextlib
 import math
 import os
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -13,22 +15,37 @@ def available_cores() -> int:
     return math.ceil(min(cores, cgroup_quota()))
 
 
+def memory_limit(root: Path = Path("/")) -> float:
+    """The machine's memory in bytes, or less if a container allows less."""
+    limits = [math.inf]
+    with contextlib.suppress(AttributeError, ValueError, OSError):  # Windows does not tell.
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    groups = _settings(root, "memory", ["memory.limit_in_bytes"], ["memory.max"])
+    return min(limits + [limit for (limit,) in groups])
+
+
 @cache
 def cgroup_quota(root: Path = Path("/")) -> float:
-    """The tightest quota, in cores, on this process's control group and those above it."""
-    quotas = [math.inf]
+    """The tightest quota, in cores."""
+    groups = _settings(root, "cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"], ["cpu.max"])
+    return min((quota / period for quota, period in groups), default=math.inf)
+
+
+def _settings(
+    root: Path, controller: str, files_of_v1: list[str], files_of_v2: list[str]
+) -> Iterator[list[int]]:
+    """The numbers in those files, for each control group around this process that sets a limit."""
     for line in _read(root / "proc/self/cgroup").splitlines():
         _, controllers, group = line.split(":", 2)
-        if controllers and "cpu" not in controllers.split(","):
+        if controllers and controller not in controllers.split(","):
             continue
-        names = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+        names = files_of_v1 if controllers else files_of_v2
         # A container may be told the host's path, yet see its own group at the top.
         for level in (path := Path(group.lstrip("/")), *path.parents):
             folder = root / "sys/fs/cgroup" / controllers / level
             words = " ".join(_read(folder / name) for name in names).split()
-            if len(words) == 2 and words[0].isdigit():
-                quotas.append(int(words[0]) / int(words[1]))
-    return min(quotas)
+            if words and all(word.isdigit() for word in words):
+                yield [int(word) for word in words]
 
 
 def _read(path: Path) -> str:

@@ -33,3 +33,10 @@ def test_a_quota_limits_the_cores_of_a_large_host(monkeypatch, quota, cores):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
     monkeypatch.setattr(processors, "cgroup_quota", lambda: quota)
     assert processors.available_cores() == cores
+
+
+def test_a_container_limits_memory(tmp_path):
+    for name, text in {"proc/self/cgroup": "0::/", "sys/fs/cgroup/memory.max": "4096"}.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+    assert processors.memory_limit(tmp_path) == 4096 < processors.memory_limit()

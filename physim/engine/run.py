@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from physim.engine.geometry import Singles
 from physim.engine.state import State
 from physim.errors import ExplodedError, PhysimError, quoted
+from physim.processors import memory_limit
 
 if TYPE_CHECKING:
     from physim.engine.world import World
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 CHUNK_TICKS = 4096
 CHUNK_BYTES = 2**20
 MAX_FRAME_BYTES = 4 * 2**30
+_SURE_TO_FIT = 2**26
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +45,10 @@ def record_run(
     world: World, state: State, dials: Singles, mode_stride: int | None, frame_stride: int | None
 ) -> Run:
     ticks = len(dials)
-    mode_ticks = _sample_ticks("mode_stride", mode_stride, ticks)
-    frame_ticks = _sample_ticks("frame_stride", frame_stride, ticks)
-    if len(frame_ticks) * state.fields.nbytes > MAX_FRAME_BYTES:
-        raise PhysimError(f"frame_stride: {len(frame_ticks):,} frames are over the limit of 4 GiB")
+    mode_ticks, frame_ticks = (
+        np.arange(0, ticks + 1, stride) if stride else np.zeros(0, np.int64)
+        for stride in (mode_stride, frame_stride)
+    )
     gauges = np.empty((ticks, world.gauges), np.float32)
     apparatus = np.empty((ticks, len(state.apparatus)), np.float32)
     modes = np.empty((len(mode_ticks), len(world.mode_names) if mode_stride else 0), np.float32)
@@ -80,9 +82,38 @@ def record_run(
     return Run(dials, gauges, apparatus, end, modes, mode_ticks, frames, frame_ticks)
 
 
-def _sample_ticks(name: str, stride: int | None, ticks: int) -> NDArray[np.int64]:
+def check_size(
+    world: World, ticks: int, runs: int, mode_stride: int | None, frame_stride: int | None
+) -> None:
+    """Refuses runs whose tables would not fit in memory, before any time is spent on them."""
+    samples = _samples("mode_stride", mode_stride, ticks)
+    frames = _samples("frame_stride", frame_stride, ticks)
+    frame_bytes = 4 * frames * len(world.field_names) * world.side**2
+    if frame_bytes > MAX_FRAME_BYTES:
+        raise PhysimError(f"frame_stride: {frames:,} frames are over the limit of 4 GiB")
+    mode_bytes = samples and samples * (4 * len(world.mode_names) + 8)
+    output_bytes = 4 * ticks * (world.gauges + len(world.wiring.devices)) + mode_bytes + frame_bytes
+    needed = 4 * ticks * world.dials + runs * output_bytes
+    if needed > _SURE_TO_FIT and not _fits(needed):
+        raise PhysimError(
+            f"program: {ticks:,} ticks of {world.dials} dials and {world.gauges} gauges"
+            + (f" from {runs:,} starts" if runs > 1 else "")
+            + f" need {needed / 2**30:,.1f} GiB of memory, which this process cannot have. "
+            "Run fewer ticks at a time."
+        )
+
+
+def _fits(size: int) -> bool:
+    try:
+        np.empty(size, np.uint8)  # Untouched, so free of cost, but a cap on addresses refuses it.
+    except MemoryError:
+        return False
+    return size < memory_limit()
+
+
+def _samples(name: str, stride: int | None, ticks: int) -> int:
     if stride is None:
-        return np.zeros(0, np.int64)
+        return 0
     if not isinstance(stride, int | np.integer) or not 1 <= stride < 2**31:
         raise PhysimError(f"{name}: must be a whole number of ticks from 1, not {quoted(stride)}")
-    return np.arange(0, ticks + 1, stride)
+    return ticks // int(stride) + 1

@@ -17,7 +17,7 @@ from physim.engine.backends.machine import Machine, pack
 from physim.engine.family import Clock, Family, Fields, Layout
 from physim.engine.geometry import Singles
 from physim.engine.ports import Wiring
-from physim.engine.run import Run, record_run
+from physim.engine.run import Run, check_size, record_run
 from physim.engine.state import State
 from physim.errors import PhysimError, quoted, suggestion
 from physim.interface.program import Program, parse_program
@@ -86,7 +86,8 @@ class World:
         frame_stride: int | None = None,
     ) -> Run:
         """Runs a program, or an array of ticks by dials. Strides ask for modes and frames."""
-        return record_run(self, state, self._expand(program), mode_stride, frame_stride)
+        dials = self._expand(program, 1, mode_stride, frame_stride)
+        return record_run(self, state, dials, mode_stride, frame_stride)
 
     def ensemble(
         self,
@@ -97,7 +98,8 @@ class World:
         mode_stride: int | None = None,
     ) -> list[Run]:
         """The same program from each state, on all cores unless `threads` says otherwise."""
-        dials = self._expand(program)
+        states = list(states)
+        dials = self._expand(program, len(states), mode_stride, None)
         return self._in_threads(
             lambda state: record_run(self, state, dials, mode_stride, None), states, threads
         )
@@ -202,10 +204,15 @@ class World:
     def _identity(self) -> str:
         return derive(self.secret, "identity", self.version).hex()[:32]
 
-    def _expand(self, program: Any) -> Singles:
-        if not isinstance(program, np.ndarray | Program):
+    def _expand(self, program: Any, runs: int, *strides: int | None) -> Singles:
+        if isinstance(program, np.ndarray):
+            dials = self.dial_table(program)
+            check_size(self, len(dials), runs, *strides)
+            return dials
+        if not isinstance(program, Program):
             program = parse_program(program, self.dials, MAX_TICKS)
-        return self.dial_table(program.expand() if isinstance(program, Program) else program)
+        check_size(self, program.ticks, runs, *strides)
+        return self.dial_table(program.expand())
 
     def _in_threads(
         self, job: Callable[[Item], Result], items: Iterable[Item], threads: int | None
