@@ -20,6 +20,10 @@ class GasEnvironment(Environment):
     Settings = Settings
     metrics = ("changes", "area", "population", "flips")
     step_unit = "generations"
+    explanation = (
+        "The reward of CA Gas is its formula at the last generation: by default, every change of "
+        "a cell, divided by the area of the box around all cells that ever lived."
+    )
 
     def __init__(self, settings: Any) -> None:
         super().__init__(settings)

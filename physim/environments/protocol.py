@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -28,6 +29,8 @@ class Result:
     story: Story = field(default_factory=Story)
     about: Json = field(default_factory=dict)
     """Versions and conditions, for a harness's log."""
+    bounded: dict[str, float] = field(default_factory=dict)
+    """From 0 to 1, each of the scores that this episode offered. See `bounded_reward`."""
 
 
 class Session(ABC):
@@ -37,6 +40,11 @@ class Session(ABC):
     """Makes what an agent is given. It is pickled for the agent's process, so it has no secret."""
     briefing: Any = None
     """Public facts, for agents that have a parameter of this name."""
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether the episode has ended, so that its score can never change."""
+        return False
 
     @abstractmethod
     def handle(self, message: Any) -> Json:
@@ -69,6 +77,11 @@ class Environment(ABC):
     scoring_version: ClassVar[int] = 1
     references: ClassVar[tuple[str, ...]] = ()
     """Scores that only the evaluator can earn, which `reference` gives."""
+
+    explanation: ClassVar[str] = "Higher rewards are better."
+    """What the first score means, in a sentence for reports."""
+    disclosures: ClassVar[Mapping[str, tuple[str, str]]] = {}
+    """What a built-in agent or reference is told that others are not: in short, and in full."""
 
     id: str
     version: int = 1
@@ -119,7 +132,7 @@ class Environment(ABC):
     def begin(
         self, seed: int, salt: str | None = None, transcript: Path | None = None, threads: int = 1
     ) -> Session:
-        """A new episode. The salt defaults to PHYSIM_SALT."""
+        """An episode, resumed if the transcript exists. The salt defaults to PHYSIM_SALT."""
 
     @abstractmethod
     def opening(self, seed: int) -> str:
@@ -129,12 +142,40 @@ class Environment(ABC):
     def dialogue(self, client: Any, max_turns: int | None, max_tokens: int | None) -> Dialogue:
         """A model's conversation with a session's client, within a harness's own limits."""
 
+    def check(self) -> None:  # noqa: B027
+        """Raise PhysimError if this machine cannot play it."""
+
+    @property
+    def conditions(self) -> Json:
+        """Further fields of its records: `track`, `tools_off` and `budget_scale`."""
+        return {}
+
     def reference(self, name: str, seed: int, salt: str, threads: int) -> Result:
         raise PhysimError(f"{self.id} has no reference {quoted(name)}")
 
     def relocated(self) -> Self:
         """Itself, fit to run on a machine that cannot see the user's files."""
         return self
+
+
+def check_weights(kind: type[Environment], weights: Mapping[str, float]) -> None:
+    for name, weight in weights.items():
+        if name not in kind.scores:
+            raise PhysimError(f"weights: {quoted(name)} is not one of {', '.join(kind.scores)}")
+        if not (isinstance(weight, int | float) and 0 <= weight < math.inf):
+            raise PhysimError(f"weights: {name} must be a number from 0 up, not {quoted(weight)}")
+    if not any(weights.values()):
+        raise PhysimError("weights: at least one must be above 0")
+
+
+def bounded_reward(result: Result, weights: Mapping[str, float]) -> float:
+    """A reward from 0 to 1: the weighted mean of the bounded scores.
+
+    A part that the episode did not offer, such as a preparation, gives its weight to the others.
+    """
+    total = sum(weights.get(name, 0) for name in result.bounded)
+    earned = sum(weights.get(name, 0) * score for name, score in result.bounded.items())
+    return earned / total if total else 0.0
 
 
 def digest(content: Any) -> str:

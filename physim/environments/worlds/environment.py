@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, Field, field_validator
 
@@ -51,6 +51,21 @@ class WorldEnvironment(Environment):
     scoring_version = SCORING_VERSION
     references = tuple(references.REFERENCES)
     system_prompt = SYSTEM_PROMPT
+    explanation = (
+        "A prediction score of 1 is the true distribution, and 0 is knowing the gauge but nothing "
+        "about the dials."
+    )
+    disclosures: ClassVar[Mapping[str, tuple[str, str]]] = {
+        "theorist": (
+            "form of law",
+            "theorist holds the true form of the rule of each built-in world, and constants near "
+            "the hidden ones. It shows that a known form can be fitted, not that it can be found.",
+        ),
+        **dict.fromkeys(
+            references,
+            ("true world", "References are computed from the true world. They are not agents."),
+        ),
+    }
 
     def __init__(self, settings: WorldSettings) -> None:
         super().__init__(settings)

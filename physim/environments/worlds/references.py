@@ -5,6 +5,7 @@ from collections.abc import Callable
 from physim.engine.world import World
 from physim.environments.protocol import Result
 from physim.environments.story import Story
+from physim.environments.worlds.bounded import bounded_scores
 from physim.environments.worlds.story import tell
 from physim.evaluator import Report, references
 from physim.evaluator.truth import TruthCache
@@ -25,7 +26,7 @@ _LONGEST_FINDING = 500
 def play(name: str, preset: Preset, world: World, threads: int) -> Result:
     if name != LAW_CHECK:
         report = REFERENCES[name](preset, world, TruthCache(world, preset.contracts, threads))
-        return Result(report.summary(), tell([], report))
+        return Result(report.summary(), tell([], report), bounded=bounded_scores(report, False))
     verdict = examine(law_of(preset), world)
     details = {
         "redraws": world.redraws,

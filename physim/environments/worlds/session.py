@@ -4,6 +4,7 @@ from typing import Any
 
 from physim.agents.briefing import BriefedPreparation, BriefedQuestion, Briefing
 from physim.environments.protocol import Json, Result, Session
+from physim.environments.worlds.bounded import bounded_scores
 from physim.environments.worlds.story import tell
 from physim.evaluator import Episode
 from physim.interface.client import Client
@@ -19,6 +20,10 @@ class WorldSession(Session):
         self.episode, self.client, self.briefing = episode, Client, briefing_for(episode.preset)
         episode.transcript.series_kept = _SERIES_VALUES_KEPT
 
+    @property
+    def is_finished(self) -> bool:
+        return self.episode.phase == "finished"
+
     def handle(self, message: Any) -> Json:
         return self.episode.handle(message)
 
@@ -26,9 +31,10 @@ class WorldSession(Session):
         report, transcript = self.episode.conclude(), self.episode.transcript
         header = transcript.header.model_dump(exclude={"format", "version"})
         figures = header | report.summary() | {"ticks_used": self.episode.ticks_used}
+        bounded = bounded_scores(report, "submit_theory" not in header.get("tools_off", ()))
         file = str(transcript.path) if transcript.path else None
         about = header | {"strata": figures["strata"], "transcript": file}
-        return Result(figures, tell(transcript.entries, report), about)
+        return Result(figures, tell(transcript.entries, report), about, bounded)
 
     def close(self) -> None:
         self.episode.close()

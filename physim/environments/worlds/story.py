@@ -27,7 +27,7 @@ def tell(steps: Sequence[Entry], report: Report) -> Story:
     code = {r.get("id"): r["code"] for r in requests if r["op"] in ("answer_prep", "submit_theory")}
     by_measure: dict[str, list[QuestionResult]] = defaultdict(list)
     for question in report.questions:
-        by_measure[_measure_in_words(question.contract)].append(question)
+        by_measure[measure_in_words(question.contract)].append(question)
     asked = sorted({question.contract.channel for question in report.questions})
     return Story(
         actions=[action for step in steps if (action := _action(step, asked))],
@@ -39,7 +39,7 @@ def tell(steps: Sequence[Entry], report: Report) -> Story:
         goals=[
             PreparationStory(
                 title=(
-                    f"{_measure_in_words(goal.contract)}: between {goal.contract.band[0]:g} and "
+                    f"{measure_in_words(goal.contract)}: between {goal.contract.band[0]:g} and "
                     f"{goal.contract.band[1]:g}, after {goal.contract.ticks} ticks of steering "
                     f"and {goal.contract.hold} of rest"
                 ),
@@ -87,7 +87,7 @@ def _compared(result: QuestionResult) -> Comparison:
     )
 
 
-def _measure_in_words(measure: Measure) -> str:
+def measure_in_words(measure: Measure) -> str:
     what = {
         "mean": "mean",
         "sd": "standard deviation",
