@@ -18,7 +18,7 @@ WORLD = (
     "print(world.run(world.start(), [physim.hold(9, [1] * world.dials)]).gauges.tolist())"
 )
 LIFE = (
-    "import numpy as np; from physim.life.compiling import kernel; from physim.life import bits;"
+    "import numpy as np; from physim.compiling import kernel; from physim.life import bits;"
     "print(kernel(bits.row_sum.py_func)(*np.uint64([1, 255, 3])))"
 )
 DAMAGES = {

@@ -5,8 +5,9 @@ from typing import Any
 
 from physim.agents.baselines import guess, pooled, resting
 from physim.agents.lookup import lookup
+from physim.agents.scientist import scientist
 from physim.agents.theorists import theorist
 
 BASELINES: dict[str, Callable[..., Any]] = {
-    agent.__name__: agent for agent in (guess, resting, pooled, lookup, theorist)
+    agent.__name__: agent for agent in (guess, resting, pooled, lookup, theorist, scientist)
 }

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from physim.compiling import kernel
 from physim.life import plane
-from physim.life.compiling import kernel
 from physim.life.direct import step, toggle
 from physim.life.game import CAGas
 from physim.life.plane import BOTTOM, LEFT, RIGHT, TOP, Integers

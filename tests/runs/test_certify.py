@@ -41,13 +41,13 @@ def test_a_failed_law_is_shown_with_what_was_measured():
 
 @pytest.mark.slow
 def test_a_users_preset_is_certified_only_if_its_contracts_need_its_law(inline, here, monkeypatch):
-    without_theorist = [name for name in WorldEnvironment.ladder() if name != "theorist"]
-    monkeypatch.setattr(WorldEnvironment, "ladder", lambda: without_theorist)
+    quick = [name for name in WorldEnvironment.ladder() if name not in ("theorist", "scientist")]
+    monkeypatch.setattr(WorldEnvironment, "ladder", lambda: quick)
     result = physim("certify", "small.toml", "--seeds", "500", "--json")
     verdict = json.loads(result.stdout)
     checks = {check["name"]: check["passed"] for check in verdict["checks"]}
     assert checks["law"] and checks["contracts need the law"] and checks["redraws"]
-    assert {row["agent"] for row in verdict["ladder"]} == set(without_theorist)
+    assert {row["agent"] for row in verdict["ladder"]} == set(quick)
     assert result.exit_code == (0 if verdict["certified"] else 1)
 
     # While the dials are held hard over, it makes no difference whether the world remembers.

@@ -1,4 +1,4 @@
-"""Compiles the Life kernels once, and keeps the machine code in the user's cache folder."""
+"""Compiles numba kernels once, and keeps the machine code in the user's cache folder."""
 
 import pickle
 import sys
@@ -13,20 +13,20 @@ from physim.sources import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-MACHINE_CODE = Cache("life", 128 * 2**20)
+MACHINE_CODE = Cache("numba", 128 * 2**20)
 # numba's annotations leave out some of its options.
 _njit: Any = numba.njit
 
 
-def kernel_helper(function: Function) -> Function:
+def kernel_helper(function: Function, **options: object) -> Function:
     """A function that only kernels call. It cannot allocate, so it counts no references."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options |= {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, _njit(function, **options))
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, allocates: bool = False, **options: object) -> Function:
     """Like `kernel_helper`, but called from Python, and cached on disk."""
-    compiled = _njit(function, _nrt=False, no_cfunc_wrapper=True)
+    compiled = _njit(function, _nrt=allocates, no_cfunc_wrapper=True, **options)
     compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
 

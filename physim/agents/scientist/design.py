@@ -1,0 +1,67 @@
+"""Experiments: random programs at first, and then those on which the models disagree most."""
+
+import numpy as np
+
+from physim.agents.scientist.equations import Equations
+from physim.agents.scientist.forecasting import simulate
+from physim.agents.scientist.simulator import STEP, Simulator
+from physim.agents.survey import Floats, block_means
+
+_CANDIDATES = 96
+_COPIES = 3
+_WINDOW = 90
+
+
+def wiring_of(equations: Equations) -> Floats:
+    """Inputs by dials: each dial's sign on the input that it moves most, or on one of its own."""
+    found = [weights / np.abs(weights).max() for weights in equations.inputs.values()]
+    weights = np.array([*found, *(1e-3 * np.eye(equations.dials))])
+    wiring = np.sign(weights) * (np.abs(weights).argmax(axis=0) == np.arange(len(weights))[:, None])
+    return np.asarray(wiring[wiring.any(axis=1)])
+
+
+def random_program(ticks: int, wiring: Floats, rng: np.random.Generator) -> Floats:
+    """Ticks by dials: holds, rests, trains of pulses and ramps, of widely different lengths."""
+    parts, setting = list[Floats](), np.zeros(wiring.shape[1])
+    while sum(map(len, parts)) < ticks:
+        kind, before, setting = rng.random(), setting, _setting(wiring, rng)
+        if rng.random() < 0.2:
+            setting = np.where(setting == 0, before, setting)
+        shape = np.ones(int(np.exp(rng.uniform(np.log(20), np.log(400)))))
+        if kind < 0.3 and (before.any() or not parts):
+            setting = 0 * setting
+        elif kind > 0.9:
+            shape = np.linspace(*rng.permutation([rng.choice([-1, 0, 0]), 1]), 80 + len(shape))
+        elif kind > 0.8:
+            period = int(np.exp(rng.uniform(np.log(20), np.log(120))))
+            shape = 1.0 * (np.arange(80 + len(shape)) % period < period * rng.uniform(0.2, 0.6))
+        parts.append(np.outer(shape, setting))
+    return np.concatenate(parts)[:ticks].round(3)
+
+
+def _setting(wiring: Floats, rng: np.random.Generator) -> Floats:
+    """A few dials alone, or whole inputs together. Many are at the end of their range."""
+    groups = wiring if rng.random() < 0.6 else np.eye(wiring.shape[1])
+    most = len(groups) if groups is wiring else min(3, len(groups))
+    chosen = rng.permutation(len(groups))[: rng.integers(1, most + 1)]
+    levels = rng.choice([-1, 1], len(chosen)) * rng.uniform(0.1, 1.3, len(chosen)).clip(0, 1)
+    return np.asarray(levels @ groups[chosen])
+
+
+def disputed_programs(
+    count: int, ticks: int, wiring: Floats, models: list[Simulator], rng: np.random.Generator
+) -> Floats:
+    """Of many random programs, those whose outcomes differ most between models."""
+    programs = np.array([random_program(ticks, wiring, rng) for _ in range(_CANDIDATES)])
+    starts = rng.integers(len(models[0].starts), size=_CANDIDATES).repeat(_COPIES)
+    dials, outcomes = block_means(programs, STEP).repeat(_COPIES, axis=0), []
+    for model in models:
+        paths = simulate(model, model.starts[starts], dials, rng, noise=0)[
+            ..., : len(model.offsets)
+        ]
+        # Means and spreads over windows, since a mere drift in phase teaches little.
+        means, squares = (block_means(paths**power, _WINDOW // STEP) for power in (1, 2))
+        both = np.concatenate([means, np.sqrt((squares - means**2).clip(0))], axis=-1)
+        outcomes.append(both.reshape(_CANDIDATES, _COPIES, -1))
+    disputes = np.sqrt(np.concatenate(outcomes, axis=1).std(axis=1)).mean(axis=1)
+    return programs[np.argsort(-disputes)[:count]]

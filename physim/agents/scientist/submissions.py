@@ -1,0 +1,127 @@
+"""From fitted models to simulators, and from those to the code of a theory and of policies."""
+
+import inspect
+import json
+import re
+from types import ModuleType
+
+import numpy as np
+
+from physim.agents.scientist import controller, simulator
+from physim.agents.scientist.controller import Planner
+from physim.agents.scientist.equations import Equations
+from physim.agents.scientist.fitting import Filter, Objective
+from physim.agents.scientist.kernels import BLOCK, STEPS
+from physim.agents.scientist.simulator import STEP, Simulator
+from physim.agents.scientist.variables import Variables
+from physim.agents.survey import Floats, block_means
+from physim.interface.contracts import Preparation
+
+_WEIGHT_SAMPLES = 12
+_PLANNED_STARTS, _PLANS, _GENERATIONS = 12, 128, 6
+_MOST_REVISIONS = 8
+_POLICY_WORK = 600_000  # Terms times steps in a start's revisions: a fifth of the sandbox's time.
+
+_THEORY = """
+SIMULATORS = [Simulator(*each) for each in {simulators}]
+rng = np.random.default_rng()
+
+def init(history):
+    return Replay(SIMULATORS[rng.integers(len(SIMULATORS))], history, rng)
+
+def step(state, dials):
+    return state, state.tick(dials)
+"""
+
+_POLICY = """
+planner = Planner(Simulator(*{simulator}), {goal}, {wiring}, np.random.default_rng(0))
+controller = Controller(planner, {plans}, {revisions})
+
+def policy(t, y, mem):
+    return controller.act(t, y)
+"""
+
+
+def simulator_for(
+    base: Filter, variables: Variables, readings: Floats, rng: np.random.Generator
+) -> Simulator:
+    equations, data = base.model.equations, base.data
+    states = base.signals[..., 1 + equations.dials :][..., : len(equations.variables)]
+    states = np.r_[np.concatenate(states), base.smoothed_starts()]
+    margin = 0.15 * np.ptp(states, axis=0) + 0.02
+    known = np.concatenate(np.concatenate([data.seen, block_means(data.dials, STEPS)], axis=-1))
+    known, gauges = np.c_[np.ones(len(known)), known], np.concatenate(block_means(readings, BLOCK))
+    readout = np.linalg.lstsq(known, gauges)[0]
+    misfit = (gauges - known @ readout).var(axis=0) - variables.gauge_noise**2 / BLOCK
+    numbers = {
+        "weights": _sampled_weights(base, rng),
+        "starts": base.smoothed_starts(),
+        "noise": np.sqrt(base.model.noise() / STEPS),
+        "low": states.min(axis=0) - margin,
+        "high": states.max(axis=0) + margin,
+        "readout": readout,
+        "misfit": 0.7 * np.sqrt(misfit.clip(0)),
+        "gauge_noise": variables.gauge_noise,
+        "unmixing": variables.unmixing,
+        "offsets": variables.offsets,
+    }
+    return Simulator(equations.source(), numbers)
+
+
+def _sampled_weights(base: Filter, rng: np.random.Generator) -> Floats:
+    """From the Laplace approximation, for the weights in which the rates are linear."""
+    equations = base.model.equations
+    free = [at for at, each in enumerate(equations.terms) if each.node.startswith("dx")]
+    curvature, _ = Objective(base, base.model).quadratic(equations.weights, free)
+    powers, axes = np.linalg.eigh(curvature)
+    samples = np.tile(equations.weights, (_WEIGHT_SAMPLES, 1))
+    steps = rng.normal(size=(_WEIGHT_SAMPLES, len(free))) / np.sqrt(powers.clip(1)) @ axes.T
+    samples[:, free] += steps
+    return samples
+
+
+def theory_code(simulators: list[Simulator], equations: Equations) -> str:
+    """`equations` are printed at the top, for a reader."""
+    heading = "".join(f"# {line}\n" for line in equations.lines())
+    literals = f"[{', '.join(map(_literal, simulators))}]"
+    return heading + _source(simulator) + _THEORY.format(simulators=literals)
+
+
+def policy_code(
+    model: Simulator, wiring: Floats, goal: Preparation, rng: np.random.Generator
+) -> tuple[str, float]:
+    """A feedback policy, and the share of starts for which the model found a plan that passes."""
+    planner = Planner(model, goal.to_json(), wiring, rng)
+    starts = model.starts[
+        rng.permutation(max(len(model.starts), _PLANNED_STARTS)) % len(model.starts)
+    ]
+    states = starts[:_PLANNED_STARTS].repeat(_PLANS, axis=0).T.copy()
+    plans = planner.random_plans(_PLANNED_STARTS * _PLANS)
+    for _ in range(_GENERATIONS):
+        losses = planner.losses(plans, states, 0).reshape(_PLANNED_STARTS, _PLANS)
+        order = losses.argsort(axis=1)[:, :8] + _PLANS * np.arange(_PLANNED_STARTS)[:, None]
+        best = plans[order]
+        # Most variants come from a start's own best plans, and some from those of other starts.
+        parents = order[:, rng.integers(8, size=_PLANS) // rng.integers(1, 4, _PLANS)]
+        parents[:, -_PLANNED_STARTS:] = order[:, 0]
+        plans = planner.varied(plans[parents.ravel()])
+        plans[::_PLANS] = best[:, 0]
+    work = model.weights.shape[1] * (goal.ticks / 2 + goal.hold) / STEP
+    code = _POLICY.format(
+        simulator=_literal(model),
+        goal=goal.to_json(),
+        wiring=wiring.tolist(),
+        plans=np.concatenate(best[:, :2]).round(2).tolist(),
+        revisions=int(np.clip(_POLICY_WORK // work, 1, _MOST_REVISIONS)),
+    )
+    passing = np.sort(losses, axis=1)[:, 1] < 0.6
+    return _source(simulator) + _source(controller) + code, float(passing.mean())
+
+
+def _source(module: ModuleType) -> str:
+    return re.sub(r"(?m)^from physim\b.*\n", "", inspect.getsource(module))
+
+
+def _literal(model: Simulator) -> str:
+    numbers = {name: np.round(value, 6).tolist() for name, value in model.numbers.items()}
+    return json.dumps([model.source, numbers], separators=(",", ":"))
