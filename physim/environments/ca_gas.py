@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-from physim.agents.llm.chat import play_directly
+from physim.agents.llm.conversation import play_directly
 from physim.agents.llm.dialogue import Dialogue, Json, ToolReply
+from physim.agents.llm.options import ModelOptions
 from physim.environments.protocol import Agent, Environment, Result, Send, Session, digest
 from physim.environments.story import Story
 from physim.errors import PhysimError, quoted
-from physim.interface import lenient
 from physim.life import BASELINES, VERSION, CAGas, Settings, system_prompt, trim_viewports
 from physim.life.prompt import FLIP_TOOL
 
@@ -98,14 +98,31 @@ class FollowedGame(CAGas):
 class GasDialogue(Dialogue):
     """Each reply is one generation, with or without flips."""
 
-    tools: ClassVar[list[Json]] = [FLIP_TOOL.spec]
+    tools = [FLIP_TOOL.spec]  # noqa: RUF012
 
     def __init__(self, game: CAGas, max_turns: int | None, max_tokens: int | None) -> None:
         super().__init__(max_turns, max_tokens)
         self.game = game
+        self._least_viewports = game.settings.keep_viewports
+        # Each trim makes a server read the rest of the prompt again, so trims are rare.
+        self._turns_per_trim = 2 * (self._least_viewports or 0)
 
-    def visible(self, messages: Sequence[Json]) -> list[Json]:
-        return trim_viewports(messages, self.game.settings.keep_viewports)
+    def trimmed(self, messages: Sequence[Json]) -> list[Json]:
+        return trim_viewports(messages, self._viewports_shown())
+
+    def make_room(self, messages: Sequence[Json]) -> None:
+        """Old viewports go first, half of them at a time."""
+        if most := self._viewports_shown() // 2:
+            self._least_viewports = (most + 1) // 2
+            self._turns_per_trim = most - self._least_viewports + 1
+        else:
+            super().make_room(messages)
+
+    def _viewports_shown(self) -> int:
+        seen, least = self.turns + 1, self._least_viewports
+        if least is None or seen <= least:
+            return seen
+        return least + (seen - least) % self._turns_per_trim
 
     def _answer(self, name: str, arguments: Any) -> ToolReply:
         try:
@@ -129,25 +146,12 @@ def _scripted(name: str, game: CAGas) -> None:
         game.step(BASELINES[name](game))
 
 
-def llm(
-    game: CAGas,
-    *,
-    model: str,
-    base_url: str | None = None,
-    max_turns: int | None = None,
-    max_tokens: int | None = None,
-    retries: int = 8,
-    timeout: float = 600,
-    sampling: Json | None = None,
-) -> Json:
-    """Let a model behind an OpenAI-compatible endpoint play the game to its end."""
-    turns, tokens = (
-        None if limit is None else lenient.integer(limit, name, least=1)
-        for name, limit in (("max_turns", max_turns), ("max_tokens", max_tokens))
-    )
-    dialogue = GasDialogue(game, turns, tokens)
+def llm(game: CAGas, *, model: str, checkpoint: Path | None = None, **options: Any) -> Json:
+    """Let a language model play the game to its end, under `ModelOptions`."""
+    given = ModelOptions.checked(model=model, **options)
+    dialogue = GasDialogue(game, given.max_turns, given.max_tokens)
     prompts = system_prompt(game.settings), game.observation()
-    record = play_directly(dialogue, *prompts, model, base_url, retries, timeout, sampling)
+    record = play_directly(dialogue, *prompts, given, checkpoint)
     game.wait()
     return record
 

@@ -14,7 +14,7 @@ import pytest
 from physim.interface.tools import SYSTEM_PROMPT, TOOLS
 from tests.adapters.commands import everything_written
 from tests.adapters.model import Model
-from tests.adapters.scripts import GAS, SALT, gas_reference
+from tests.adapters.scripts import GAS, SALT, gas_reference, viewports_in
 from tests.evaluator.support import hints_in
 
 SEEDS, REPEATS = (500, 501, 502), 3
@@ -86,12 +86,10 @@ class Conformance:
         assert len(gas.whole) == 8
         assert [r.reward for r in gas.whole] == [gas_reference(r.seed) for r in gas.whole]
 
-    def test_only_the_latest_viewports_are_sent(self, gas):
-        shown = [
-            sum(m["role"] == "user" and "·" in m["content"] for m in request["messages"])
-            for request in gas.model.requests
-        ]
-        assert max(shown) == 4
+    def test_old_viewports_are_dropped_in_one_step(self, gas):
+        latest = gas.model.latest[8]
+        assert (viewports_in(latest), len(latest) > 24) == (4, True)
+        assert max(viewports_in(request["messages"]) for request in gas.model.requests) == 11
 
     @pytest.mark.parametrize("name", ["worlds", "gas"])
     def test_faults_end_in_a_retry_or_a_recorded_failure(self, name, request):

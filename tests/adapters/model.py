@@ -1,14 +1,15 @@
-"""A scripted OpenAI-compatible endpoint on loopback."""
+"""A scripted model on loopback, behind any of the three APIs."""
 
 import json
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.adapters import apis
 from tests.adapters.scripts import gas_calls, parsed, world_script
 
-USAGE = {"prompt_tokens": 1000, "completion_tokens": 10, "total_tokens": 1010}
 PATIENCE = 240
+_SOON = {"retry-after-ms": "10"}
 
 
 def scripted(messages):
@@ -29,10 +30,16 @@ class Model:
     `faults` maps a turn to what happens the first time that each conversation asks for it: a
     status, "empty", or the bytes of a body. The first `doomed` conversations get nothing but
     errors from turn 1 on. No first reply is sent until `together` conversations are waiting.
+
+    A provider is imitated by `refuse(request)`, which may return a status and a body to send in
+    place of the reply, and by `edit(request, body)`, which changes a chat completion in place.
     """
 
-    def __init__(self, act=scripted, faults=None, together=1, doomed=0):
+    def __init__(self, act=scripted, faults=None, together=1, doomed=0, refuse=None, edit=None):
         self.act, self.faults, self.doomed = act, faults or {}, doomed
+        self.refuse, self.edit = refuse or (lambda request: None), edit or (lambda *_: None)
+        self.received = []
+        """The path, headers and body of every request. `requests` has those not refused."""
         self.requests, self.latest, self.faults_served = [], {}, set()
         self.gathering = threading.Barrier(together, timeout=PATIENCE)
         self._lock = threading.Lock()
@@ -89,34 +96,32 @@ class _Server(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
+        model, path = self.server.model, self.path.split("?")[0]
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        outcome = self.server.model.respond(request)
+        model.received.append((path, self.headers, request))
+        if refusal := model.refuse(request):
+            status, body, *headers = refusal
+            return self._send(status, json.dumps(body).encode(), *headers)
+        read, write = apis.BY_PATH[path]
+        outcome = model.respond(request | {"messages": read(request)})
         if isinstance(outcome, bytes):
-            self._send(200, outcome)
-        elif isinstance(outcome, int):
+            return self._send(200, outcome, _SOON)
+        if isinstance(outcome, int):
             reason = "maximum context length exceeded" if outcome == 400 else "scripted failure"
-            self._send(outcome, json.dumps({"error": {"message": reason}}).encode())
-        elif request.get("stream"):
-            calls = [{**c, "index": n} for n, c in enumerate(outcome.get("tool_calls", []))]
-            chunk = _completion("chat.completion.chunk", "delta", outcome | {"tool_calls": calls})
-            self._send(200, f"data: {chunk}\n\ndata: [DONE]\n\n".encode(), "text/event-stream")
-        else:
-            self._send(200, _completion("chat.completion", "message", outcome).encode())
+            return self._send(outcome, json.dumps({"error": {"message": reason}}).encode(), _SOON)
+        body = write(request, outcome)
+        if request.get("stream"):
+            return self._send(200, body.encode(), {"Content-Type": "text/event-stream"})
+        model.edit(request, body)
+        return self._send(200, json.dumps(body).encode())
 
-    def _send(self, status, body, kind="application/json"):
+    def _send(self, status, body, headers=None):
         self.send_response(status)
-        self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("retry-after-ms", "10")
+        usual = {"Content-Type": "application/json", "Content-Length": str(len(body))}
+        for name, value in (usual | (headers or {})).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
 
     def log_message(self, *_):
         pass
-
-
-def _completion(kind, key, message):
-    reason = "tool_calls" if message.get("tool_calls") else "stop"
-    choice = {"index": 0, key: message, "finish_reason": reason}
-    head = {"id": "scripted", "object": kind, "created": 0, "model": "scripted"}
-    return json.dumps({**head, "choices": [choice], "usage": USAGE})

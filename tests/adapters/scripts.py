@@ -176,6 +176,10 @@ def gas_flips(observation):
     return [(x, y), (x, y + 1)]
 
 
+def viewports_in(messages):
+    return sum(m["role"] == "user" and "·" in m["content"] for m in messages)
+
+
 def gas_calls(observation):
     if not (flips := gas_flips(observation)):
         return []

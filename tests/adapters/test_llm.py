@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from physim.agents import Unavailable
-from physim.agents.llm.chat import FORGOTTEN
+from physim.agents.llm.dialogue import FORGOTTEN
 from physim.agents.llm.world import LAST_REPLY, NUDGE, TIME_IS_SHORT, llm
 from physim.environments import ca_gas as gas
 from physim.errors import PhysimError
@@ -16,14 +16,6 @@ from tests.adapters.commands import everything_written, run
 from tests.adapters.conformance import REPEATS, SEEDS, Conformance, Rollout
 from tests.adapters.model import Model
 from tests.adapters.scripts import GAS, SALT, Call, answers_to, gas_reference, parsed
-
-
-@pytest.fixture(autouse=True, scope="module")
-def _no_account():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("OPENAI_API_KEY", raising=False)
-        patch.delenv("OPENAI_BASE_URL", raising=False)
-        yield
 
 
 class TestDirect(Conformance):

@@ -12,7 +12,9 @@ import verifiers.v1 as vf
 from pydantic import BaseModel, Field, create_model, model_validator
 
 from physim.agents import Unavailable
-from physim.agents.llm.chat import Chat
+from physim.agents.llm.conversation import Conversation
+from physim.agents.llm.endpoints.endpoint import Endpoint
+from physim.agents.llm.options import ModelOptions
 from physim.environments.protocol import Environment
 from physim.environments.tasks import DEFAULT_TASKS, Rollout, Task, tasks_of
 from physim.errors import PhysimError
@@ -37,9 +39,12 @@ class ToolsOnlyHarness(vf.Harness[ToolsOnlyConfig]):
         mcp_urls: dict[str, str],
         data: vf.TaskData,
     ) -> vf.ProgramResult:
-        chat = Chat(trace.state.rollout.dialogue, data.system_prompt, data.prompt, ctx.model)
+        conversation = Conversation(trace.state.rollout.dialogue, data.system_prompt, data.prompt)
+        patience = {"retries": self.config.retries, "timeout": None}
+        options = ModelOptions.checked(model=ctx.model, base_url=endpoint, api="chat", **patience)
         try:
-            await chat.play(endpoint, secret, self.config.retries, timeout=None)
+            async with Endpoint(options, secret) as server:
+                await conversation.play(server)
         except Unavailable as failure:
             return vf.ProgramResult(1, "", str(failure))
         return vf.ProgramResult(0, "", "")

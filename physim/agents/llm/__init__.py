@@ -1,5 +1,5 @@
 """Language models as agents.
 
-A `Dialogue` holds all that a model is told and may do. `chat` plays one over an OpenAI-compatible
-endpoint, and the adapters play the same ones in other harnesses.
+A `Dialogue` holds all that a model is told and may do. A `Conversation` plays one against an
+`Endpoint`, and the adapters play the same ones in other harnesses.
 """

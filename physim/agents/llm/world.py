@@ -1,15 +1,17 @@
 """A model's conversation with a world, and the `llm` agent."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from pathlib import Path
+from typing import Any
 
-from physim.agents.llm.chat import play_directly
+from physim.agents.llm.conversation import play_directly
 from physim.agents.llm.dialogue import Dialogue, Json, ToolReply
+from physim.agents.llm.options import ModelOptions
 from physim.interface import lenient
 from physim.interface.client import Client
 from physim.interface.compact import for_model
 from physim.interface.lenient import Refusal
-from physim.interface.tools import SYSTEM_PROMPT, TOOLS, EpisodePhase, refusal_reply
+from physim.interface.tools import SYSTEM_PROMPT, TOOLS, refusal_reply
 
 DEFAULT_TURNS = 100
 NUDGE = "Only tool calls have any effect. Go on with one."
@@ -32,24 +34,33 @@ def opening(max_turns: int) -> str:
 
 
 class WorldDialogue(Dialogue):
-    """Shows the contracts to a model that is about to run out of turns or tokens without them."""
+    """Shows the contracts to a model that is about to run out of turns or tokens without them.
 
-    tools: ClassVar[list[Json]] = [
-        {"name": tool.name, "description": tool.description, "parameters": tool.schema}
-        for tool in TOOLS.values()
-    ]
+    `promised_turns` is what the opening said, if a harness has since set a tighter limit.
+    """
+
+    tools = [tool.spec for tool in TOOLS.values()]  # noqa: RUF012
 
     def __init__(
-        self, lab: Client, max_turns: int = DEFAULT_TURNS, max_tokens: int | None = None
+        self,
+        lab: Client,
+        max_turns: int = DEFAULT_TURNS,
+        max_tokens: int | None = None,
+        promised_turns: int | None = None,
     ) -> None:
         super().__init__(max_turns, max_tokens)
         self.lab = lab
         self.hurried = False
         """Whether the experiments were ended for the model."""
-        self._silent_turns = 0
+        self._promised_turns = promised_turns or max_turns
+
+    def summary(self, *warnings: str) -> Json:
+        return super().summary(*warnings) | {"hurried": self.hurried}
 
     def _answer(self, name: str, arguments: Any) -> ToolReply:
-        self._silent_turns = -1
+        return ToolReply(*self.journal.remembered("result", lambda: self._send(name, arguments)))
+
+    def _send(self, name: str, arguments: Any) -> tuple[str, bool]:
         try:
             given = lenient.decoded(arguments, "arguments")
             if not isinstance(given, Mapping):
@@ -57,12 +68,18 @@ class WorldDialogue(Dialogue):
         except Refusal as refusal:
             reply = refusal_reply(refusal)
         else:
-            reply = self.lab.call({**given, "op": name})
-        return ToolReply(for_model(reply), failed="error" in reply)
+            id = given.get("request_id") or self.journal.request_id
+            reply = self.lab.call({**given, "op": name, "request_id": id})
+        return for_model(reply), "error" in reply
 
     def _follow_up(self, tokens: int) -> str | None:
-        self._silent_turns += 1
-        phase: EpisodePhase = self.lab.status().phase
+        said = self._reminder(tokens)
+        if self.turns > 1 or self.stopped or self.max_turns == self._promised_turns:
+            return said
+        return f"Correction: you have at most {self.max_turns} replies in all. {said or ''}".strip()
+
+    def _reminder(self, tokens: int) -> str | None:
+        phase = self.journal.remembered("phase", lambda: self.lab.status().phase)
         has_given_up = self._silent_turns >= _MOST_SILENT_TURNS
         if phase == "finished":
             self.stopped = "finished"
@@ -72,8 +89,7 @@ class WorldDialogue(Dialogue):
             return None
         if phase == "exploring" and (has_given_up or self._is_short_of_time(tokens)):
             self.hurried, self._silent_turns = True, 0
-            contracts = self.lab.call({"op": "ready", "confirm": True})
-            return f"{TIME_IS_SHORT}\n\n{for_model(contracts)}"
+            return f"{TIME_IS_SHORT}\n\n{self._answer('ready', {'confirm': True}).text}"
         if self.turns + 1 == self.max_turns:
             return LAST_REPLY
         return NUDGE if self._silent_turns else None
@@ -87,23 +103,9 @@ class WorldDialogue(Dialogue):
         return self.max_tokens is not None and self.max_tokens - self.tokens <= kept_back
 
 
-def llm(
-    lab: Client,
-    *,
-    model: str,
-    base_url: str | None = None,
-    max_turns: int = DEFAULT_TURNS,
-    max_tokens: int | None = None,
-    retries: int = 8,
-    timeout: float = 600,
-    sampling: Json | None = None,
-) -> Json:
-    """Let a model behind an OpenAI-compatible endpoint play. The caller asks for the score."""
-    max_turns = lenient.integer(max_turns, "max_turns", least=2)
-    if max_tokens is not None:
-        max_tokens = lenient.integer(max_tokens, "max_tokens", least=1)
-    dialogue = WorldDialogue(lab, max_turns, max_tokens)
-    record = play_directly(
-        dialogue, SYSTEM_PROMPT, opening(max_turns), model, base_url, retries, timeout, sampling
-    )
-    return {**record, "hurried": dialogue.hurried}
+def llm(lab: Client, *, model: str, checkpoint: Path | None = None, **options: Any) -> Json:
+    """Let a language model play, under `ModelOptions`. The caller asks for the score."""
+    given = ModelOptions.checked(model=model, **options)
+    max_turns = lenient.integer(given.max_turns or DEFAULT_TURNS, "max_turns", least=2)
+    dialogue = WorldDialogue(lab, max_turns, given.max_tokens)
+    return play_directly(dialogue, SYSTEM_PROMPT, opening(max_turns), given, checkpoint)

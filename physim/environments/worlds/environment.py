@@ -120,7 +120,7 @@ class WorldEnvironment(Environment):
     def dialogue(self, client: Client, max_turns: int | None, max_tokens: int | None) -> Dialogue:
         promised = self.settings.max_turns
         tokens = min(filter(None, (max_tokens, self.settings.max_tokens)), default=None)
-        return _HarnessDialogue(client, min(promised, max_turns or promised), tokens, promised)
+        return WorldDialogue(client, min(promised, max_turns or promised), tokens, promised)
 
     def reference(self, name: str, seed: int, salt: str, threads: int) -> Result:
         return references.play(name, self.preset, draw_world(self.preset, seed, salt), threads)
@@ -132,16 +132,3 @@ class WorldEnvironment(Environment):
             place = {"family": file.name, "folder": file.parent}
             moved.preset = self.preset.model_copy(update=place)
         return moved
-
-
-class _HarnessDialogue(WorldDialogue):
-    def __init__(self, lab: Client, max_turns: int, max_tokens: int | None, promised: int) -> None:
-        super().__init__(lab, max_turns, max_tokens)
-        self._promised_turns = promised
-
-    def _follow_up(self, tokens: int) -> str | None:
-        """The opening was written before the harness set a limit of its own."""
-        said = super()._follow_up(tokens)
-        if self.turns > 1 or self.stopped or self.max_turns == self._promised_turns:
-            return said
-        return f"Correction: you have at most {self.max_turns} replies in all. {said or ''}".strip()

@@ -1,0 +1,148 @@
+"""OpenAI's Responses API and Anthropic's Messages API, through the model layer of pydantic-ai.
+
+It carries reasoning from turn to turn, places cache breakpoints, and knows each model's limits.
+The rest of that library is not used: its `Agent` class checks the web for updates.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic_ai import exceptions
+from pydantic_ai import messages as parts
+from pydantic_ai.direct import model_request
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.tools import ToolDefinition
+
+from physim.agents.llm.dialogue import Json, ToolCall
+from physim.agents.llm.endpoints.api import NATIVE, Completion, call_entry
+from physim.agents.llm.endpoints.failures import EndpointError
+from physim.agents.llm.options import ModelOptions
+from physim.agents.llm.tally import Usage
+from physim.errors import PhysimError
+
+_RESPONSE = TypeAdapter(parts.ModelResponse)
+# Breakpoints on blocks, since not every gateway takes Anthropic's automatic one.
+_ANTHROPIC_CACHING = {"anthropic_cache_instructions": True, "anthropic_cache_messages": True}
+
+
+class NativeApi:
+    def __init__(self, model: Model, client: Any, settings: Any) -> None:
+        self._model, self._client, self._settings = model, client, settings
+
+    async def complete(self, messages: list[Json], tools: list[Json]) -> Completion:
+        offered = [
+            ToolDefinition(
+                name=tool["name"],
+                description=tool["description"],
+                parameters_json_schema=tool["parameters"],
+                strict=False,
+            )
+            for tool in tools
+        ]
+        try:
+            response = await model_request(
+                self._model,
+                list(_translated(messages)),
+                model_settings=self._settings,
+                model_request_parameters=ModelRequestParameters(function_tools=offered),
+                instrument=False,
+            )
+        except exceptions.ModelHTTPError as error:
+            raise EndpointError(error.status_code, str(error.body), error.headers) from None
+        except exceptions.ModelConnectionError as error:
+            raise EndpointError(None, str(error)) from None
+        except exceptions.AgentRunError as error:
+            raise EndpointError(200, str(error)) from None
+        except exceptions.UserError as error:
+            raise EndpointError(400, str(error)) from None
+        return _completion(response)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+def responses_api(options: ModelOptions, url: str | None, key: str) -> NativeApi:
+    import openai
+
+    try:
+        from pydantic_ai.models.openai import OpenAIResponsesModel
+        from pydantic_ai.providers.openai import OpenAIProvider
+    except ImportError:
+        raise PhysimError(
+            f"The Responses API needs openai 3.67 or later, and this is {openai.__version__}."
+        ) from None
+
+    client = openai.AsyncOpenAI(base_url=url, api_key=key, max_retries=0, timeout=options.timeout)
+    model = OpenAIResponsesModel(options.model, provider=OpenAIProvider(openai_client=client))
+    # A run may have begun on chat completions, whose names for these fields differ.
+    fields = dict(options.sampling or {})
+    if effort := fields.pop("reasoning_effort", None):
+        fields.setdefault("reasoning", {"effort": effort})
+    for name in fields.keys() & {"max_tokens", "max_completion_tokens"}:
+        fields["max_output_tokens"] = fields.pop(name)
+    return NativeApi(model, client, {"cache": True, "openai_store": False, "extra_body": fields})
+
+
+def anthropic_api(options: ModelOptions, url: str | None, key: str) -> NativeApi:
+    import anthropic
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    root = url and url.rstrip("/").removesuffix("/v1")
+    client = anthropic.AsyncAnthropic(
+        base_url=root, api_key=key, max_retries=0, timeout=options.timeout
+    )
+    model = AnthropicModel(options.model, provider=AnthropicProvider(anthropic_client=client))
+    fields = dict(options.sampling or {})
+    # The library must know of these, since what else it may send depends on them.
+    settings = {"max_tokens": fields.pop("max_tokens", None)}
+    settings["anthropic_thinking"] = fields.pop("thinking", None)
+    given = {name: value for name, value in settings.items() if value is not None}
+    return NativeApi(model, client, _ANTHROPIC_CACHING | given | {"extra_body": fields})
+
+
+def _translated(messages: list[Json]) -> Iterator[parts.ModelMessage]:
+    request: list[parts.ModelRequestPart] = []
+    names: dict[str, str] = {}
+    for message in messages:
+        role, content = message["role"], message.get("content", "")
+        if role == "system":
+            request.append(parts.SystemPromptPart(content))
+        elif role == "user":
+            request.append(parts.UserPromptPart(content))
+        elif role == "tool":
+            id = message["tool_call_id"]
+            request.append(parts.ToolReturnPart(names[id], content, id))
+        else:
+            yield parts.ModelRequest(request)
+            yield (response := _response(message))
+            request, names = [], {call.tool_call_id: call.tool_name for call in response.tool_calls}
+    yield parts.ModelRequest(request)
+
+
+def _response(message: Json) -> parts.ModelResponse:
+    if NATIVE in message:
+        return _RESPONSE.validate_python(message[NATIVE])
+    said = [parts.TextPart(str(message["content"]))] if message.get("content") else []
+    calls = [
+        parts.ToolCallPart(call["function"]["name"], call["function"]["arguments"], call["id"])
+        for call in message.get("tool_calls", [])
+    ]
+    return parts.ModelResponse([*said, *calls])
+
+
+def _completion(response: parts.ModelResponse) -> Completion:
+    calls = [ToolCall(c.tool_call_id, c.tool_name, c.args) for c in response.tool_calls]
+    message = {
+        "role": "assistant",
+        "content": response.text,
+        "reasoning_content": response.thinking,
+        "tool_calls": [call_entry(call) for call in calls],
+    }
+    # Neither API takes back a reply that holds reasoning alone.
+    if calls or response.text:
+        message[NATIVE] = _RESPONSE.dump_python(response, mode="json")
+    tokens, is_truncated = response.usage, response.finish_reason == "length"
+    usage = Usage(tokens.input_tokens, tokens.output_tokens, tokens.cache_read_tokens, is_truncated)
+    return Completion({key: value for key, value in message.items() if value}, calls, usage)
