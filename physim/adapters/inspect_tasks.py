@@ -8,16 +8,28 @@ import anyio
 from inspect_ai import Task as InspectTask
 from inspect_ai import task
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ChatMessageSystem, ChatMessageUser, execute_tools, get_model
+from inspect_ai.model import (
+    ChatMessageSystem,
+    ChatMessageUser,
+    Model,
+    ModelOutput,
+    ModelUsage,
+    execute_tools,
+    get_model,
+)
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolDef, ToolError, ToolInfo, ToolParams
 from inspect_ai.util import sample_limits
 
+from physim.agents import Unavailable
 from physim.agents.llm.dialogue import Dialogue, ToolCall
+from physim.agents.llm.endpoints.failures import is_overflow
+from physim.agents.llm.tally import Usage
 from physim.agents.llm.world import DEFAULT_TURNS
 from physim.environments import environment_named
 from physim.environments.tasks import DEFAULT_TASKS, Rollout, Task, tasks_of
+from physim.interface.arguments import strict
 
 _OUTCOME = "physim:outcome"
 
@@ -86,21 +98,41 @@ def play() -> Solver:
 
 
 async def _take_turn(state: TaskState, rollout: Rollout) -> None:
-    dialogue = rollout.dialogue
-    offered = [ToolInfo.model_validate(tool) for tool in dialogue.tools]
-    state.output = await get_model().generate(rollout.visible_models(state.messages), offered)
-    if state.output.empty or state.output.stop_reason == "model_length":
-        dialogue.stopped = "no_reply" if state.output.empty else "context_window"
-        return
-    reply = state.output.message
+    dialogue, model, prompt = rollout.dialogue, get_model(), rollout.visible(state.messages)
+    try:
+        state.output = output = await model.generate(prompt, _offered(dialogue, model))
+    except Exception as error:
+        if not is_overflow(error):
+            raise
+        return rollout.make_room(state.messages, getattr(error, "provider_message", error))
+    if output.empty:
+        raise Unavailable("The model's endpoint sent no reply.")
+    if output.stop_reason == "model_length":
+        return rollout.make_room(state.messages, output.completion)
+    reply = output.message
     state.messages.append(reply)
     for call in reply.tool_calls or []:
         alone = reply.model_copy(update={"tool_calls": [call]})
         results = await execute_tools([alone], [_executor(dialogue, call.id, call.function)])
         state.messages.extend(results.messages)
-    tokens = state.output.usage.total_tokens if state.output.usage else 0
-    if follow_up := await anyio.to_thread.run_sync(dialogue.end_turn, tokens):
+    if follow_up := await anyio.to_thread.run_sync(rollout.end_turn, prompt, reply, _usage(output)):
         state.messages.append(ChatMessageUser(content=follow_up))
+    return None
+
+
+def _offered(dialogue: Dialogue, model: Model) -> list[ToolInfo]:
+    """The provider `openai-api` marks every schema strict, unless it is told not to."""
+    form = strict if getattr(model.api, "strict_tools", False) else dict
+    specs = (tool | {"parameters": form(tool["parameters"])} for tool in dialogue.tools)
+    return [ToolInfo.model_validate(spec) for spec in specs]
+
+
+def _usage(output: ModelOutput) -> Usage:
+    tokens = output.usage or ModelUsage()
+    cached = tokens.input_tokens_cache_read or 0
+    read = tokens.input_tokens + cached + (tokens.input_tokens_cache_write or 0)
+    written = max(tokens.output_tokens, tokens.total_tokens - read)
+    return Usage(read, written, cached, output.stop_reason == "max_tokens")
 
 
 def _executor(dialogue: Dialogue, id: str, name: str) -> ToolDef:

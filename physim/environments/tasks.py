@@ -1,16 +1,22 @@
 """Any environment as tasks for a harness that runs language models."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count, cycle, islice
 from typing import Any, Self
 
+from physim.agents.llm.conversation import first_prompt_too_long
 from physim.agents.llm.dialogue import Json
+from physim.agents.llm.tally import Usage
 from physim.environments import environment_of
 from physim.environments.protocol import Environment
-from physim.errors import PhysimError
+from physim.errors import PhysimError, quoted
 from physim.interface import lenient
 
 DEFAULT_TASKS = 100
 MAX_TASKS = 100_000
+MAX_MIX = 10_000
+UNHEARD = "No reply came from the model, so the episode has no score."
 
 
 @dataclass(frozen=True)
@@ -53,29 +59,77 @@ class Rollout:
         self.close = self._session.close
 
     def conclude(self) -> tuple[dict[str, float | None], Json]:
-        """The figures, of which `reward` is one, and how the episode went."""
-        result, dialogue, kind = self._session.conclude(), self.dialogue, self._environment
-        figures = {name: result.figures[name] for name in (*kind.scores, *kind.metrics)}
-        figures |= {"reward": figures[kind.scores[0]], "failed_calls": dialogue.failed_calls}
-        ending: Json = {"stopped": dialogue.stopped or "interrupted"}
-        return figures, result.about | ending | {"hurried": getattr(dialogue, "hurried", False)}
+        """The figures, of which `reward` is one, and how the episode went.
 
-    def visible_models(self, messages: list[Any]) -> list[Any]:
-        """`Dialogue.visible`, for harnesses whose messages are pydantic models."""
+        If no reply ever came from the model, every figure is None.
+        """
+        kind, about = self._environment, self.dialogue.summary()
+        names = (*kind.scores, *kind.metrics)
+        counts = {name: about.pop(name) for name in ("tool_calls", "failed_calls")}
+        if not self.dialogue.turns:
+            return dict.fromkeys([*names, *counts, "reward"]), about | {"warning": UNHEARD}
+        result = self._session.conclude()
+        figures = {name: result.figures[name] for name in names}
+        return figures | counts | {"reward": figures[kind.scores[0]]}, result.about | about
+
+    # The rest is for harnesses that carry the messages themselves, as pydantic models.
+
+    def visible(self, messages: Sequence[Any]) -> list[Any]:
         shown = self.dialogue.visible([{"role": m.role, "content": m.content} for m in messages])
         return [
             message if message.content is now["content"] else message.model_copy(update=now)
             for message, now in zip(messages, shown, strict=True)
         ]
 
+    def make_room(self, messages: Sequence[Any], reason: object) -> None:
+        """After an overflow of the model's context. Raises `Unavailable` at the first prompt."""
+        if not self.dialogue.turns:
+            raise first_prompt_too_long(reason)
+        self.dialogue.make_room(_plain(messages))
+
+    def end_turn(self, prompt: Sequence[Any], reply: Any, usage: Usage) -> str | None:
+        *sent, written = _plain([*prompt, reply])
+        return self.dialogue.end_turn(self.dialogue.tally.add(sent, written, usage))
+
+
+def task_stream(kind: type[Environment], /, mix: Any = None, **settings: Any) -> Iterator[Task]:
+    """Without end: all that the settings name in turn, each with one seed after another.
+
+    `mix` gives each a whole number of turns in every round, where the default is one.
+    """
+    named = kind.create(**settings)
+    shares = _shares(mix, len(named))
+    seeds = [count(each.settings.seed) for each in named]
+    # Each one's turns are spread evenly over the round.
+    turns = sorted(((turn + 0.5) / n, at) for at, n in enumerate(shares) for turn in range(n))
+    return (Task(named[at], next(seeds[at])) for _, at in cycle(turns))
+
 
 def tasks_of(
     kind: type[Environment], /, num_tasks: int = DEFAULT_TASKS, **settings: Any
 ) -> list[Task]:
-    """All that the settings name in turn, and each with one seed after another."""
-    count = lenient.integer(num_tasks, "num_tasks", least=1)
-    if count > MAX_TASKS:
+    """The first tasks of `task_stream`."""
+    if (wanted := lenient.integer(num_tasks, "num_tasks", least=1)) > MAX_TASKS:
         raise PhysimError(f"num_tasks: is over the limit of {MAX_TASKS:,}")
-    named = kind.create(**settings)
-    rounds = (divmod(index, len(named)) for index in range(count))
-    return [Task(named[place], named[place].settings.seed + lap) for lap, place in rounds]
+    return list(islice(task_stream(kind, **settings), wanted))
+
+
+def _shares(mix: Any, worlds: int) -> list[int]:
+    if mix is None:
+        return [1] * worlds
+    listed = mix if isinstance(mix, list | tuple) else str(mix).split(",")
+    shares = [lenient.integer(share, "mix") for share in listed]
+    if len(shares) != worlds or not 0 < sum(shares) <= MAX_MIX:
+        raise PhysimError(
+            f"mix: needs one whole number for each world, {worlds} in all, with a sum from 1 to "
+            f"{MAX_MIX:,}, not {quoted(mix)}"
+        )
+    return shares
+
+
+def _plain(messages: Sequence[Any]) -> list[Json]:
+    return [
+        {"role": m.role, "content": getattr(m, "text", m.content)}
+        | {"tool_calls": getattr(m, "tool_calls", None)}
+        for m in messages
+    ]

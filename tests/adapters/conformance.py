@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from physim.agents.llm.dialogue import FORGOTTEN
 from physim.interface.tools import SYSTEM_PROMPT, TOOLS
+from physim.life import CAGas
 from tests.adapters.commands import everything_written
 from tests.adapters.model import Model
 from tests.adapters.scripts import GAS, SALT, gas_reference, viewports_in
@@ -118,3 +120,24 @@ class Conformance:
         assert SALT not in text
         draws = [repr(draw)[:11] for seed in SEEDS for draw in reference(seed).truth]
         assert not [draw for draw in draws if len(draw) == 11 and draw in text]
+
+    def test_an_overflow_makes_room_and_a_model_never_heard_has_no_score(self, tmp_path):
+        """The game of the first seed is refused from its first prompt on."""
+        unheard = CAGas(**GAS, seed=SEEDS[0]).observation()
+
+        def refuse(request):
+            messages = request["messages"]
+            kept = [m for m in messages if m["role"] == "tool" and FORGOTTEN not in m["content"]]
+            if messages[-1]["content"] == unheard or len(kept) > 20:
+                return 422, {"error": {"message": "Please reduce the length of the messages."}}
+            return None
+
+        with Model(refuse=refuse) as model:
+            rollouts = self.evaluate(tmp_path, model.url, "ca-gas", GAS | {"seed": SEEDS[0]})
+        assert FORGOTTEN in json.dumps(model.requests)
+        assert len(rollouts) == len(SEEDS) * REPEATS
+        for rollout in rollouts:
+            if rollout.seed == SEEDS[0]:
+                assert rollout.reward is None and "first prompt does not fit" in rollout.error
+            else:
+                assert rollout.reward == gas_reference(rollout.seed)

@@ -6,6 +6,7 @@ and nothing else, and the loop runs in the evaluator's process.
 
 import asyncio
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import verifiers.v1 as vf
@@ -16,7 +17,7 @@ from physim.agents.llm.conversation import Conversation
 from physim.agents.llm.endpoints.endpoint import Endpoint
 from physim.agents.llm.options import ModelOptions
 from physim.environments.protocol import Environment
-from physim.environments.tasks import DEFAULT_TASKS, Rollout, Task, tasks_of
+from physim.environments.tasks import DEFAULT_TASKS, UNHEARD, Rollout, Task, task_stream
 from physim.errors import PhysimError
 
 
@@ -98,19 +99,32 @@ class EpisodeTask(vf.Task[EpisodeData, EpisodeState]):
 
     @vf.reward
     async def score_of_episode(self, trace: vf.Trace) -> float:
-        return float(trace.info["episode"]["reward"])
+        if (reward := trace.info["episode"]["reward"]) is None:
+            raise Unavailable(UNHEARD)
+        return float(reward)
 
 
-def episode_tasks(kind: type[Environment], config: vf.TasksetConfig) -> Iterable[EpisodeTask]:
-    for task in tasks_of(kind, **config.model_dump(exclude=set(vf.TasksetConfig.model_fields))):
-        prompts = {"system_prompt": task.environment.system_prompt, "prompt": task.opening}
-        yield EpisodeTask(
-            EpisodeData(name=task.name, episode=task.to_json(), **prompts), config.task
-        )
+class EpisodeTaskset:
+    """What a taskset needs besides its config: the `kind` of its environment."""
+
+    kind: type[Environment]
+    config: Any
+
+    @property
+    def INFINITE(self) -> bool:
+        return self.config.num_tasks is None
+
+    def load(self) -> Iterable[EpisodeTask]:
+        settings = self.config.model_dump(exclude={*vf.TasksetConfig.model_fields, "num_tasks"})
+        for task in islice(task_stream(self.kind, **settings), self.config.num_tasks):
+            prompts = {"system_prompt": task.environment.system_prompt, "prompt": task.opening}
+            data = EpisodeData(name=task.name, episode=task.to_json(), **prompts)
+            yield EpisodeTask(data, self.config.task)
 
 
-def taskset_config(name: str, settings: type[BaseModel]) -> Any:
+def taskset_config(name: str, settings: type[BaseModel], **more: Any) -> Any:
     """A config with a `--env.taskset.*` flag for each of the settings."""
     fields: Any = {key: (field.annotation, field) for key, field in settings.model_fields.items()}
-    count = Field(DEFAULT_TASKS, ge=1, description="Tasks in the set, from which -n selects.")
-    return create_model(name, __base__=vf.TasksetConfig, num_tasks=(int, count), **fields)
+    count = Field(DEFAULT_TASKS, ge=1, description="Tasks in the set, or None for no end.")
+    fields |= {"num_tasks": (int | None, count), **more}
+    return create_model(name, __base__=vf.TasksetConfig, **fields)

@@ -8,7 +8,10 @@ from typing import Any
 import verifiers as vf
 from datasets import Dataset
 
-from physim.agents.llm.dialogue import Dialogue, ToolCall
+from physim.agents import Unavailable
+from physim.agents.llm.dialogue import ToolCall
+from physim.agents.llm.endpoints.failures import is_overflow
+from physim.agents.llm.tally import Usage
 from physim.environments.tasks import Rollout, Task
 
 _EMPTY_REPLY_RETRIES = 3
@@ -39,23 +42,28 @@ class EpisodeEnv(vf.MultiTurnEnv):
         return False
 
     async def env_response(self, messages: list[Any], state: vf.State, **_: Any) -> list[Any]:
-        usage = state["trajectory"][-1]["response"].usage
-        tokens = usage.total_tokens if usage else 0
-        dialogue = state["rollout"].dialogue
-        response = await asyncio.to_thread(_respond, dialogue, messages[-1], tokens)
-        if dialogue.stopped:
+        rollout, reply = state["rollout"], state["trajectory"][-1]["response"]
+        response = await asyncio.to_thread(_respond, rollout, messages, _usage(reply))
+        if rollout.dialogue.stopped:
             state["final_env_response"] = response
         return response
 
     async def get_prompt_messages(self, state: vf.State) -> list[Any]:
         rollout: Rollout = state["rollout"]
-        return rollout.visible_models(await super().get_prompt_messages(state))
+        return rollout.visible(await super().get_prompt_messages(state))
 
-    async def get_model_response(self, *arguments: Any, **options: Any) -> Any:
-        for _ in range(_EMPTY_REPLY_RETRIES):
-            with contextlib.suppress(vf.EmptyModelResponseError):
-                return await super().get_model_response(*arguments, **options)
-        return await super().get_model_response(*arguments, **options)
+    async def get_model_response(self, state: vf.State, prompt: list[Any], **options: Any) -> Any:
+        rollout, empty_replies = state["rollout"], 0
+        while True:
+            try:
+                return await super().get_model_response(state, prompt, **options)
+            except vf.EmptyModelResponseError:
+                if (empty_replies := empty_replies + 1) > _EMPTY_REPLY_RETRIES:
+                    raise
+            except vf.Error as error:
+                if not (isinstance(error, vf.OverlongPromptError) or is_overflow(error.__cause__)):
+                    raise
+                _make_room(rollout, prompt, error)
 
     @vf.cleanup
     async def conclude(self, state: vf.State) -> None:
@@ -65,14 +73,31 @@ class EpisodeEnv(vf.MultiTurnEnv):
             state["episode"] = figures | about
 
 
-def _respond(dialogue: Dialogue, reply: Any, tokens: int) -> list[Any]:
+def _respond(rollout: Rollout, messages: list[Any], usage: Usage) -> list[Any]:
+    *prompt, reply = messages
     response = []
     for call in reply.tool_calls or []:
-        result = dialogue.call(ToolCall(call.id, call.name, call.arguments))
+        result = rollout.dialogue.call(ToolCall(call.id, call.name, call.arguments))
         response.append(vf.ToolMessage(tool_call_id=call.id, content=result.text))
-    if follow_up := dialogue.end_turn(tokens):
+    if follow_up := rollout.end_turn(prompt, reply, usage):
         response.append(vf.UserMessage(content=follow_up))
     return response
+
+
+def _usage(reply: Any) -> Usage:
+    read, total = (reply.usage.prompt_tokens, reply.usage.total_tokens) if reply.usage else (0, 0)
+    return Usage(read, max(total - read, 0), is_truncated=bool(reply.message.is_truncated))
+
+
+def _make_room(rollout: Rollout, prompt: list[Any], overflow: Exception) -> None:
+    """Changes the list in place, since verifiers goes on to record it as what the model saw."""
+    try:
+        rollout.make_room(prompt, overflow.__cause__)
+    except Unavailable as failure:
+        raise vf.ModelError(str(failure)) from failure
+    if rollout.dialogue.stopped:
+        raise vf.OverlongPromptError from overflow
+    prompt[:] = rollout.visible(prompt)
 
 
 def _figure(key: str, name: str) -> Callable[[vf.State], float]:

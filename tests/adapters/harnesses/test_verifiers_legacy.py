@@ -22,7 +22,7 @@ class TestVerifiersLegacy(Conformance):
         return [
             Rollout(
                 int(result["info"]["name"].split("-")[-1]),
-                result["reward"],
+                result["episode"]["reward"] and result["reward"],
                 result["episode"],
                 str(result["error"]) if result["error"] else None,
             )

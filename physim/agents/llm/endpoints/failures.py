@@ -51,6 +51,12 @@ class EndpointError(Exception):
         """The seconds after which the server says to try again, if it does."""
 
 
+def is_overflow(error: BaseException | None) -> bool:
+    """Whether an error from another harness's client means that the context is full."""
+    status, text = getattr(error, "status_code", None), getattr(error, "provider_message", None)
+    return EndpointError(status, text or str(error)).cause is Cause.OVERFLOW
+
+
 def _cause(status: int | None, text: str) -> Cause:
     if status is None:
         return Cause.TRANSIENT
