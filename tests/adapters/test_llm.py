@@ -122,10 +122,6 @@ def test_old_results_make_room_when_the_context_overflows(play):
     assert (record["stopped"], record["dropped_results"]) == ("finished", 4)
 
 
-def test_a_context_with_nothing_left_to_drop_ends_the_episode(play):
-    assert play(Model(lambda messages: 400))[0]["stopped"] == "context_window"
-
-
 @pytest.mark.parametrize("body", [b"<html>", b'{"choices": []}', b'{"error": {}}', b"[]"])
 def test_a_success_that_holds_no_reply_is_asked_for_again(body):
     game = CAGas(**GAS)

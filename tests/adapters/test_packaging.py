@@ -25,11 +25,11 @@ def test_a_missing_extra_is_named_with_its_install_command():
 import sys
 sys.modules.update(mcp=None, gymnasium=None, openai=None)
 from physim import *
-from physim.agents.llm.world import llm
+from physim.agents.llm.preflight import check_endpoint
 for attempt in (
     lambda: __import__("physim.adapters.mcp.http"),
     lambda: __import__("physim.adapters.gymnasium"),
-    lambda: llm(None, model="m"),
+    lambda: check_endpoint("", "", [], model="m"),
 ):
     try:
         attempt()

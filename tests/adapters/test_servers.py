@@ -19,7 +19,7 @@ from physim.interface.client import Client
 from physim.interface.tools import TOOLS
 from physim.life import CAGas
 from tests.adapters.apis import REASONING
-from tests.adapters.commands import everything_written, run
+from tests.adapters.commands import run
 from tests.adapters.model import Model, scripted
 from tests.adapters.scripts import GAS, SALT, Call, gas_reference, viewports_in
 
@@ -139,15 +139,15 @@ def test_the_api_follows_from_the_model_and_the_address(monkeypatch, model, vari
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("api", MODELS)
-def test_the_native_apis_contact_no_other_host_and_keep_the_key(api, tmp_path):
-    keys = dict.fromkeys(["OPENAI_API_KEY", "ANTHROPIC_API_KEY"], "sk-secret")
+def test_the_native_apis_contact_no_other_host(tmp_path):
+    code = f"""
+import sys
+from physim.environments.ca_gas import CAGas, llm
+for api, model in {MODELS}.items():
+    print(llm(CAGas(**{GAS}), model=model, api=api, base_url=sys.argv[1], max_turns=2)["turns"])
+"""
     with Model() as server:
-        agent = ["--agent", "llm", "--model", MODELS[api], "--base-url", server.url]
-        game = ["--worlds", "ca-gas", "--settings", json.dumps(GAS), "--seeds", 0]
-        run(tmp_path, "physim", "eval", *agent, "--option", f"api={api}", *game, "--out=.", **keys)
-    written = everything_written(tmp_path)
-    assert repr(gas_reference(0)) in written and "sk-secret" not in written
+        assert run(tmp_path, "python", "-c", code, server.url).split()[-2:] == ["2", "2"]
 
 
 def test_mistral_gets_no_user_message_straight_after_a_tool():

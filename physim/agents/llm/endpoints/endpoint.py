@@ -30,6 +30,7 @@ class Endpoint:
         self._options = options
         self.api_name = options.api or ("anthropic" if _is_claude(options) else "chat")
         provider = "ANTHROPIC" if self.api_name == "anthropic" else "OPENAI"
+        require(provider.lower(), "llm")
         self.url = options.base_url or os.environ.get(f"{provider}_BASE_URL") or None
         self._key = key or os.environ.get(f"{provider}_API_KEY")
         if not (self._key or self.url):
@@ -84,7 +85,6 @@ class Endpoint:
 
     def _connect(self) -> Api:
         access = self._options, self.url, self._key or "none"
-        require("anthropic" if self.api_name == "anthropic" else "openai", "llm")
         if self.api_name == "chat":
             from physim.agents.llm.endpoints.chat import ChatApi
 

@@ -74,13 +74,17 @@ def responses_api(options: ModelOptions, url: str | None, key: str) -> NativeApi
         ) from None
 
     client = openai.AsyncOpenAI(base_url=url, api_key=key, max_retries=0, timeout=options.timeout)
-    model = OpenAIResponsesModel(options.model, provider=OpenAIProvider(openai_client=client))
     # A run may have begun on chat completions, whose names for these fields differ.
     fields = dict(options.sampling or {})
     if effort := fields.pop("reasoning_effort", None):
         fields.setdefault("reasoning", {"effort": effort})
     for name in fields.keys() & {"max_tokens", "max_completion_tokens"}:
         fields["max_output_tokens"] = fields.pop(name)
+    # The library drops the reasoning of a model that is too new for it, unless it is told.
+    is_reasoning = options.api is None or "reasoning" in fields
+    profile: Any = {"openai_supports_encrypted_reasoning_content": True} if is_reasoning else None
+    provider = OpenAIProvider(openai_client=client)
+    model = OpenAIResponsesModel(options.model, provider=provider, profile=profile)
     return NativeApi(model, client, {"cache": True, "openai_store": False, "extra_body": fields})
 
 
