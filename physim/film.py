@@ -1,6 +1,7 @@
 """Pictures and films of the lattice: the god view."""
 
 from collections.abc import Iterable
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physim.engine.family import Fields, View
+from physim.engine.run import Run
 from physim.engine.world import World
-from physim.errors import PhysimError
+from physim.errors import PhysimError, quoted
 from physim.files import replacing
 
 Picture = NDArray[np.uint8]
@@ -52,20 +54,37 @@ def check_film_path(path: Path) -> None:
 
 def write_film(
     path: str | PathLike[str],
-    world: World,
-    frames: Iterable[NDArray[Any]],
+    world: World | Run,
+    frames: Iterable[NDArray[Any]] | Run | None = None,
     view: View | None = None,
     fps: int = 25,
 ) -> None:
-    """Writes a run's frames as H.264 or GIF, by the path's suffix."""
-    shown = view or world.family.views[0]
-    write_pictures(Path(path), (enlarge(paint(shown, world.named(frame))) for frame in frames), fps)
+    """Writes a run, or a world's frames, as H.264 or GIF, by the path's suffix."""
+    source = world if frames is None else frames
+    if isinstance(source, World):
+        raise PhysimError("frames: give a run of the world, or its frames")
+    shown = view or (world.view if isinstance(world, Run) else world.family.views[0])
+
+    def picture(frame: NDArray[Any]) -> Picture:
+        if np.ndim(frame) != 3 or len(frame) != len(world.field_names):
+            shape = f"({len(world.field_names)}, side, side), not {np.shape(frame)}"
+            raise PhysimError(f"frames: each must be shaped {shape}")
+        return enlarge(paint(shown, dict(zip(world.field_names, frame, strict=True))))
+
+    write_pictures(
+        Path(path), map(picture, source.frames if isinstance(source, Run) else source), fps
+    )
 
 
 def write_pictures(path: Path, pictures: Iterable[Picture], fps: int = 25) -> None:
     import imageio.v2 as imageio
 
     check_film_path(path)
+    if not isinstance(fps, int | float | np.number) or not 0 < fps <= 1000:
+        raise PhysimError(f"fps: must be a number over 0 and up to 1,000, not {quoted(fps)}")
+    rest = iter(pictures)
+    if (first := next(rest, None)) is None:
+        raise PhysimError("There are no frames to film. Make the run with a frame_stride.")
     options: dict[str, Any] = {"duration": 1000 / fps, "loop": 0}
     if path.suffix.lower() == ".mp4":
         # yuv420p plays in Safari. Without a block size, imageio would resize to multiples of 16.
@@ -73,7 +92,7 @@ def write_pictures(path: Path, pictures: Iterable[Picture], fps: int = 25) -> No
         options |= {"quality": None, "ffmpeg_log_level": "error"}
         options["output_params"] = ["-crf", "24", "-preset", "veryfast", "-movflags", "+faststart"]
     with replacing(path) as scratch, imageio.get_writer(scratch, **options) as writer:
-        for picture in pictures:
+        for picture in chain([first], rest):
             writer.append_data(picture)
 
 

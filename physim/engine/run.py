@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from physim.engine.family import View
 from physim.engine.geometry import Singles
 from physim.engine.state import State
 from physim.errors import ExplodedError, PhysimError, quoted
@@ -24,7 +26,7 @@ MAX_FRAME_BYTES = 4 * 2**30
 _SURE_TO_FIT = 2**26
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """Row t of `dials` is applied in tick t; row t of `gauges` and `apparatus` is read after it.
 
@@ -39,6 +41,33 @@ class Run:
     mode_ticks: NDArray[np.int64]
     frames: Singles
     frame_ticks: NDArray[np.int64]
+    mode_names: tuple[str, ...]
+    field_names: tuple[str, ...]
+    view: View
+    """How its frames are filmed, unless the caller chooses."""
+
+    def __repr__(self) -> str:
+        (ticks, dials), gauges = self.dials.shape, self.gauges.shape[1]
+        counts = f"dials={dials}, gauges={gauges}, modes={len(self.mode_names)}"
+        return f"Run(ticks={ticks}, {counts}, frames={len(self.frames)})"
+
+    def plot(self, gauges: Iterable[int] | int | None = None) -> Any:
+        """A Plotly figure of the dials, any modes, and these gauges or those that vary most."""
+        from physim.display.runs import figure_of
+
+        return figure_of(self, gauges)
+
+    def film(self, view: View | None = None, fps: int = 25) -> Any:
+        """A video of the frames, which plays in a notebook."""
+        from physim.display.runs import film_of
+
+        return film_of(self, view, fps)
+
+    def to_frame(self) -> Any:
+        """A pandas table with a row for each tick."""
+        from physim.display.runs import frame_of
+
+        return frame_of(self)
 
 
 def record_run(
@@ -79,7 +108,9 @@ def record_run(
         end = stepper.state()
     except ExplodedError as error:
         raise ExplodedError(world.family.explain_explosion(world, state, dials) or error) from None
-    return Run(dials, gauges, apparatus, end, modes, mode_ticks, frames, frame_ticks)
+    samples = modes, mode_ticks, frames, frame_ticks
+    names = world.mode_names if mode_stride else (), world.field_names
+    return Run(dials, gauges, apparatus, end, *samples, *names, world.family.views[0])
 
 
 def check_size(

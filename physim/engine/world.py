@@ -121,6 +121,11 @@ class World:
         """A state's fields, or a stack of frames, by field name."""
         return {name: fields[..., n, :, :] for n, name in enumerate(self.field_names)}
 
+    def _repr_html_(self) -> str:
+        from physim.display.worlds import html_of
+
+        return html_of(self)
+
     # The rest serves the engine, families and the evaluator.
 
     def stream(self, *purpose: object) -> np.random.Generator:

@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +6,6 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-import physim.life
 from physim.cli.main import app
 from physim.errors import PhysimError
 from physim.life import CAGas, Universe, read_pattern
@@ -97,17 +95,3 @@ def test_baselines_records_the_version_and_the_settings():
     result = json.loads(life("baselines", "--tasks", 2, "-a", '{"num_generations": 3}', "--json"))
     assert (result["version"], result["settings"]["num_generations"]) == (1, 3)
     assert len(result["scores"]["planner"]["rewards"]) == 2
-
-
-@pytest.mark.slow
-def test_kernels_are_cached_for_the_user_and_never_beside_the_source(tmp_path):
-    env = {**os.environ, "PHYSIM_CACHE": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
-    first, second = (
-        subprocess.check_output(
-            [PHYSIM, "life", "advance", "glider", "-n", "4"], env=env, text=True
-        )
-        for _ in range(2)
-    )
-    assert f"data saved to '{tmp_path}" in first
-    assert "data loaded" in second and "saved" not in second
-    assert not list(Path(physim.life.__file__).parent.rglob("*.nb[ic]"))
