@@ -80,6 +80,7 @@ extra:
     - guides/tutorial.md
     - guides/terminal.md
     - guides/evaluate.md
+    - guides/viewer.md
     - guides/models.md
     - guides/mcp.md
     - guides/verifiers.md

@@ -30,7 +30,7 @@ def render_page(page: Page, context: Mapping[str, Any]) -> str:
     # The theme prints these unescaped.
     meta = {"title": html.escape(page.title), "description": html.escape(page.description)}
     front = json.dumps({**meta, "hide": page.hide, "image": page.image}, ensure_ascii=False)
-    body = _environment().get_template(page.template).render(context, url=url, page=page)
+    body = environment().get_template(page.template).render(context, url=url, page=page)
     return f"---\n{front}\n---\n{body}"
 
 
@@ -54,7 +54,7 @@ def maths(latex: str) -> Markup:
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(PACKAGE / "templates"),
         undefined=jinja2.StrictUndefined,

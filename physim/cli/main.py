@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from physim import __version__
-from physim.cli import bench, evaluate, hub, life, play, serve, simulate, site, worlds
+from physim.cli import bench, evaluate, hub, life, play, replay, serve, simulate, site, worlds
 from physim.errors import PhysimError
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app.command()(worlds.worlds)
 app.command()(simulate.simulate)
 app.command()(bench.bench)
 app.command()(play.play)
-app.command()(play.replay)
+app.command()(replay.replay)
 app.command()(play.salt)
 app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.report)

@@ -1,6 +1,5 @@
-"""`physim play`, `physim replay` and `physim salt`."""
+"""`physim play` and `physim salt`."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -50,23 +49,6 @@ def play(
         except BrokenPipeError:
             # The reader has gone. Python would try once more to flush to it at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def replay(
-    file: Annotated[Path, typer.Argument(help="A transcript. Its salt must be in PHYSIM_SALT.")],
-    preset: Annotated[
-        Path | None, typer.Option(help="The preset file, for a world that is not built in.")
-    ] = None,
-) -> None:
-    """Score a transcript again, and print the result as JSON. Exits with 1 if it has changed."""
-    from physim.evaluator.replay import replay_transcript
-    from physim.evaluator.salt import salt_from_environment
-
-    replayed = replay_transcript(file, salt_from_environment(), preset)
-    print(json.dumps(replayed.summary(), indent=2))
-    if replayed.matches is False:
-        print("The score differs from the recorded one.", file=sys.stderr)
-        raise typer.Exit(1)
 
 
 def salt() -> None:

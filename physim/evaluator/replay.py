@@ -5,16 +5,19 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from physim.engine.world import World
 from physim.errors import PhysimError, quoted
 from physim.evaluator.episode import Episode
 from physim.evaluator.report import Report
-from physim.evaluator.transcript import Header, check_same_episode, read_transcript
+from physim.evaluator.transcript import Entry, Header, check_same_episode, read_transcript
 from physim.presets import Preset, builtin_ids
 
 
 @dataclass(frozen=True)
 class Replayed:
     header: Header
+    world: World
+    entries: list[Entry]
     ticks_used: int
     report: Report
     recorded: dict[str, Any] | None
@@ -60,7 +63,8 @@ def replay_transcript(
     with Episode(preset or header.world, header.seed, salt, threads=threads) as episode:
         check_same_episode(path, header, episode.transcript.header)
         episode.restore(entries, str(path))
-        return Replayed(header, episode.ticks_used, episode.conclude(), recorded)
+        report = episode.conclude()
+        return Replayed(header, episode.world, entries, episode.ticks_used, report, recorded)
 
 
 def _same(value: float | None, recorded: Any) -> bool:

@@ -1,0 +1,1 @@
+"""The episode viewer, for the site's pages and for `physim replay --html`."""
