@@ -25,6 +25,10 @@ def play(
     threads: Annotated[
         int | None, typer.Option(min=1, help="Threads that draw the truth. By default, all cores.")
     ] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(help="Switch off a tool, such as analyse, or with 'code' all that run code."),
+    ] = None,
 ) -> None:
     """Explore a world through its dials and gauges, and be graded."""
     from physim.evaluator import Episode
@@ -35,7 +39,9 @@ def play(
         raise PhysimError("--resume needs --transcript FILE")
     path = transcript or new_transcript_path()
     salt = salt_from_environment()
-    with Episode(world, seed, salt, transcript=path, resume=resume, threads=threads) as episode:
+    with Episode(
+        world, seed, salt, transcript=path, resume=resume, threads=threads, tools_off=without or ()
+    ) as episode:
         print(f"Transcript: {path}", file=sys.stderr, flush=True)
         if not jsonl:
             from physim.cli.terminal import play_in_terminal

@@ -1,33 +1,37 @@
 """An episode: the tools, over one world, under one budget."""
 
+import shlex
 import threading
-from dataclasses import asdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from physim import __version__
 from physim.errors import PhysimError
-from physim.evaluator import dry_run
-from physim.evaluator.grading import Submissions, grade
+from physim.evaluator.handlers import Handlers
 from physim.evaluator.report import Report
 from physim.evaluator.retries import Retries, take_ticket
 from physim.evaluator.salt import salt_fingerprint
 from physim.evaluator.scoring import SCORING_VERSION
-from physim.evaluator.session import ExperimentSession
-from physim.evaluator.starts import Readings
-from physim.evaluator.transcript import Entry, Header, Transcript, pack_dials, unpack_dials
+from physim.evaluator.transcript import Entry, Header, Transcript
 from physim.evaluator.truth import TruthCache
 from physim.interface import lenient, tools
-from physim.interface.answers import check_id, parse_answers
 from physim.interface.client import Client
-from physim.interface.contracts import Contracts
 from physim.interface.lenient import Refusal
-from physim.interface.limits import public_limits
-from physim.interface.observe import Observe, parse_observe
-from physim.interface.program import check_length, parse_program
+from physim.interface.observe import DECIMALS
 from physim.interface.tools import EpisodePhase, Message
 from physim.presets import Preset, draw_world, load_preset
 from physim.sandbox import Sandbox, SandboxUnavailable
+
+MAX_BUDGET_SCALE = 100
+MAX_CALLS_FROM_CODE = 16
+_CALLABLE_FROM_CODE = ("answer", "answer_prep", "submit_theory", "test_theory")
+
+
+class EpisodeClosed(PhysimError):
+    """The episode takes no more calls: it was closed, or its transcript could not be written."""
 
 
 class Episode:
@@ -47,22 +51,31 @@ class Episode:
         resume: bool = False,
         threads: int | None = None,
         sandbox: Sandbox | None = None,
+        tools_off: Iterable[str] | str = (),
+        budget_scale: float = 1.0,
     ) -> None:
         self.preset = preset if isinstance(preset, Preset) else load_preset(preset)
         self.world = draw_world(self.preset, seed, salt)
         self.truth_cache = TruthCache(self.world, self.preset.contracts, threads)
-        self.phase: EpisodePhase = "exploring"
-        self.report: Report | None = None
-        """The full result, once `finish` has been called."""
         self._sandbox, self._owns_sandbox = sandbox or Sandbox(), sandbox is None
-        self._session = ExperimentSession(self.world, self.preset.budget)
-        self._contracts = Contracts([], [])
-        self._submissions = Submissions()
+        if not 0 < budget_scale <= MAX_BUDGET_SCALE:
+            raise PhysimError(f"budget_scale: must be above 0, and at most {MAX_BUDGET_SCALE}")
+        self.budget = max(1, round(self.preset.budget * budget_scale))
+        self._name = preset.id if isinstance(preset, Preset) else shlex.quote(str(preset))
         self._retries = Retries()
         self._turn = threading.Lock()
-        self._closed = False
+        self._closed_because: str | None = None
         path = None if transcript is None else Path(transcript)
-        self.transcript = Transcript(self._header(salt), path, resume)
+        self.transcript = Transcript(self._header(salt, tools_off, budget_scale), path, resume)
+        self.tools_off = self.transcript.header.tools_off
+        """A resumed episode also goes without the tools that it went without before."""
+        self._handlers = Handlers(
+            self.truth_cache,
+            self._sandbox,
+            self.budget,
+            self.tools_off,
+            self._call_from_code,
+        )
         try:
             self.truth_cache.prepare_in_background()
             self.restore(self.transcript.entries, f"{path}")
@@ -71,20 +84,34 @@ class Episode:
             raise
 
     @property
+    def phase(self) -> EpisodePhase:
+        return self._handlers.phase
+
+    @property
+    def report(self) -> Report | None:
+        """The full result, once `finish` has been called."""
+        return self._handlers.report
+
+    @property
     def ticks_used(self) -> int:
-        return self.preset.budget - self._session.budget_left
+        return self.budget - self._handlers.session.budget_left
 
     def handle(self, message: Any) -> Message:
         """The reply to a message. Bad input is refused in the reply, and never raises."""
         with self._turn:
-            if self._closed:
-                raise PhysimError("The episode is closed.")
-            try:
-                return self._accept(message)
-            except SandboxUnavailable as obstacle:
-                return self._refuse(Refusal(str(obstacle), "no_sandbox"), message)
-            except Refusal as refusal:
-                return self._refuse(refusal, message)
+            if self._closed_because:
+                raise EpisodeClosed(self._closed_because)
+            reply = self._reply(message)
+            if self.phase == "finished":
+                self._end_processes()
+            return reply
+
+    def export_data(self) -> Message:
+        """As plain data, every experiment at full resolution and, after `ready`, the contracts."""
+        with self._turn:
+            data = self._handlers.data()
+        lists = {name: list(map(_plain, items)) for name, items in data.items()}
+        return {"format": "physim-data", "version": 1, **lists}
 
     def conclude(self) -> Report:
         """End the episode in whatever phase it is, and grade it as it stands."""
@@ -94,17 +121,17 @@ class Episode:
         if self.phase == "answering":
             lab.finish()
         if self.report is None:  # It was resumed after its end.
-            self._finish()
+            self._handlers.finish()
+            self._end_processes()
         assert self.report is not None
         return self.report
 
     def close(self) -> None:
         with self._turn:
-            self._closed = True
+            self._closed_because = "The episode is closed."
             self.truth_cache.stop_background()
             self.transcript.close()
-            if self._owns_sandbox:
-                self._sandbox.close()
+            self._end_processes()
 
     def __enter__(self) -> Self:
         return self
@@ -117,48 +144,56 @@ class Episode:
         for number, entry in enumerate(entries, 1):
             if entry.request is not None:
                 try:
-                    self._retries.remember(entry.ticket, self._redo(entry.request, entry))
+                    self._retries.remember(entry.ticket, self._redo(dict(entry.request), entry))
                 except PhysimError as error:
                     raise PhysimError(f"{source}: entry {number}: {error}") from None
 
-    def _accept(self, message: Any) -> Message:
-        given = lenient.mapping(message, "message")
-        ticket = take_ticket(given)
+    def _reply(self, message: Any) -> Message:
+        try:
+            return self._accept(lenient.mapping(message, "message"))
+        except SandboxUnavailable as obstacle:
+            reply = tools.refusal_reply(Refusal(str(obstacle), "no_sandbox"))
+        except Refusal as refusal:
+            reply = tools.refusal_reply(refusal)
+        self._record(Entry(refused=lenient.glimpse(message), reply=reply))
+        return reply
+
+    def _accept(self, message: Message) -> Message:
+        ticket = take_ticket(message)
         if (earlier := self._retries.recall(ticket)) is not None:
             return earlier
-        tool = tools.find_tool(given.pop("op", None), self.phase)
-        arguments = tool.parse(given)
-        arguments.pop("note", None)
-        entry: Entry = getattr(self, f"_{tool.name}")(**arguments)
+        name, arguments = tools.parse_call(message, self.phase, self.tools_off)
+        entry: Entry = getattr(self._handlers, name)(**arguments)
+        if name == "finish" and self.transcript.header.practice:
+            command = f"physim reveal {self._name} --seed {self.world.seed}"
+            entry.reply["reveal"] = f"This was a practice world. To see its laws: {command}"
         if entry.request is not None:
-            request = {"op": tool.name, **entry.request}
-            self.transcript.append(entry.model_copy(update={"request": request, "ticket": ticket}))
+            request = {"op": name, **entry.request}
+            self._record(entry.model_copy(update={"request": request, "ticket": ticket}))
             self._retries.remember(ticket, entry.reply)
         return entry.reply
 
-    def _refuse(self, refusal: Refusal, message: Any) -> Message:
-        reply = tools.refusal_reply(refusal)
-        self.transcript.append(Entry(refused=lenient.glimpse(message), reply=reply))
-        return reply
+    def _call_from_code(self, calls: list[Message]) -> list[Message]:
+        """Each has its own entry in the transcript, so that resuming need not run the code."""
+        if len(calls) > MAX_CALLS_FROM_CODE or any(
+            call.get("op") not in _CALLABLE_FROM_CODE for call in calls
+        ):
+            limit = f"at most {MAX_CALLS_FROM_CODE} calls of {', '.join(_CALLABLE_FROM_CODE)}"
+            refusal = Refusal(f"code: may make {limit}. None was made.", "over_limit")
+            return [tools.refusal_reply(refusal)]
+        return [{"op": call["op"], **self._reply(call)} for call in calls]
+
+    def _record(self, entry: Entry) -> None:
+        try:
+            self.transcript.append(entry)
+        except PhysimError as error:
+            # The world has moved on but the record has not, so no later call could be replayed.
+            self._closed_because = f"{error}. Make room, and resume the episode from this file."
+            raise EpisodeClosed(self._closed_because) from None
 
     def _redo(self, request: Message, recorded: Entry) -> Message:
-        """A recorded entry again, without running the agent's code."""
-        tool = tools.find_tool(request.get("op"), self.phase)
-        given = tool.parse({key: value for key, value in request.items() if key != "op"})
-        reply = recorded.reply
-        if tool.name == "run_policy":
-            rows = unpack_dials(recorded.dials or "", self.world.dials, self._session.budget_left)
-            observe = parse_observe(given.get("observe"), self.world.gauges)
-            reply = {**reply, **self._readings(self._session.run(rows), observe)}
-        elif tool.name == "answer_prep":
-            id = check_id(given["id"], "id", [c.id for c in self._contracts.preparations])
-            self._submissions.policies[id] = given["code"]
-        elif tool.name == "submit_theory":
-            self._submissions.theory = given["code"]
-        elif tool.name == "finish":
-            self.phase = "finished"
-        else:
-            reply = {**reply, **getattr(self, f"_{tool.name}")(**given).reply}
+        name, arguments = tools.parse_call(request, self.phase, self.tools_off)
+        reply = recorded.reply | self._handlers.redo(name, arguments, recorded)
         for key in ("budget_left", "tail_mean", "contracts", "preparation_contracts"):
             if reply.get(key) != recorded.reply.get(key):
                 raise PhysimError(
@@ -167,93 +202,12 @@ class Episode:
                 )
         return reply
 
-    def _status(self) -> Entry:
-        reply: Message = {
-            "phase": self.phase,
-            "dials": self.world.dials,
-            "gauges": self.world.gauges,
-            "budget_left": self._session.budget_left,
-            "reset_cost": tools.RESET_COST,
-            "limits": public_limits() | {"code": asdict(self._sandbox.limits)},
-        }
-        if self.phase == "answering":
-            reply |= self._contracts.to_json() | {"open": self._open_ids()}
-        return Entry(reply=reply)
+    def _end_processes(self) -> None:
+        self._handlers.analysis.close()
+        if self._owns_sandbox:
+            self._sandbox.close()
 
-    def _run(self, program: Any, observe: Any = None) -> Entry:
-        checked = parse_program(program, self.world.dials, self._session.budget_left)
-        wanted = parse_observe(observe, self.world.gauges)
-        reply = self._readings(self._session.run(checked.expand()), wanted, checked.clipped)
-        return Entry(request={"program": checked.to_json(), "observe": asdict(wanted)}, reply=reply)
-
-    def _run_policy(self, code: str, t: int, observe: Any = None) -> Entry:
-        check_length(t, self._session.budget_left, "t")
-        wanted = parse_observe(observe, self.world.gauges)
-        run = self._session.steer(self._sandbox, code, t)
-        reply = self._readings(run.gauges, wanted, run.clipped) | {"printed": run.printed}
-        if error := run.error:
-            fault = {"code": "policy_failed", "message": str(error), "line": error.line}
-            reply = {"error": fault, **reply}
-        request = {"code": code, "t": t, "observe": asdict(wanted)}
-        return Entry(request=request, reply=reply, dials=pack_dials(run.dials))
-
-    def _readings(self, gauges: Readings, wanted: Observe, clipped: bool = False) -> Message:
-        reply: Message = {"ticks_run": len(gauges), "budget_left": self._session.budget_left}
-        if clipped:
-            reply["clipped"] = "Some dials were outside [-1, 1], and were clipped."
-        return reply | wanted.report(gauges)
-
-    def _reset(self) -> Entry:
-        self._session.reset()
-        return Entry(request={}, reply={"budget_left": self._session.budget_left})
-
-    def _ready(self, confirm: bool = False) -> Entry:
-        if not confirm and self.ticks_used < tools.CONFIRM_BELOW_SHARE * self.preset.budget:
-            raise Refusal(
-                f"ready: ends the experiments for good, and {self._session.budget_left:,} of "
-                f'{self.preset.budget:,} ticks are left. To go on, send "confirm": true.',
-                "needs_confirm",
-            )
-        self._contracts, self.phase = self.truth_cache.contract_set().contracts, "answering"
-        return Entry(request={"confirm": confirm}, reply=self._contracts.to_json())
-
-    def _answer(self, answers: Any) -> Entry:
-        parsed = parse_answers(answers, range(len(self._contracts.predictions)))
-        self._submissions.answers |= parsed
-        reply: Message = {"accepted": list(parsed), "open": self._open_ids()}
-        if unused := sorted({key for answer in parsed.values() for key in answer.unused_keys}):
-            reply["note"] = (
-                f"Not scored: {', '.join(unused)}. The first of samples, quantiles and mean counts."
-            )
-        clean = [{"id": id, **answer.to_json()} for id, answer in parsed.items()]
-        return Entry(request={"answers": clean}, reply=reply)
-
-    def _open_ids(self) -> list[int]:
-        return [c.id for c in self._contracts.predictions if c.id not in self._submissions.answers]
-
-    def _answer_prep(self, id: int, code: str) -> Entry:
-        contracts = {contract.id: contract for contract in self._contracts.preparations}
-        ticks, world = contracts[check_id(id, "id", contracts)].ticks, self.world
-        printed = dry_run.try_policy(self._sandbox, code, ticks, world.dials, world.gauges)
-        self._submissions.policies[id] = code
-        still_open = [id for id in contracts if id not in self._submissions.policies]
-        reply = {"accepted": [id], "open": still_open, "printed": printed}
-        return Entry(request={"id": id, "code": code}, reply=reply)
-
-    def _submit_theory(self, code: str) -> Entry:
-        program = self._contracts.predictions[0].program
-        dials = parse_program(program, self.world.dials, self.preset.contracts.longest).expand()
-        printed = dry_run.try_theory(self._sandbox, code, dials, self.world.gauges)
-        self._submissions.theory = code
-        return Entry(request={"code": code}, reply={"accepted": True, "printed": printed})
-
-    def _finish(self) -> Entry:
-        self.report = grade(self.truth_cache, self._sandbox, self._submissions)
-        self.phase = "finished"
-        reply = {"score": asdict(self.report.score)}
-        return Entry(request={}, reply=reply, result=self.report.summary())
-
-    def _header(self, salt: str) -> Header:
+    def _header(self, salt: str, tools_off: Iterable[str] | str, budget_scale: float) -> Header:
         return Header(
             package_version=__version__,
             scoring_version=SCORING_VERSION,
@@ -263,5 +217,16 @@ class Episode:
             practice=not salt,
             salt_fingerprint=salt_fingerprint(salt),
             confined=self._sandbox.confined,
-            budget=self.preset.budget,
+            budget=self.budget,
+            budget_scale=budget_scale,
+            tools_off=list(tools.check_tools_off(tools_off)),
         )
+
+
+def _plain(item: Message) -> Message:
+    return {
+        key: value.astype(float).round(DECIMALS).tolist()
+        if isinstance(value, np.ndarray)
+        else value
+        for key, value in item.items()
+    }

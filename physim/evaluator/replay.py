@@ -60,7 +60,10 @@ def replay_transcript(
     recorded = ends[0].reply.get("score") if ends else None
     if ends and not isinstance(recorded, dict):
         raise PhysimError(f"{path}: its finish entry has no score")
-    with Episode(preset or header.world, header.seed, salt, threads=threads) as episode:
+    conditions = header.model_dump(include={"tools_off", "budget_scale"})
+    with Episode(
+        preset or header.world, header.seed, salt, threads=threads, **conditions
+    ) as episode:
         check_same_episode(path, header, episode.transcript.header)
         episode.restore(entries, str(path))
         report = episode.conclude()

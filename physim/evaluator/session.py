@@ -1,5 +1,7 @@
 """The live system that an agent experiments on, and the budget that it spends."""
 
+from dataclasses import dataclass
+
 from physim.engine.state import State
 from physim.engine.world import World
 from physim.evaluator.starts import Readings, fresh_start
@@ -9,22 +11,34 @@ from physim.interface.tools import RESET_COST
 from physim.sandbox import Sandbox
 
 
+@dataclass(frozen=True)
+class Experiment:
+    """One paid run. The arrays are shaped (ticks, ports)."""
+
+    number: int
+    fresh_start: bool
+    """True of the first experiment, and of the first after each reset."""
+    dials: Readings
+    gauges: Readings
+
+
 class ExperimentSession:
     def __init__(self, world: World, budget: int) -> None:
         self.world = world
         self.budget_left = budget
+        self.experiments: list[Experiment] = []
         self._resets = 0
         self._begin()
 
     def run(self, dials: Readings) -> Readings:
         run = self.world.run(self._state, dials)
-        self._charge(run.state, run.gauges)
+        self._charge(run.state, run.dials, run.gauges)
         return run.gauges
 
     def steer(self, sandbox: Sandbox, code: str, ticks: int) -> PolicyRun:
         purpose = f"explore/{self.budget_left}"
         run = steer(self.world, self._state, self._reading, sandbox, code, ticks, purpose)
-        self._charge(run.state, run.gauges)
+        self._charge(run.state, run.dials, run.gauges)
         return run
 
     def reset(self) -> None:
@@ -36,8 +50,12 @@ class ExperimentSession:
     def _begin(self) -> None:
         start = fresh_start(self.world, f"explore/{self._resets}")
         self._state, self._reading = start.state, start.history[-1]
+        self._is_fresh = True
 
-    def _charge(self, state: State, gauges: Readings) -> None:
+    def _charge(self, state: State, dials: Readings, gauges: Readings) -> None:
         if len(gauges):
             self._state, self._reading = state, gauges[-1].copy()
             self.budget_left -= len(gauges)
+            number, is_fresh, self._is_fresh = len(self.experiments), self._is_fresh, False
+            # Copies, since a policy that failed early filled only the start of its arrays.
+            self.experiments.append(Experiment(number, is_fresh, dials.copy(), gauges.copy()))

@@ -6,6 +6,7 @@ reply is sent. No line holds the salt or the truth.
 
 import base64
 import codecs
+import contextlib
 import json
 import os
 import secrets
@@ -16,7 +17,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from physim.errors import PhysimError, quoted
 from physim.evaluator.retries import Ticket
@@ -26,9 +27,11 @@ from physim.interface import lenient
 from physim.interface.tools import Message
 
 FORMAT = "physim-transcript"
-VERSION = 1
+VERSION = 2
+_HEADER_OPENING = f'{{"format": "{FORMAT}"'
 MAX_BYTES = 1_000_000_000
 MAX_SERIES_VALUES = 20_000
+_TOOLS_SINCE_VERSION_1 = ["analyse", "readings", "test_theory"]
 
 
 class Header(BaseModel, frozen=True):
@@ -44,6 +47,8 @@ class Header(BaseModel, frozen=True):
     salt_fingerprint: str | None
     confined: bool
     budget: int
+    budget_scale: float = 1.0
+    tools_off: list[str]
 
 
 class Entry(BaseModel, frozen=True):
@@ -55,6 +60,8 @@ class Entry(BaseModel, frozen=True):
     ticket: Ticket | None = None
     dials: str | None = None
     """What a policy did, so that it need not be run again."""
+    seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """What an analysis took of the episode's allowance."""
     result: Message | None = None
     """After `finish`, the report's summary."""
 
@@ -78,7 +85,7 @@ class Transcript:
             raise
 
     def append(self, entry: Entry) -> None:
-        series = entry.reply.get("series", {})
+        series = entry.reply.get("series") or {}
         if sum(map(len, series.values())) > self.series_kept:
             entry = entry.model_copy(update={"reply": {**entry.reply, "series": None}})
         self._write({key: value for key, value in vars(entry).items() if value is not None})
@@ -102,16 +109,24 @@ class Transcript:
             if _is_torn(tail.decode(errors="replace")):
                 self._file.truncate(len(raw) - len(tail))
             else:
-                self._file.write(b"\n")
+                self._append_bytes(b"\n")
 
     def _write(self, line: Message) -> None:
         if self._file is None:
             return
+        self._append_bytes(json.dumps(line, allow_nan=False).encode() + b"\n")
+
+    def _append_bytes(self, data: bytes) -> None:
+        """All of the bytes or none, so that a full disk leaves a file that can be resumed."""
+        assert self._file is not None
+        size = self._file.seek(0, os.SEEK_END)
         try:
-            self._file.write(json.dumps(line, allow_nan=False).encode() + b"\n")
-            self._file.flush()
+            while data:
+                data = data[self._file.write(data) :]
             os.fsync(self._file.fileno())
         except OSError as error:
+            with contextlib.suppress(OSError):
+                self._file.truncate(size)
             raise PhysimError(f"{self.path}: cannot be written: {error.strerror}") from None
 
 
@@ -125,7 +140,7 @@ def _open_alone(path: Path) -> BinaryIO:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists() and not path.is_file():
             raise PhysimError(f"{path}: is not a plain file")
-        file = path.open("ab")
+        file = path.open("ab", buffering=0)
     except OSError as error:
         raise PhysimError(f"{path}: cannot be written: {error.strerror}") from None
     if sys.platform != "win32":
@@ -147,6 +162,8 @@ def check_same_episode(path: Path, recorded: Header, present: Header) -> None:
         was, now = getattr(recorded, key), getattr(present, key)
         if was != now:
             raise PhysimError(f"{path}: its {key} is {quoted(was)}, not {quoted(now)}")
+    if had := sorted(set(present.tools_off) - set(recorded.tools_off)):
+        raise PhysimError(f"{path}: was played with {', '.join(had)}, which cannot now be off")
 
 
 def read_transcript(path: Path) -> tuple[Header, list[Entry]]:
@@ -158,13 +175,18 @@ def read_transcript(path: Path) -> tuple[Header, list[Entry]]:
     if not numbered:
         raise PhysimError(f"{path}: is empty")
     (place, line), *rest = numbered
+    if _HEADER_OPENING.startswith(line[: len(_HEADER_OPENING)]) and _is_torn(line):
+        lost = "" if rest else ", and holds no calls. Remove it to begin again"
+        raise PhysimError(f"{path}: its header is cut short or damaged{lost}")
     first = lenient.parse_json(line, place)
     if not isinstance(first, dict) or first.get("format") != FORMAT:
         raise PhysimError(f"{path}: is not a physim transcript")
-    if first.get("version") != VERSION:
+    if first.get("version") == 1:
+        first["tools_off"] = _TOOLS_SINCE_VERSION_1
+    elif first.get("version") != VERSION:
         raise PhysimError(
             f"{path}: is a transcript of version {quoted(first.get('version'))}, "
-            f"and this physim reads version {VERSION}"
+            f"and this physim reads versions up to {VERSION}"
         )
     entries = [_checked(Entry, lenient.parse_json(line, place), place) for place, line in rest]
     return _checked(Header, first, place), entries

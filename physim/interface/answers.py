@@ -26,6 +26,10 @@ class Answer:
     levels: list[float] | None = None
     unused_keys: list[str] = field(default_factory=list)
 
+    @property
+    def form(self) -> str:
+        return "quantiles" if self.levels else "samples" if self.values[1:] else "one certain value"
+
     def to_json(self) -> dict[str, Any]:
         if self.levels is None:
             return {"samples": self.values}

@@ -1,6 +1,6 @@
 """The Python client. It holds nothing of a world but the replies that it was sent."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +14,7 @@ from physim.interface.lenient import Refusal
 from physim.interface.observe import DEFAULT_WINDOW
 from physim.interface.process import EvaluatorProcess
 from physim.interface.program import Program, Segment
-from physim.interface.tools import EpisodePhase, Message, is_refusal
+from physim.interface.tools import EpisodePhase, Message, check_tools_off, is_refusal
 
 Transport = Callable[[Message], Message]
 Channels = Iterable[int] | int | str
@@ -28,6 +28,10 @@ class Status:
     budget_left: int
     reset_cost: int
     limits: dict[str, Any]
+    experiments: int = 0
+    analysis_seconds_left: float = 0.0
+    tools_off: Sequence[str] = ()
+    sample_contracts: Sequence[Message] = ()
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Readings:
     series: NDArray[np.float64] | None
     clipped: bool
     printed: str
+    experiment: int | None = None
+    """Its number, or None if no tick was run."""
 
     @classmethod
     def from_json(cls, reply: Message) -> Self:
@@ -54,6 +60,7 @@ class Readings:
             np.array(list(reply["series"].values())).T if "series" in reply else None,
             "clipped" in reply,
             reply.get("printed", ""),
+            reply.get("experiment"),
         )
 
 
@@ -74,6 +81,26 @@ class PolicyFailed(PhysimError):
         self.readings = readings
 
 
+class CodeFailed(PhysimError):
+    """An analysis, or a theory under test, failed."""
+
+    def __init__(self, message: str, line: int | None, printed: str) -> None:
+        super().__init__(message)
+        self.line = line
+        self.printed = printed
+
+
+@dataclass(frozen=True)
+class TheoryErrors:
+    """Root mean square errors and noise, each an array by gauge."""
+
+    summary: str
+    noise: NDArray[np.float64]
+    rmse: NDArray[np.float64]
+    rmse_by_experiment: dict[int, NDArray[np.float64]]
+    printed: str
+
+
 class Client:
     """The tools as methods, over any function from message to reply.
 
@@ -89,7 +116,7 @@ class Client:
 
     def status(self) -> Status:
         reply = self._ask("status")
-        return Status(*(reply[entry.name] for entry in fields(Status)))
+        return Status(**{key.name: reply[key.name] for key in fields(Status) if key.name in reply})
 
     def run(
         self,
@@ -127,13 +154,49 @@ class Client:
         """Move to a fresh start, and return the budget left."""
         return int(self._ask("reset")["budget_left"])
 
+    def readings(
+        self,
+        experiment: int,
+        start: int = 0,
+        stop: int | None = None,
+        *,
+        channels: Channels = "all",
+        window: int = DEFAULT_WINDOW,
+        stride: int = 1,
+    ) -> Readings:
+        """An experiment again, with its series. It is free, so `ticks_run` is 0."""
+        observe = _observe(channels, window, True, stride)
+        reply = self._ask(
+            "readings", experiment=experiment, start=start, stop=stop, observe=observe
+        )
+        return Readings.from_json(reply | {"ticks_run": 0})
+
+    def analyse(self, code: str) -> str:
+        """What the code printed. If it fails, or a tool refuses its call, that is raised."""
+        reply = self._run_code("analyse", code)
+        for call in reply.get("calls", []):
+            if fault := call.get("error"):
+                raise CodeFailed(fault["message"], fault.get("line"), reply["printed"])
+        return str(reply["printed"])
+
+    def test_theory(self, code: str) -> TheoryErrors:
+        """A theory's errors on the experiments so far. Raises `CodeFailed` if it fails."""
+        reply = self._run_code("test_theory", code)
+        noise, rmse = (np.array(list(reply[key].values())) for key in ("noise", "rmse"))
+        each = {int(number): np.array(row) for number, row in reply["rmse_by_experiment"].items()}
+        return TheoryErrors(reply["summary"], noise, rmse, each, reply["printed"])
+
     def ready(self, confirm: bool = False) -> Contracts:
-        """End the experiments for good."""
+        """End the experiments for good. If they are over, this gives the contracts again."""
+        if (status := self._ask("status"))["phase"] == "answering":
+            return Contracts.from_json(status)
         return Contracts.from_json(self._ask("ready", confirm=confirm))
 
-    def answer(self, answers: list[Message] | Message) -> list[int]:
+    def answer(
+        self, answers: list[Message] | Message | None = None, *, from_theory: bool = False
+    ) -> list[int]:
         """Answer prediction contracts, and return the ids that are still open."""
-        return list(self._ask("answer", answers=answers)["open"])
+        return list(self._ask("answer", answers=answers, from_theory=from_theory)["open"])
 
     def answer_prep(self, id: int, code: str) -> None:
         self._ask("answer_prep", id=id, code=code)
@@ -155,6 +218,13 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _run_code(self, op: str, code: str) -> Message:
+        reply = self._ask(op, code=code)
+        if fault := reply.get("error"):
+            message = " ".join(filter(None, [fault["message"], reply.get("note")]))
+            raise CodeFailed(message, fault["line"], reply["printed"])
+        return reply
+
     def _ask(self, op: str, **arguments: Any) -> Message:
         reply = self.call({"op": op, **arguments})
         if is_refusal(reply):
@@ -175,11 +245,13 @@ def connect(
     salt: str | None = None,
     transcript: str | Path | None = None,
     resume: bool = False,
+    tools_off: Iterable[str] | str = (),
 ) -> Client:
     """Start an episode in a process of its own. The salt defaults to PHYSIM_SALT."""
     options = [f"--seed={seed}"]
     options += [] if transcript is None else [f"--transcript={transcript}"]
     options += ["--resume"] if resume else []
+    options += [f"--without={name}" for name in check_tools_off(tools_off)]
     client = Client(EvaluatorProcess([*options, "--", str(world)], salt))
     client.status()
     return client

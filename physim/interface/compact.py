@@ -3,23 +3,42 @@
 import json
 from typing import Any
 
+from physim.interface.limits import MAX_REPLY_BYTES as MAX_REPLY_BYTES
 from physim.interface.tools import Message
 
-MAX_REPLY_BYTES = 15_000
 _SERIES_DECIMALS = 3
-_MAX_TEXT_BYTES = 3_000
+_TEXT_BYTES_BESIDE_A_SERIES = 3_000
 
 
 def for_model(reply: Message) -> str:
-    """The reply as JSON text, with contracts grouped by program and long series thinned."""
-    reply = dict(reply)
+    """The reply as JSON text, with contracts grouped by program, and what is long cut to fit."""
     if "contracts" in reply:
-        reply["contracts"] = grouped(reply["contracts"])
-    if "printed" in reply:
-        reply["printed"] = _shortened(reply["printed"])
+        reply = reply | {"contracts": grouped(reply["contracts"])}
+    if reply.get("series"):
+        return _thinned(_within(reply, _TEXT_BYTES_BESIDE_A_SERIES))
+    room = MAX_REPLY_BYTES
+    while len(text := _text(_within(reply, room))) >= MAX_REPLY_BYTES and room > 50:
+        room = room * 3 // 4
+    return text
+
+
+def _within(reply: Message, room: int) -> Message:
+    """A copy in which no text or table of errors takes more than about `room` bytes."""
+    reply = dict(reply)
+    for key in reply.keys() & {"printed", "warning"}:
+        reply[key] = _shortened(reply[key], room)
     if "error" in reply:
-        reply["error"] = {**reply["error"], "message": _shortened(reply["error"]["message"])}
-    return _thinned(reply) if reply.get("series") else _text(reply)
+        reply["error"] = reply["error"] | {"message": _shortened(reply["error"]["message"], room)}
+    if "calls" in reply:
+        reply["calls"] = [_within(call, room // len(reply["calls"])) for call in reply["calls"]]
+    if len(_text(rows := reply.get("rmse_by_experiment", {}))) > room:
+        worst = sorted(rows, key=lambda number: -sum(rows[number]))
+        kept = sorted(worst[: len(rows) * room // len(_text(rows))], key=int)
+        reply["rmse_by_experiment"] = {number: rows[number] for number in kept}
+        reply["thinned"] = "Only the experiments with the largest errors are listed."
+        if not kept:
+            del reply["rmse"], reply["noise"]
+    return reply
 
 
 def grouped(contracts: list[Message]) -> Message:
@@ -56,18 +75,18 @@ def _thinned(reply: Message) -> str:
             for gauge, values in series.items()
         }
         if step > 1:
-            reply["thinned"] = "The stride was raised to fit. Fewer channels give a finer series."
+            reply["thinned"] = "The stride was raised to fit. Fewer channels or ticks show more."
         text = _text(reply)
         if len(text) < MAX_REPLY_BYTES or step >= length:
             return text
         step += 1 + step // 8
 
 
-def _shortened(text: str) -> str:
-    if len(json.dumps(text)) <= _MAX_TEXT_BYTES:
+def _shortened(text: str, room: int) -> str:
+    if len(json.dumps(text)) <= room:
         return text
-    keep = _MAX_TEXT_BYTES // 2
-    while len(json.dumps(text[:keep] + text[-keep:])) > _MAX_TEXT_BYTES:
+    keep = room // 2 + 1
+    while keep > 1 and len(json.dumps(text[:keep] + text[-keep:])) > room:
         keep = keep * 3 // 4
     return f"{text[:keep]}\n[...]\n{text[-keep:]}"
 

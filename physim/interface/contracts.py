@@ -1,12 +1,13 @@
-"""Contracts as the agent sees them, and the statistics that they ask about."""
+"""Contracts as the agent sees them, and the statistics that they ask about.
+
+The sandbox runs this file's text for `analyse`, so it imports nothing of physim.
+"""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-from physim.interface.program import Segment
 
 Stat = Literal["mean", "sd", "count", "first_crossing"]
 CROSSING_STATS = ("count", "first_crossing")
@@ -68,7 +69,7 @@ class Contract(Measure):
     """Predict the statistic at the end of `program`, played from a fresh start."""
 
     id: int
-    program: list[Segment]
+    program: list[dict[str, Any]]
 
 
 @dataclass(frozen=True, kw_only=True)

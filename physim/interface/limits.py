@@ -7,6 +7,8 @@ from physim.interface.answers import MAX_ANSWERS, MAX_QUANTILES, MAX_SAMPLES
 from physim.interface.program import MAX_NESTING, MAX_SEGMENTS
 
 MAX_LINE_BYTES = 16_000_000
+MAX_REPLY_BYTES = 15_000
+"""Of a reply as a language model is shown it."""
 
 
 def bounded_lines(source: BinaryIO, limit: int) -> Iterator[bytes]:
@@ -21,6 +23,7 @@ def bounded_lines(source: BinaryIO, limit: int) -> Iterator[bytes]:
 def public_limits() -> dict[str, int]:
     return {
         "line_bytes": MAX_LINE_BYTES,
+        "reply_bytes": MAX_REPLY_BYTES,
         "segments": MAX_SEGMENTS,
         "nesting": MAX_NESTING,
         "answers": MAX_ANSWERS,

@@ -1,5 +1,6 @@
 """Which readings an experiment sends back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,18 +37,29 @@ class Observe:
             return {"tail_mean": {}, "tail_sd": {}}
         tail = readings[-min(self.window, len(readings)) :, self.channels].astype(np.float64)
         report: dict[str, Any] = {
-            "tail_mean": self._by_gauge(tail.mean(axis=0)),
-            "tail_sd": self._by_gauge(tail.std(axis=0)),
+            "tail_mean": by_gauge(self.channels, tail.mean(axis=0)),
+            "tail_sd": by_gauge(self.channels, tail.std(axis=0)),
         }
         if self.series:
             stride = min(self.stride, len(readings))
             report["stride"] = stride
-            report["series"] = self._by_gauge(readings[::stride, self.channels].T)
+            report["series"] = by_gauge(self.channels, readings[::stride, self.channels].T)
         return report
 
-    def _by_gauge(self, values: NDArray[Any]) -> dict[str, Any]:
-        rounded = values.astype(np.float64).round(DECIMALS).tolist()
-        return dict(zip(map(str, self.channels), rounded, strict=True))
+
+def by_gauge(gauges: Iterable[int], values: NDArray[Any]) -> dict[str, Any]:
+    rounded = values.astype(np.float64).round(DECIMALS).tolist()
+    return dict(zip(map(str, gauges), rounded, strict=True))
+
+
+def noise_of(readings: NDArray[Any]) -> NDArray[Any]:
+    """Each gauge's noise, as a standard deviation, from readings shaped (ticks, gauges)."""
+    if len(readings) < 2:
+        return np.ones(readings.shape[1])
+    # For Gaussian noise, the median jump between ticks is 0.954 standard deviations.
+    return np.asarray(
+        np.maximum(np.median(np.abs(np.diff(readings, axis=0)), axis=0) / 0.954, 1e-4)
+    )
 
 
 def parse_observe(data: Any, gauges: int) -> Observe:

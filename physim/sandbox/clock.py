@@ -19,12 +19,13 @@ class WorkerClock:
         self._processor_seconds = 0.0
         self._next_audit = time.monotonic() + _SECONDS_BETWEEN_AUDITS
         self._ticks = 0
+        self._used = 0.0
 
     def credit(self, ticks: int) -> None:
         self._ticks += ticks
 
     def allow_only(self, seconds: float) -> None:
-        """Sets a last reserve, which ticks no longer top up."""
+        """Sets a reserve that ticks no longer top up."""
         self._limits = Limits(seconds, seconds_per_tick=0.0)
         self._reserve = seconds
 
@@ -37,7 +38,18 @@ class WorkerClock:
             self._reserve = min(self._limits.seconds, self._reserve + earned - self._spent(waited))
         return self._reserve > 0
 
+    def take_used(self) -> float:
+        """The time spent since this was last asked."""
+        self._spent(0.0)
+        used, self._used = self._used, 0.0
+        return used
+
     def _spent(self, waited: float) -> float:
+        spent = self._measured(waited)
+        self._used += spent
+        return spent
+
+    def _measured(self, waited: float) -> float:
         try:
             fields = self._statistics.read_bytes().rpartition(b")")[2].split()
         except OSError:  # without /proc, the wall clock is all there is

@@ -5,6 +5,7 @@ import os
 import select
 import signal
 import weakref
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from physim.errors import PhysimError
@@ -22,7 +23,7 @@ _SECONDS_FOR_LAST_WORDS = 0.25
 
 
 class WorkerConnection:
-    """A conversation with a fresh worker. The first failure ends it, with a CodeError."""
+    """A conversation with a fresh worker. A failure is a CodeError, and as a rule ends it."""
 
     def __init__(self, launcher: Launcher, limits: Limits) -> None:
         self.tick: int | None = None
@@ -48,7 +49,8 @@ class WorkerConnection:
         self._clock = WorkerClock(self._pid, limits)
         self._inbox = bytearray()
         self._printed = ""
-        self._interrupted = self._closed = False
+        self._seconds = 0.0
+        self._interrupted = self.closed = False
 
     @property
     def output(self) -> str:
@@ -66,7 +68,7 @@ class WorkerConnection:
 
     def ask(self, request: bytes, reply_bytes: int, ticks: int = 0) -> bytes:
         """The worker's reply, which is exactly `reply_bytes` long."""
-        if self._closed:
+        if self.closed:
             raise PhysimError("This run of the code is over.")
         self._send(wire.frame(wire.DATA, request))
         if not self._inbox:
@@ -77,22 +79,35 @@ class WorkerConnection:
                 self._clock.credit(ticks)
                 return data[len(header) :]
             self._inbox += data
-        while True:
-            kind, payload = self._receive(reply_bytes)
-            if kind == wire.DATA and len(payload) == reply_bytes:
-                self._clock.credit(ticks)
-                return payload
-            if kind == wire.PRINTED and len(self._printed) <= self._limits.output_characters:
-                self._printed += payload.decode(errors="replace")
-            elif kind == wire.FAILED:
-                self._fail_as_reported(payload)
-            else:
-                self.fail_as_garbled()
+        payload = self._reply(reply_bytes)
+        if len(payload) != reply_bytes:
+            self.fail_as_garbled()
+        self._clock.credit(ticks)
+        return payload
+
+    def ask_up_to(self, request: bytes, most_bytes: int) -> bytes:
+        self._send(wire.frame(wire.DATA, request))
+        return self._reply(most_bytes)
+
+    def suspend(self) -> float:
+        """Halts the worker until `resume`. Returns the seconds that it has used since then."""
+        if not self.closed:
+            self._launcher.signal(wire.SUSPEND, self._pid)
+            self._seconds += self._clock.take_used()
+        return self._seconds
+
+    def resume(self, seconds: float) -> None:
+        """Lets the worker run for so long, with a clean slate of output."""
+        self._limits = replace(self._limits, seconds=seconds)
+        self._clock.allow_only(seconds)
+        self._printed, self._interrupted, self._seconds = "", False, 0.0
+        self._launcher.signal(wire.RESUME, self._pid)
 
     def close(self) -> int | None:
-        if self._closed:
+        if self.closed:
             return None
-        self._closed = True
+        self.closed = True
+        self._seconds += self._clock.take_used()
         exit_code = self._launcher.stop(self._pid)
         self._close_pipes()
         return exit_code
@@ -100,7 +115,19 @@ class WorkerConnection:
     def fail_as_garbled(self) -> NoReturn:
         self._fail("crash", "the code wrote to a file descriptor that is not its own")
 
-    def _send(self, data: bytes) -> None:
+    def _reply(self, most_bytes: int) -> bytes:
+        while True:
+            kind, payload = self._receive(most_bytes)
+            if kind == wire.DATA:
+                return payload
+            if kind == wire.PRINTED and len(self._printed) <= self._limits.output_characters:
+                self._printed += payload.decode(errors="replace")
+            elif kind in (wire.FAILED, wire.SURVIVED):
+                self._fail_as_reported(payload, survives=kind == wire.SURVIVED)
+            else:
+                self.fail_as_garbled()
+
+    def _send(self, data: bytes | memoryview) -> None:
         while True:
             try:
                 sent = os.write(self._requests, data)
@@ -108,7 +135,7 @@ class WorkerConnection:
                 sent = 0
             if sent == len(data):
                 return
-            data = data[sent:]
+            data = memoryview(data)[sent:]
             if any(ready == self._replies for ready, _ in self._wait(self._writable)):
                 return  # it has gone: the next read finds out why
 
@@ -147,10 +174,10 @@ class WorkerConnection:
         if self._interrupted:
             self._fail("time", "")
         self._interrupted = True
-        self._launcher.interrupt(self._pid)
+        self._launcher.signal(wire.INTERRUPT, self._pid)
         self._clock.allow_only(_SECONDS_FOR_LAST_WORDS)
 
-    def _fail_as_reported(self, payload: bytes) -> NoReturn:
+    def _fail_as_reported(self, payload: bytes, survives: bool) -> NoReturn:
         try:
             report = json.loads(payload)
         except (ValueError, RecursionError):
@@ -160,6 +187,8 @@ class WorkerConnection:
                 kind in KINDS and all(0 <= (number or 0) < 2**31 for number in (line, tick))
             ):
                 self.tick = tick
+                if survives:
+                    raise self._error(kind, reason, line)
                 self._fail(kind, reason, line)
         self.fail_as_garbled()
 
@@ -170,13 +199,15 @@ class WorkerConnection:
 
     def _fail(self, kind: str, reason: str, line: int | None = None) -> NoReturn:
         self.close()
+        raise self._error(kind, reason, line)
+
+    def _error(self, kind: str, reason: str, line: int | None) -> CodeError:
         if self._interrupted:
-            kind = "time"
-            reason = (
-                f"the code ran out of time: it may use {self._limits.seconds:g} s at a stretch, "
-                f"and {1000 * self._limits.seconds_per_tick:g} ms a tick on average"
-            )
-        raise CodeError(kind, reason, line, self.tick, self.output)
+            limits, kind = self._limits, "time"
+            reason = f"the code ran out of time: it may use {limits.seconds:.3g} s at a stretch"
+            if limits.seconds_per_tick:
+                reason += f", and {1000 * limits.seconds_per_tick:g} ms a tick on average"
+        return CodeError(kind, reason, line, self.tick, self.output)
 
 
 def _close_all(descriptors: tuple[int, ...]) -> None:

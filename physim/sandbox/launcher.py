@@ -1,4 +1,4 @@
-"""Starts the supervisor, and asks it to start, interrupt and stop workers."""
+"""Starts the supervisor, and asks it to start, signal and stop workers."""
 
 import importlib.util
 import os
@@ -15,10 +15,12 @@ from physim.sandbox.inside import wire
 # `inside` is loaded as a package of its own, so that no other module of ours is in memory.
 _BOOT = """
 import sys
-sys.path += sys.argv[1:3]
+owner, confined, library, *folders = sys.argv[1:]
+sys.path += folders
 from inside.supervisor import main
-del sys.path[-2:]
-main(int(sys.argv[3]), sys.argv[4] == "confined")
+__import__(library)
+del sys.path[-len(folders):]
+main(int(owner), confined == "confined")
 """
 _FIXED_ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # the order of a set must not change a replayed score
@@ -35,12 +37,13 @@ _PATIENCE_SECONDS = 120
 class Launcher:
     """The owner's handle on one supervisor, which ends when this handle's socket closes."""
 
-    def __init__(self, confined: bool) -> None:
+    def __init__(self, confined: bool, library: str) -> None:
+        """`library` is the most that its workers can import: numpy, or scipy with it."""
         self._lock = threading.Lock()
         self._control, theirs = socket.socketpair()
         self._control.settimeout(_PATIENCE_SECONDS)
         with theirs:
-            self._process = _start_supervisor(theirs, confined)
+            self._process = _start_supervisor(theirs, confined, library)
         self.close = weakref.finalize(self, _shut_down, self._control, self._process, os.getpid())
 
     @property
@@ -55,9 +58,8 @@ class Launcher:
             raise SandboxUnavailable(f"The process that runs code could not start: {cause}")
         return pid
 
-    def interrupt(self, pid: int) -> None:
-        """Asks a worker to say which line it is on, and to end."""
-        self._ask(wire.INTERRUPT, pid)
+    def signal(self, order: bytes, pid: int) -> None:
+        self._ask(order, pid)
 
     def stop(self, pid: int) -> int | None:
         """Ends a worker. Returns its exit code, which is negative for a signal."""
@@ -88,11 +90,13 @@ class Launcher:
         return lines[-1].decode(errors="replace") if lines else "it was stopped"
 
 
-def _start_supervisor(control: socket.socket, confined: bool) -> subprocess.Popen[bytes]:
-    numpy = importlib.util.find_spec("numpy")
-    assert numpy and numpy.origin
-    folders = [Path(__file__).parent, Path(numpy.origin).parent.parent]
-    arguments = [*map(str, folders), str(os.getpid()), "confined" if confined else "unconfined"]
+def _start_supervisor(
+    control: socket.socket, confined: bool, library: str
+) -> subprocess.Popen[bytes]:
+    specs = [importlib.util.find_spec(name) for name in ("numpy", library)]
+    homes = [str(Path(spec.origin).parent.parent) for spec in specs if spec and spec.origin]
+    mode = "confined" if confined else "unconfined"
+    arguments = [str(os.getpid()), mode, library, str(Path(__file__).parent), *homes]
     inherited = {name: os.environ[name] for name in _NEEDED_TO_START_PYTHON if name in os.environ}
     try:
         return subprocess.Popen(

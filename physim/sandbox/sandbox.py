@@ -1,6 +1,7 @@
-"""Policies and theories, each run in a fresh confined process."""
+"""Policies, theories and analyses, each run in a fresh confined process."""
 
 import hashlib
+import inspect
 import math
 import os
 import struct
@@ -11,13 +12,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from physim.interface import contracts
 from physim.sandbox.connection import WorkerConnection
 from physim.sandbox.errors import CodeError, SandboxUnavailable
 from physim.sandbox.inside.confinement import obstacle
+from physim.sandbox.interpreter import Interpreter
 from physim.sandbox.launcher import Launcher
 from physim.sandbox.limits import Limits
 
 OPT_OUT = "PHYSIM_ALLOW_UNCONFINED"
+_GO_WITHOUT = "go without the tools that run code (--without code)"
 _TICKS_PER_BLOCK = 256
 
 
@@ -82,12 +86,20 @@ class Sandbox:
         self._allow_unconfined = (
             os.environ.get(OPT_OUT) == "1" if allow_unconfined is None else allow_unconfined
         )
-        self._launcher: Launcher | None = None
+        self._launchers: dict[str, Launcher] = {}
         self._lock = threading.Lock()
 
     @property
     def confined(self) -> bool:
         return obstacle() is None
+
+    def check(self) -> None:
+        """Raises SandboxUnavailable, naming the choices, unless code can really be run here."""
+        self.policy("def policy(t, y, mem): pass", dials=1).close()
+
+    def interpreter(self, seed: int = 0) -> Interpreter:
+        """Starts an analysis, which has SciPy and can measure the contracts' statistics."""
+        return Interpreter(self._load("analysis", inspect.getsource(contracts), seed))
 
     def policy(self, code: str, dials: int, seed: int = 0) -> Policy:
         """Loads a policy, which shares no memory with any other."""
@@ -114,8 +126,8 @@ class Sandbox:
     def close(self) -> None:
         """Ends every process that this sandbox started."""
         with self._lock:
-            if self._launcher is not None:
-                self._launcher.close()
+            while self._launchers:
+                self._launchers.popitem()[1].close()
 
     def __enter__(self) -> Self:
         return self
@@ -124,12 +136,16 @@ class Sandbox:
         self.close()
 
     def _load(self, role: str, code: str, seed: int, **sizes: Any) -> WorkerConnection:
-        if len(code) > self.limits.code_characters:
+        if role != "analysis" and len(code) > self.limits.code_characters:
             limit = self.limits.code_characters
             raise CodeError("syntax", f"the code is over the limit of {limit:,} characters")
         # The code can read its seed, so it gets one that says nothing about the caller's.
         own_seed = int.from_bytes(hashlib.sha256(str(seed).encode()).digest()[:4])
-        worker = WorkerConnection(self._running_launcher(), self.limits)
+        # SciPy is slow to load, so it has a supervisor of its own, which policies never wait for.
+        if role == "analysis":
+            worker = WorkerConnection(self._launcher("scipy"), self.limits.for_analysis())
+        else:
+            worker = WorkerConnection(self._launcher("numpy"), self.limits)
         try:
             worker.load({"role": role, "code": code, "seed": own_seed, **sizes})
         except BaseException:
@@ -137,15 +153,18 @@ class Sandbox:
             raise
         return worker
 
-    def _running_launcher(self) -> Launcher:
+    def _launcher(self, library: str) -> Launcher:
         if not hasattr(os, "fork"):
-            raise SandboxUnavailable("Code cannot be run on this system. On Windows, use WSL 2.")
+            raise SandboxUnavailable(
+                f"Code cannot be run on this system. On Windows, use WSL 2, or {_GO_WITHOUT}."
+            )
         if not (self.confined or self._allow_unconfined):
             raise SandboxUnavailable(
-                f"Code cannot be confined here, so it was not run: {obstacle()}. To run code "
-                f"that you trust with all of your own rights, set {OPT_OUT}=1."
+                f"Code cannot be confined here: {obstacle()}. Use a Linux machine that has it, or "
+                f"{_GO_WITHOUT}, or set {OPT_OUT}=1 to run code that you trust with all of your "
+                "own rights."
             )
         with self._lock:
-            if self._launcher is None or not self._launcher.alive:
-                self._launcher = Launcher(self.confined)
-            return self._launcher
+            if library not in self._launchers or not self._launchers[library].alive:
+                self._launchers[library] = Launcher(self.confined, library)
+            return self._launchers[library]

@@ -56,6 +56,9 @@ def everything_received(episode):
     send("run_policy", code=f"def policy(t, y, mem): return [1 / (5 - t)] * {dials}", t=9)
     send("reset")
     means = send("run_policy", code=IDLE.format(dials=dials), t=30)["tail_mean"]
+    send("readings", experiment=0, observe={"series": True})
+    send("test_theory", code=PERSISTENCE)
+    send("analyse", code="experiments[0].gauges.mean()")
     send("ready")
     contracts = send("ready", confirm=True)
     answers = [{"id": c["id"], "mean": means[str(c["channel"])]} for c in contracts["contracts"]]

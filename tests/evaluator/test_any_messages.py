@@ -47,6 +47,9 @@ wild_theory = "def init(h): pass\ndef step(s, u): return s, [1e308 * (1 if u[0] 
 ARGUMENTS = {
     "run": {"program": st.lists(segment, min_size=1, max_size=2), "observe": observe},
     "run_policy": {"code": policy, "t": st.integers(1, 9), "observe": observe},
+    "readings": {"experiment": st.integers(0, 1), "start": st.integers(0, 3), "observe": observe},
+    "analyse": {"code": st.sampled_from(["len(experiments)", "answer(0, mean=1)", "1 / 0"])},
+    "test_theory": {"code": st.sampled_from([PERSISTENCE, wild_theory, "x ="])},
     "ready": {"confirm": st.booleans()},
     "answer": {"answers": st.lists(answer, min_size=1, max_size=3)},
     "answer_prep": {"id": st.integers(19, 20), "code": policy},
@@ -94,7 +97,8 @@ def test_no_messages_can_break_an_episode(begin, early, late):
             assert len(for_model(reply).encode()) < MAX_REPLY_BYTES
             event(reply["error"]["code"] if "error" in reply else f"accepted {message['op']}")
             if not is_refusal(reply):
-                assert twin.handle(message) == reply
+                untimed = {"analysis_seconds_left": None}
+                assert twin.handle(message) | untimed == reply | untimed
                 spent += reply.get("ticks_run", RESET_COST if list(reply) == ["budget_left"] else 0)
                 score = reply.get("score", score)
             left = episode.handle({"op": "status"})["budget_left"]

@@ -170,6 +170,7 @@ def valid_calls(rng):
     for _ in range(4):
         yield "run", {"program": [segment() for _ in range(3)], **observe()}
     yield "run_policy", {"code": POLICY, "t": 3, **observe()}
+    yield "readings", {"experiment": rng.randint(0, 4), **observe()}
     yield "reset", {}
     yield "ready", {}
     yield "ready", {"confirm": True}

@@ -247,12 +247,13 @@ def test_code_that_breaks_only_when_graded_spoils_no_other_score(begin, answerin
 
 def test_a_tool_in_the_wrong_phase_is_refused_with_those_allowed(episode):
     expected = "wrong_phase: finish: cannot be used in the phase 'exploring'. Allowed now: "
-    assert refusal(episode, {"op": "finish"}) == expected + "status, run, run_policy, reset, ready."
+    expected += "status, run, run_policy, reset, readings, analyse, test_theory, ready."
+    assert refusal(episode, {"op": "finish"}) == expected
     assert refusal(episode, {"op": "ready"}).startswith("needs_confirm")
     episode.handle(run({"t": math.ceil(episode.preset.budget / 20), "u": U}))
     assert "contracts" in episode.handle({"op": "ready"})
     for message in (run(HOLD), {"op": "reset"}, {"op": "ready"}):
-        assert "Allowed now: status, answer, answer_prep" in refusal(episode, message)
+        assert "analyse, test_theory, answer, answer_prep" in refusal(episode, message)
     episode.handle({"op": "finish"})
     assert refusal(episode, answer({"id": 0, "mean": 0})).endswith("Allowed now: status.")
 

@@ -98,7 +98,7 @@ def test_code_submitted_after_ready_gets_no_real_reading_back(begin):
             episode.handle({"op": "submit_theory", "code": TELL_THEORY})["printed"],
         ]
         finish = episode.handle({"op": "finish"})
-        assert list(finish) == ["score"]
+        assert list(finish) == ["score", "by_contract"]
         assert list(finish["score"]) == ["prediction", "preparation", "theory", "answered"]
         return said
 

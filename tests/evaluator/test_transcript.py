@@ -1,4 +1,7 @@
 import json
+import resource
+import subprocess
+import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -126,8 +129,8 @@ def test_an_edited_score_is_found_out(begin, path):
     ("edit", "complaint"),
     [
         (
-            lambda entries: entries[0].update(version=2),
-            "version 2, and this physim reads version 1",
+            lambda entries: entries[0].update(version=3),
+            "version 3, and this physim reads versions up to 2",
         ),
         (lambda entries: entries[0].update(scoring_version=0), "scoring_version is 0, not 1"),
         (lambda entries: entries[0].update(salt_fingerprint="0"), "another salt"),
@@ -144,6 +147,41 @@ def test_a_damaged_transcript_is_refused_by_place(short, path, edit, complaint):
     rewrite(path, short)
     with pytest.raises(PhysimError, match=complaint):
         replay_transcript(path, SALT, SMALL)
+
+
+def test_a_transcript_of_version_1_is_one_without_the_newer_tools(begin, short, path):
+    short[0]["version"] = 1
+    del short[0]["tools_off"], short[0]["budget_scale"]
+    rewrite(path, short[:2])
+    status = Client(begin(transcript=path, resume=True).handle).status()
+    assert (status.experiments, status.tools_off) == (1, ["analyse", "readings", "test_theory"])
+
+
+@pytest.mark.parametrize("length", [1, 15, 100])
+def test_a_transcript_cut_in_its_header_says_so(begin, short, path, length):
+    path.write_bytes(path.read_bytes()[:length])
+    for opening in (read_transcript, lambda _: begin(transcript=path, resume=True)):
+        with pytest.raises(PhysimError, match=r"header is cut short.*holds no calls"):
+            opening(path)
+
+
+@pytest.mark.parametrize(
+    ("mode", "line"), [(["--jsonl"], json.dumps({"op": "run", "program": PUSH})), ([], "wait 50")]
+)
+def test_a_full_disk_ends_play_in_one_line_and_loses_no_acknowledged_call(begin, path, mode, line):
+    def limit_files():
+        size = 2_500 if mode else 30_000  # The terminal asks for series, which take more room.
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    command = [sys.executable, "-B", "-m", "physim", "play", "D0", f"--transcript={path}", *mode]
+    played = subprocess.run(
+        command, input=f"{line}\n" * 9, capture_output=True, text=True, preexec_fn=limit_files
+    )
+    assert played.returncode == 2 and "Traceback" not in played.stderr
+    assert "cannot be written: File too large. Make room, and resume" in played.stderr
+    acknowledged = played.stdout.count("ticks_run" if mode else "Experiment ")
+    assert 0 < acknowledged < 9 and path.read_bytes().endswith(b"\n")
+    assert begin("D0", 0, "", transcript=path, resume=True).ticks_used == 50 * acknowledged
 
 
 def test_a_transcript_saved_on_windows_still_replays(short, path):

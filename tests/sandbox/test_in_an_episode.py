@@ -30,6 +30,6 @@ def test_no_process_outlives_its_episode():
         code = f"import os; print(os.getpid())\npolicy = lambda *_: [0] * {episode.world.dials}"
         worker = int(Client(episode.handle).run_policy(code, 1).printed)
         assert not is_running(worker)
-        supervisor = episode._sandbox._launcher._process.pid
+        supervisor = episode._sandbox._launchers["numpy"]._process.pid
         assert is_running(supervisor)
     assert not is_running(supervisor)

@@ -13,7 +13,7 @@ from physim.cli.terminal.exploring import Exploring
 from physim.cli.terminal.notebook import Notebook
 from physim.cli.terminal.screen import Screen
 from physim.errors import PhysimError, quoted, suggestion
-from physim.evaluator import Episode
+from physim.evaluator.episode import Episode, EpisodeClosed
 from physim.interface.client import Client
 from physim.interface.contracts import Contracts
 from physim.interface.lenient import Refusal
@@ -48,6 +48,8 @@ class Game:
         while not self._is_over:
             try:
                 self._obey(self._read())
+            except EpisodeClosed:
+                raise
             except PhysimError as error:
                 self._screen.say(str(error), "red")
 

@@ -1,1 +1,1 @@
-"""What runs beside the agent's code. It imports only the standard library, numpy and itself."""
+"""Runs beside the agent's code. It imports only the standard library, numpy, SciPy and itself."""

@@ -51,14 +51,14 @@ class Confinement:
 
 
 def _interpreter_files() -> list[Path]:
-    """The standard library and numpy.
+    """The standard library, numpy, and SciPy if this supervisor has loaded it.
 
     Installed packages often lie within the standard library's folder, so that folder is not
     granted whole. Imports need not list it: the supervisor's import system has done so.
     """
-    import numpy
-
-    paths = [Path(numpy.__file__).parent]
+    paths = [
+        Path(sys.modules[name].__path__[0]) for name in ("numpy", "scipy") if name in sys.modules
+    ]
     for entry in map(Path, sys.path):
         children = entry.iterdir() if entry.is_dir() else [entry]
         paths += [child for child in children if child.name not in _INSTALLED_PACKAGES]

@@ -1,13 +1,14 @@
 """Loads the agent's code, and finds the line of it that is to blame."""
 
 import ast
+import contextlib
 import inspect
 import math
 import sys
 import traceback
 import types
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,8 @@ FILENAME = "<code>"
 _NOTE_RETURN = "__note_return__"
 
 
-class Fault(Exception):
-    """A mistake that we found in the code, as opposed to one that it raised."""
+class Fault(BaseException):
+    """A mistake that we found in the code. It passes the code's own `except Exception`."""
 
     def __init__(self, kind: str, reason: str, line: int | None = None) -> None:
         self.kind, self.reason, self.line = kind, reason, line
@@ -30,10 +31,13 @@ class Source:
         self.returns: deque[int] = deque(maxlen=1)
         """The line of the latest `return` in `policy` or `step`, to blame for a bad result."""
         # Not "__main__": a block that tests the code at home should not run here.
-        module = sys.modules["agent"] = types.ModuleType("agent")
-        self._names = vars(module)
-        self._names.update({"math": math, "np": np, "numpy": np, _NOTE_RETURN: self.returns.append})
-        exec(_compiled(code), self._names)
+        self._names = new_module("agent")
+        self._names[_NOTE_RETURN] = self.returns.append
+        tree = parsed(code)
+        for node in tree.body:
+            if isinstance(node, ast.FunctionDef) and node.name in ("policy", "step"):
+                _note_returns(node)
+        exec(compiled(tree, FILENAME), self._names)
 
     def function(self, name: str, *parameters: str) -> Callable[..., Any]:
         function: Callable[..., Any] | None = self._names.get(name)
@@ -50,14 +54,21 @@ class Source:
         return self.returns[0] if self.returns else _first_line(function)
 
 
-def line_of_error(error: BaseException) -> int | None:
+def new_module(name: str) -> dict[str, Any]:
+    """The variables of an empty module, but for math and numpy."""
+    module = sys.modules[name] = types.ModuleType(name)
+    vars(module).update(math=math, np=np, numpy=np)
+    return vars(module)
+
+
+def line_of_error(error: BaseException, filename: str = FILENAME) -> int | None:
     frames = traceback.walk_tb(error.__traceback__)
-    lines = [line for frame, line in frames if frame.f_code.co_filename == FILENAME]
+    lines = [line for frame, line in frames if frame.f_code.co_filename == filename]
     return lines[-1] if lines else None
 
 
-def line_running(frame: types.FrameType | None) -> int | None:
-    while frame is not None and frame.f_code.co_filename != FILENAME:
+def line_running(frame: types.FrameType | None, filename: str = FILENAME) -> int | None:
+    while frame is not None and frame.f_code.co_filename != filename:
         frame = frame.f_back
     if frame is None:
         return None
@@ -72,13 +83,21 @@ def _first_line(function: Callable[..., Any]) -> int | None:
     return code.co_firstlineno if code and code.co_filename == FILENAME else None
 
 
-def _compiled(code: str) -> types.CodeType:
+def parsed(code: str) -> ast.Module:
+    with _as_faults():
+        return ast.parse(code.removeprefix("\ufeff"), FILENAME)
+
+
+def compiled(tree: ast.Module | ast.Expression, filename: str) -> types.CodeType:
+    mode = "exec" if isinstance(tree, ast.Module) else "eval"
+    with _as_faults():
+        return compile(ast.fix_missing_locations(tree), filename, mode, dont_inherit=True)
+
+
+@contextlib.contextmanager
+def _as_faults() -> Iterator[None]:
     try:
-        tree = ast.parse(code.removeprefix("\ufeff"), FILENAME)
-        for node in tree.body:
-            if isinstance(node, ast.FunctionDef) and node.name in ("policy", "step"):
-                _note_returns(node)
-        return compile(ast.fix_missing_locations(tree), FILENAME, "exec", dont_inherit=True)
+        yield
     except SyntaxError as error:
         raise Fault("syntax", f"{type(error).__name__}: {error.msg}", error.lineno) from None
     except ValueError as error:

@@ -11,6 +11,7 @@ import os
 import select
 import signal
 import socket
+import sys
 
 import numpy as np
 
@@ -22,6 +23,8 @@ _PRELOADED = (
     *("numpy.fft", "numpy.linalg", "numpy.random"),
     *("base64", "bz2", "decimal", "hashlib", "lzma", "zlib"),
 )
+_PRELOADED_WITH_SCIPY = ("integrate", "interpolate", "linalg", "optimize", "signal", "stats")
+_SIGNALS = {wire.INTERRUPT: "SIGALRM", wire.SUSPEND: "SIGSTOP", wire.RESUME: "SIGCONT"}
 _SECONDS_BETWEEN_LOOKS_AT_OWNER = 0.5
 
 
@@ -53,9 +56,14 @@ def _warm_up() -> None:
     for name in _PRELOADED:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
+    if "scipy" in sys.modules:
+        for name in _PRELOADED_WITH_SCIPY:
+            importlib.import_module(f"scipy.{name}")
     # BLAS loads its kernels and reserves its buffers on first use.
     square = np.eye(200)
     np.linalg.solve(square @ square, square)
+    if "scipy" in sys.modules:
+        sys.modules["scipy.linalg"].solve(square + 1, square)
     gc.freeze()  # or each worker's first collection would copy every page
 
 
@@ -82,8 +90,8 @@ def _signal(order: bytes, pid: int, workers: set[int]) -> int:
     if pid not in workers:
         return 0
     with contextlib.suppress(ProcessLookupError):
-        os.kill(pid, signal.SIGALRM if order == wire.INTERRUPT else signal.SIGKILL)
-    if order == wire.INTERRUPT:
+        os.kill(pid, signal.Signals[_SIGNALS.get(order, "SIGKILL")])
+    if order != wire.STOP:
         return 0
     workers.remove(pid)
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])

@@ -7,11 +7,13 @@ from .eager import EagerWait
 
 # Between owner and supervisor: an order and a process id, answered in the same shape.
 ORDER = struct.Struct("=ci")
-START, INTERRUPT, STOP = b"S", b"I", b"K"
+START, INTERRUPT, SUSPEND, RESUME, STOP = b"S", b"I", b"Z", b"R", b"K"
 
 # Between owner and worker: frames, each a kind, a size and that many bytes.
 HEADER = struct.Struct("=cI")
 DATA, PRINTED, FAILED = b"D", b"P", b"F"
+SURVIVED = b"V"
+"""A failure after which the worker carries on."""
 
 
 def frame(kind: bytes, payload: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""Confines itself, then runs one policy or one replay of a theory.
+"""Confines itself, then runs one policy, one replay of a theory, or one analysis.
 
 Nothing here protects the owner, since the agent's code can change all of it. It is here to
 give honest code good error messages.
@@ -12,6 +12,7 @@ import signal
 import struct
 import sys
 from collections.abc import Callable
+from types import FrameType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -19,15 +20,12 @@ import numpy as np
 from . import wire
 from .chance import seed_everything
 from .confinement import Confinement
-from .source import Fault, Source, line_of_error, line_running
+from .source import FILENAME, Fault, Source, line_of_error, line_running
 from .vectors import SEQUENCES, BadVector, packed
+from .workspace import Workspace
 
 _MAX_REASON_CHARACTERS = 1_000
 _CHARACTERS_PER_FRAME = 8_000
-_HINTS = {
-    PermissionError: "code has no files, network or processes",
-    ImportError: "only numpy and the standard library can be imported",
-}
 
 
 def main(channel: wire.Channel, confinement: Confinement | None) -> None:
@@ -57,10 +55,13 @@ class Printer(io.TextIOBase):
     encoding = "utf-8"
 
     def __init__(self, worker: "Worker", kept: int, flood: int) -> None:
-        self.this_tick = 0
         self._worker = worker
-        self._room = kept + 1  # one more tells the owner that the rest was cut
-        self._flood = flood
+        self._kept, self._flood = kept, flood
+        self.begin_again()
+
+    def begin_again(self) -> None:
+        self.this_tick = 0
+        self._room = self._kept + 1  # one more tells the owner that the rest was cut
 
     def write(self, text: str) -> int:
         if self._room:
@@ -71,14 +72,17 @@ class Printer(io.TextIOBase):
                 self._worker.channel.send(wire.PRINTED, piece.encode(errors="replace"))
         self.this_tick += len(text)
         if self.this_tick > self._flood:
-            reason = f"the code printed over {self._flood:,} characters in one tick"
-            self._worker.fail("output", reason, line_running(sys._getframe()))
+            reason = f"the code printed over {self._flood:,} characters {self._worker.period}"
+            self._worker.stop_code("output", reason, sys._getframe())
         return len(text)
 
 
 class Worker:
     def __init__(self, channel: wire.Channel, limits: dict[str, Any]) -> None:
         self.channel = channel
+        self.period = "in one tick"
+        self._workspace: Workspace | None = None
+        self._is_analysing = False
         self._tick: int | None = None
         self._memory_bytes = limits["memory_bytes"]
         self._printer = Printer(self, limits["output_characters"], limits["flood_characters"])
@@ -86,29 +90,56 @@ class Worker:
     def run(self, task: dict[str, Any]) -> None:
         sys.stdout = sys.stderr = self._printer
         sys.argv, sys.dont_write_bytecode = [""], True
-        # Ending in the handler, and not raising, defeats a bare `except` around a loop.
-        signal.signal(signal.SIGALRM, lambda _, frame: self.fail("time", "", line_running(frame)))
+        signal.signal(signal.SIGALRM, lambda _, frame: self.stop_code("time", "", frame))
         seed_everything(task["seed"])
         room_to_report = bytes(4 * 2**20)
         try:
-            source = Source(task["code"])
-            if task["role"] == "policy":
-                self._serve_policy(source, task["dials"])
+            if task["role"] == "analysis":
+                self._serve_analysis(Workspace(task["code"]))
+            elif task["role"] == "policy":
+                self._serve_policy(Source(task["code"]), task["dials"])
             else:
-                self._serve_theory(source, task["dials"], task["gauges"])
-        except Fault as fault:
-            self.fail(fault.kind, fault.reason, fault.line)
-        except MemoryError as error:
-            del room_to_report
-            reason = f"the code needs more than its {self._memory_bytes // 2**20} MiB of memory"
-            self.fail("memory", reason, line_of_error(error))
+                self._serve_theory(Source(task["code"]), task["dials"], task["gauges"])
         except BaseException as error:
-            self.fail("exception", _described(error), line_of_error(error))
+            del room_to_report
+            self._fail(error)
 
-    def fail(self, kind: str, reason: str, line: int | None) -> NoReturn:
-        report = [kind, reason[:_MAX_REASON_CHARACTERS], line, self._tick]
-        self.channel.send(wire.FAILED, json.dumps(report).encode())
+    def stop_code(self, kind: str, reason: str, frame: FrameType | None) -> None:
+        """An analysis keeps its variables. Other code ends here, which defeats a bare `except`."""
+        if self._workspace is None:
+            self._fail(Fault(kind, reason, line_running(frame)))
+        if self._is_analysing:
+            raise Fault(kind, reason, line_running(frame, self._workspace.filename))
+
+    def _fail(self, error: BaseException) -> NoReturn:
+        self.channel.send(wire.FAILED, self._report(error, FILENAME))
         os._exit(0)
+
+    def _report(self, error: BaseException, filename: str) -> bytes:
+        if isinstance(error, Fault):
+            kind, reason, line = error.kind, error.reason, error.line
+        elif isinstance(error, MemoryError):
+            reason = f"the code needs more than its {self._memory_bytes // 2**20} MiB of memory"
+            kind, line = "memory", line_of_error(error, filename)
+        else:
+            kind, reason, line = "exception", _described(error), line_of_error(error, filename)
+        return json.dumps([kind, reason[:_MAX_REASON_CHARACTERS], line, self._tick]).encode()
+
+    def _serve_analysis(self, workspace: Workspace) -> None:
+        self._workspace, self.period = workspace, "in one call"
+        self.channel.send(wire.DATA)
+        while True:
+            request = self.channel.receive()
+            self._printer.begin_again()
+            sys.stdout = sys.stderr = self._printer
+            self._is_analysing = True
+            try:
+                kind, reply = wire.DATA, json.dumps(workspace.run(request)).encode()
+                self._is_analysing = False
+            except BaseException as error:
+                self._is_analysing = False
+                kind, reply = wire.SURVIVED, self._report(error, workspace.filename)
+            self.channel.send(kind, reply)
 
     def _serve_policy(self, source: Source, dials: int) -> None:
         policy = source.function("policy", "t", "y", "mem")
@@ -163,5 +194,9 @@ def _stepped(
 
 def _described(error: BaseException) -> str:
     text = f"{type(error).__name__}: {error}".removesuffix(": ")
-    hints = [hint for kind, hint in _HINTS.items() if isinstance(error, kind)]
-    return f"{text} ({hints[0]})" if hints else text
+    if isinstance(error, PermissionError):
+        return f"{text} (code has no files, network or processes)"
+    if isinstance(error, ImportError):
+        libraries = "numpy, scipy" if "scipy" in sys.modules else "numpy"
+        return f"{text} (only {libraries} and the standard library can be imported)"
+    return text

@@ -1,0 +1,207 @@
+"""`readings`, `test_theory`, answers from the theory, what replies say, and tools that are off."""
+
+import json
+
+import numpy as np
+import pytest
+
+from physim.errors import PhysimError
+from physim.evaluator.replay import replay_transcript
+from physim.interface.client import Client, CodeFailed, connect
+from physim.interface.compact import MAX_REPLY_BYTES, for_model
+from physim.interface.lenient import Refusal
+from physim.interface.program import hold, parse_program
+from physim.interface.tools import CODE_TOOLS, SYSTEM_PROMPT, system_prompt, tools_offered
+from physim.sandbox import Sandbox, SandboxUnavailable
+from tests.evaluator.support import PERSISTENCE, SALT, reduced
+
+UP, DOWN, REST = hold(100, [1] * 6), hold(100, [-1] * 6), hold(200, [0] * 6)
+ECHO = "def init(h): print([h[0][0], h[-1][0], len(h)])\ndef step(s, u): return s, [0] * 24"
+
+
+@pytest.fixture
+def lab(episode):
+    return Client(episode.handle)
+
+
+def test_readings_gives_any_part_of_an_experiment_again_for_nothing(lab):
+    lab.run(REST)
+    paid = lab.run(UP, series=True)
+    again = lab.readings(paid.experiment)
+    assert (again.series == paid.series).all() and (again.tail_sd == paid.tail_sd).all()
+    part = lab.readings(1, 10, 50, channels=[3, 5], stride=4)
+    assert (part.series == paid.series[10:50:4, [3, 5]]).all()
+    assert len(lab.readings(1, 90, 10**9).series) == 10
+    assert lab.status().budget_left == paid.budget_left
+    with pytest.raises(Refusal, match=r"none numbered 2\. Use one from 0 to 1"):
+        lab.readings(2)
+    with pytest.raises(Refusal, match="start: must be before tick 100"):
+        lab.readings(1, 100)
+    lab.ready(confirm=True)
+    assert (lab.readings(1).series == paid.series).all()
+
+
+def test_all_the_data_comes_in_one_step(episode, lab):
+    paid = lab.run(UP, series=True)
+    assert "contracts" not in episode.export_data()
+    issued = lab.ready(confirm=True)
+    data = json.loads(json.dumps(episode.export_data()))
+    assert data["experiments"] == [
+        {"number": 0, "fresh_start": True, "dials": [[1] * 6] * 100, "gauges": paid.series.tolist()}
+    ]
+    assert [c["program"] for c in data["contracts"]] == [c.program for c in issued.predictions]
+
+
+def test_a_theory_is_judged_by_gauge_and_by_experiment_beside_the_noise(episode, lab):
+    rest, still = lab.run(REST, series=True), lab.run(REST)
+    up, down = lab.run(UP, series=True), lab.run(DOWN, series=True)
+    errors = lab.test_theory(PERSISTENCE)
+    true_noise = [gauge.noise for gauge in episode.world.wiring.gauges]
+    np.testing.assert_allclose(errors.noise, true_noise, rtol=0.3)
+    assert list(errors.rmse_by_experiment) == [1, 2, 3]  # The first served as the history.
+    np.testing.assert_allclose(errors.rmse_by_experiment[still.experiment], true_noise, rtol=0.3)
+    for run in (up, down):
+        expected = np.sqrt(((run.series - rest.series.mean(axis=0)) ** 2).mean(axis=0))
+        np.testing.assert_allclose(errors.rmse_by_experiment[run.experiment], expected, atol=2e-4)
+    assert (errors.rmse / errors.noise).max() > 3
+    assert episode.ticks_used == 600
+
+
+@pytest.mark.parametrize("rest", [0, 7, 200, 250])
+def test_a_theory_under_test_sees_only_readings_that_were_paid_for(lab, rest):
+    program = [hold(rest, [0] * 6), UP] if rest else [UP]
+    paid = lab.run(program, series=True).series[:, 0]
+    reply = lab.call({"op": "test_theory", "code": ECHO})
+    oldest, newest, length = json.loads(reply["printed"])
+    kept = min(max(rest, 1), 200)
+    assert (oldest, newest) == pytest.approx(paid[[-200 % kept, kept - 1]].tolist(), abs=1e-4)
+    assert (length, "note" in reply) == (200, rest < 200)
+
+
+def test_a_theory_that_fails_its_test_says_where(lab):
+    with pytest.raises(Refusal, match="no experiment"):
+        lab.test_theory(PERSISTENCE)
+    lab.run(REST)
+    lab.reset()
+    lab.run(UP)
+    with pytest.raises(CodeFailed, match="experiment 1 onward: line 2, tick 0: ZeroDivisionError"):
+        lab.test_theory("def init(h): pass\ndef step(s, u): return s, [1 / (1 - u[0])] * 24")
+
+
+def test_the_errors_of_many_experiments_are_cut_to_the_worst_for_a_model(lab):
+    for _ in range(300):
+        lab.run(hold(2, [0] * 6))
+    lab.run([UP, DOWN])
+    text = for_model(lab.call({"op": "test_theory", "code": PERSISTENCE}))
+    shown = json.loads(text)
+    assert len(text) < MAX_REPLY_BYTES and "thinned" in shown
+    assert len(shown["rmse"]) == 24 and 20 < len(shown["rmse_by_experiment"]) < 200
+    assert "300" in shown["rmse_by_experiment"]
+
+
+def test_answers_from_the_theory_score_as_the_theory_does_on_the_contracts(begin, tmp_path):
+    episode = begin(transcript=tmp_path / "episode.jsonl")
+    lab = Client(episode.handle)
+    lab.ready(confirm=True)
+    with pytest.raises(Refusal, match="Call submit_theory first"):
+        lab.answer(from_theory=True)
+    lab.answer({"id": 0, "mean": 4})
+    lab.submit_theory(PERSISTENCE)
+    assert lab.answer({"id": 1, "mean": 4}, from_theory=True) == []
+    lab.answer({"id": 2, "mean": 4})
+    lab.finish()
+    report = episode.report
+    same = [
+        ours.skill == its.skill
+        for ours, its in zip(report.questions, report.theory.seen, strict=True)
+    ]
+    assert same == [id not in (1, 2) for id in range(len(same))]
+    assert replay_transcript(episode.transcript.path, SALT, reduced("D0")).matches
+
+
+def test_answer_says_what_it_received_and_warns_of_wild_forecasts(lab):
+    seen = lab.run([UP, DOWN], series=True).series
+    means = [c for c in lab.ready(confirm=True).predictions if c.stat == "mean"]
+    sane = {"id": means[0].id, "samples": seen[[50, 150], means[0].channel].tolist()}
+    assert "warning" not in lab.call({"op": "answer", "answers": sane})
+    wild = {"id": means[1].id, "quantiles": [[0.1, 40], [0.9, 60]]}
+    reply = lab.call({"op": "answer", "answers": [sane, wild]})
+    expected = (
+        f"Forecasts received: 1 as samples, 1 as quantiles. Still open: {len(reply['open'])}."
+    )
+    assert reply["received"] == expected
+    assert f"id {means[1].id} (mean of gauge {means[1].channel}," in reply["warning"]
+    assert f"id {means[0].id} " not in reply["warning"]
+
+
+@pytest.mark.parametrize("salt", ["", SALT])
+def test_finish_gives_scores_by_contract_and_on_a_practice_world_the_reveal(begin, salt):
+    episode = begin(salt=salt)
+    count = len(episode.handle({"op": "ready", "confirm": True})["contracts"])
+    reply = episode.handle({"op": "finish"})
+    *skills, preparation = reply["by_contract"].values()
+    assert (len(skills), preparation) == (count, 0)
+    assert np.mean(skills) == pytest.approx(reply["score"]["prediction"], abs=1e-4)
+    assert reply.get("reveal", "").endswith("physim reveal D0 --seed 1") == (not salt)
+
+
+def test_sample_contracts_are_playable_and_owe_nothing_to_the_drawn_world(begin):
+    one, other = Client(begin().handle), Client(begin(seed=2, salt="another").handle)
+    status = one.status()
+    assert status == other.status()
+    assert status.limits["reply_bytes"] == MAX_REPLY_BYTES
+    assert len(status.sample_contracts) == 2
+    real = [contract.program for contract in one.ready(confirm=True).predictions]
+    for sample in status.sample_contracts:
+        assert parse_program(sample["program"], 6, 10**6).expand().any()
+        assert sample["program"] not in real
+
+
+def test_without_the_code_tools_no_sandbox_is_needed(begin, tmp_path, monkeypatch):
+    monkeypatch.setattr("physim.sandbox.sandbox.obstacle", lambda: "that needs Linux")
+    unconfined, path = Sandbox(allow_unconfined=False), tmp_path / "episode.jsonl"
+    with pytest.raises(SandboxUnavailable, match=r"needs Linux.*--without code.*UNCONFINED=1"):
+        unconfined.check()
+    with begin(sandbox=unconfined, transcript=path, tools_off="code") as episode:
+        lab = Client(episode.handle)
+        assert set(lab.status().tools_off) == set(CODE_TOOLS)
+        refusal = lab.call({"op": "analyse", "code": "1"})["error"]
+        assert refusal["code"] == "tool_off"
+        assert refusal["message"].endswith("Allowed now: status, run, reset, readings, ready.")
+        assert lab.ready(confirm=True).preparations == []
+        assert lab.finish().preparation is None
+    replayed = replay_transcript(path, SALT, reduced("D0"))
+    assert replayed.matches and replayed.header.tools_off == sorted(CODE_TOOLS)
+
+
+def test_tools_that_are_off_are_not_offered_or_spoken_of():
+    assert list(tools_offered("code")) == [
+        "status",
+        "run",
+        "reset",
+        "readings",
+        "ready",
+        "answer",
+        "finish",
+    ]
+    for word in ("analyse", "policy", "theory"):
+        assert word in SYSTEM_PROMPT and word not in system_prompt(["code"])
+    with pytest.raises(PhysimError, match=r"'analyze' is not a tool that can be.*mean analyse"):
+        tools_offered("readings, analyze")
+
+
+def test_a_resumed_episode_keeps_its_conditions(begin, tmp_path):
+    path = tmp_path / "episode.jsonl"
+    begin(transcript=path, tools_off="analyse", budget_scale=0.1).close()
+    with pytest.raises(PhysimError, match="was played with readings, which cannot now be off"):
+        begin(transcript=path, resume=True, tools_off="readings", budget_scale=0.1)
+    with pytest.raises(PhysimError, match="its budget is"):
+        begin(transcript=path, resume=True)
+    status = Client(begin(transcript=path, resume=True, budget_scale=0.1).handle).status()
+    assert (status.tools_off, status.budget_left) == (["analyse"], reduced("D0").budget // 10)
+
+
+@pytest.mark.slow
+def test_the_client_switches_tools_off_in_its_own_process(tmp_path):
+    with connect("D0", 1, transcript=tmp_path / "episode.jsonl", tools_off=["analyse"]) as lab:
+        assert lab.status().tools_off == ["analyse"]
