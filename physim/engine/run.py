@@ -43,7 +43,7 @@ class Run:
     frame_ticks: NDArray[np.int64]
     mode_names: tuple[str, ...]
     field_names: tuple[str, ...]
-    view: View
+    view: View | None
     """How its frames are filmed, unless the caller chooses."""
 
     def __repr__(self) -> str:
@@ -110,7 +110,9 @@ def record_run(
         raise ExplodedError(world.family.explain_explosion(world, state, dials) or error) from None
     samples = modes, mode_ticks, frames, frame_ticks
     names = world.mode_names if mode_stride else (), world.field_names
-    return Run(dials, gauges, apparatus, end, *samples, *names, world.family.views[0])
+    # Views may take a trial run to work out, so only a run with frames asks for one.
+    view = world.family.views[0] if frame_stride else None
+    return Run(dials, gauges, apparatus, end, *samples, *names, view)
 
 
 def check_size(

@@ -53,8 +53,8 @@ def largest_diffusion(system: System, field: str) -> float:
         trials = slopes(0.37, each_raised)
         worst = np.where(trials[:-1] > trials[-1], highs, lows)[:, None]
         [first], [second] = slopes(0.37, worst), slopes(0.61, worst)
-    # A coefficient that depends on a field or a map has no bound that we can know.
-    return float(first) if abs(first - second) < 1e-6 * first else 0.0
+        # A coefficient that depends on a field or a map has no bound that we can know.
+        return float(first) if abs(first - second) < 1e-6 * first else 0.0
 
 
 def _round_down(number: float) -> float:

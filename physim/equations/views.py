@@ -44,11 +44,13 @@ def _measured(
     lows, highs = [], []
     # A world that blows up is reported where it is run. Here, what came before is enough.
     with suppress(PhysimError):
-        state = world.start()
         for level in (0, 1, -1):
-            program = np.full((TRIAL_TICKS, len(dials)), level)
-            run = world.run(state, program, frame_stride=TRIAL_TICKS // TRIAL_FRAMES)
-            low, high = np.percentile(run.frames, (0.5, 99.5), axis=(0, 2, 3))
+            stepper = world.stepper(world.start(level))
+            frames = [stepper.state().fields]
+            for _ in range(TRIAL_FRAMES):
+                stepper.advance(np.full((TRIAL_TICKS // TRIAL_FRAMES, len(dials)), level))
+                frames.append(stepper.state().fields)
+            low, high = np.percentile(frames, (0.5, 99.5), axis=(0, 2, 3))
             lows.append(low)
             highs.append(high)
     if not lows:

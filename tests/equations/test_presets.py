@@ -5,68 +5,7 @@ import pytest
 
 from physim import hold
 from physim.presets import draw_world, parse_preset
-
-WHOLE = """
-id = "whole"
-track = "anything"
-side = 12
-budget = 1000
-settle = 0
-
-[equations]
-dt = 0.1
-substeps = 2
-inputs = ["a", "b"]
-
-[definitions]
-phase = "2 * pi * lattice_uniform"
-gate = "u^2 / (1 + u^2)"
-feed = "memory * gate * lambda"
-
-[maps]
-speed = "1 + 0.1 * uniform + column / side"
-
-[fields.u]
-rate = "D * laplacian(u) + speed * (feed - k * u) + a + 0.1 * beat"
-start = "cos(phase)"
-noise = 0.01
-
-[fields."β"]
-rate = "4 * laplacian(β) + u - β + b + 0.01 * (uniform < 0.5)"
-start = "sin(phase)"
-substeps = 2
-
-[fields.hidden]
-rate = "region_mean(u) - hidden"
-start = "u + region"
-
-[parameters]
-D = [0.1, 0.2]
-lambda = 3
-
-[regions]
-count = 3
-constants = { k = [1, [1.1, 1.2], 2] }
-
-[clocks.beat]
-period = [40, 50]
-width = 5
-
-[mechanisms.memory]
-kind = "switch"
-fields = ["u"]
-program = [{ t = 50, u = [1, 1, 1, 1] }]
-
-[dials]
-count = 4
-radius = 4
-strength = 1
-
-[gauges]
-count = 8
-dead = 1
-senses = [{ u = 1 }, { u = 0.3, "β" = 1 }]
-"""
+from tests.equations.support import WHOLE
 
 
 @pytest.fixture(scope="module")
@@ -111,3 +50,10 @@ def test_rates_are_evaluated_by_numpy_on_arrays_of_any_shape():
 def test_a_preset_can_be_sent_to_another_process(world):
     preset = pickle.loads(pickle.dumps(parse_preset(WHOLE)))
     assert draw_world(preset, 3).fingerprint == world.fingerprint
+
+
+def test_a_field_with_no_range_gets_a_view_that_spans_its_values(world):
+    run = world.run(world.start(0), [hold(100, [0] * 4)], frame_stride=10)
+    for view, values in zip(world.family.views, world.named(run.frames).values(), strict=True):
+        assert view.low <= np.median(values) <= view.high < view.low + 10
+    assert run.view == world.family.views[0]
