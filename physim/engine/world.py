@@ -12,11 +12,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from physim.engine.backends.grid import Grid
 from physim.engine.backends.kernel.stepper import Stepper
 from physim.engine.backends.machine import Machine, pack
 from physim.engine.family import Clock, Family, Fields, Layout
 from physim.engine.geometry import Singles
 from physim.engine.ports import Wiring
+from physim.engine.rules.tracing import TickPlan
 from physim.engine.run import Run, check_size, record_run
 from physim.engine.state import State
 from physim.errors import PhysimError, quoted, suggestion
@@ -153,6 +155,10 @@ class World:
         return layout
 
     @property
+    def plan(self) -> TickPlan:
+        return self.family.plan
+
+    @property
     def constants(self) -> Mapping[str, float]:
         return {**self.parameters, **self.layout.constants}
 
@@ -162,7 +168,8 @@ class World:
 
     @cached_property
     def machine(self) -> Machine:
-        return pack(self.family.plan, self.side, self.wiring, self.layout, self.constants)
+        """Its tables with columns in their natural order, as the browser takes them."""
+        return pack(self, Grid(self.side))
 
     def partition(self, scope: str) -> NDArray[np.intp]:
         return self.layout.partition(scope, self.side)

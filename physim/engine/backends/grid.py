@@ -13,6 +13,7 @@ LANES = 8
 """Cells in a block of a patch."""
 LINE = 16
 """Cells in a cache line, and in the widest vector."""
+TILE_ROWS = 4
 SHIFT_ROWS = 2
 """How far a sweep of the kernel moves the rows."""
 
@@ -27,11 +28,30 @@ class Patches(NamedTuple):
     """Up to here a patch's blocks go to two sums in turn, and from here to the first."""
 
 
+class Tiles(NamedTuple):
+    """Patches sorted by where they land, in tiles of TILE_ROWS blocks, one above another.
+
+    Tile i starts at offsets[i], and sums the terms from bounds[i] to bounds[i + 1].
+    """
+
+    bounds: NDArray[np.uint32]
+    offsets: NDArray[np.uint32]
+    weights: Singles
+    patches: NDArray[np.uint32]
+
+
 @dataclass(frozen=True)
 class Grid:
     """A stack of planes. Ghost cells copy the opposite edge, so a sweep never wraps an index."""
 
     side: int
+    parts: int = 1
+    """With 2, a row holds its odd columns and then its even ones. A cell's western or eastern
+    neighbour is then in the same lane of another vector, which saves half the unaligned loads."""
+
+    @property
+    def part_size(self) -> int:
+        return self.side // self.parts
 
     @property
     def stride(self) -> int:
@@ -43,24 +63,34 @@ class Grid:
         return (self.side + 3 + SHIFT_ROWS) * self.stride
 
     def offset(self, plane: int, row: int = 0, column: int = 0) -> int:
-        return plane * self.plane_size + (row + 1) * self.stride + LINE + column
+        """Columns -1 and `side` are the ghost cells, at the two ends of the row."""
+        place = (-1 - column) % self.parts * self.part_size + column // self.parts
+        return plane * self.plane_size + (row + 1) * self.stride + LINE + place
 
     def allocate(self, planes: int) -> Singles:
         return aligned_zeros(planes * self.plane_size)
 
     def interior(self, buffer: Singles) -> Singles:
-        """A view of the real cells, as planes by rows by columns."""
+        """The real cells, as planes by rows by columns. It is a view, unless rows have parts."""
         framed = buffer.reshape(-1, self.plane_size // self.stride, self.stride)
-        return framed[:, 1 : self.side + 1, LINE : LINE + self.side]
+        cells = framed[:, 1 : self.side + 1, LINE : LINE + self.side]
+        if self.parts == 1:
+            return cells
+        ordered = np.empty(cells.shape, np.float32)
+        ordered[..., 1::2], ordered[..., ::2] = np.split(cells, 2, axis=-1)
+        return ordered
 
     def fill(self, buffer: Singles, plane: int, values: NDArray[Any]) -> None:
         """Writes one plane, or a stack of them, with its ghost cells."""
         shape = np.size(values) // self.side**2, self.side + 2, self.side + 2
         strides = 4 * self.plane_size, 4 * self.stride, 4
         framed: Singles = np.ndarray(shape, "f4", buffer, 4 * self.offset(plane, -1, -1), strides)
-        framed[:, 1:-1, 1:-1] = values
+        for part in range(self.parts):
+            first = 1 + part * self.part_size
+            columns = values[..., self.parts - 1 - part :: self.parts]
+            framed[:, 1:-1, first : first + self.part_size] = columns
+        framed[:, 1:-1, 0], framed[:, 1:-1, -1] = values[..., -1], values[..., 0]
         framed[:, 0], framed[:, -1] = framed[:, -2], framed[:, 1]
-        framed[:, :, 0], framed[:, :, -1] = framed[:, :, -2], framed[:, :, 1]
 
     def patches(
         self, patches: Iterable[Mapping[int, NDArray[Any]]], is_tight: bool = False
@@ -87,22 +117,39 @@ class Grid:
         starts = np.concatenate(offsets).astype(np.uint32)
         return Patches(np.array(bounds, np.uint32), starts, packed, np.array(pair_ends, np.uint32))
 
+    def tiles(self, aligned: Patches) -> Tiles:
+        count, offsets = len(aligned.bounds), aligned.offsets.astype(np.int64)
+        owners = np.repeat(np.arange(count - 1), np.diff(aligned.bounds))
+        rows = (offsets % self.plane_size // self.stride - 1) % TILE_ROWS
+        terms, term = np.unique(
+            (offsets - rows * self.stride) * count + owners, return_inverse=True
+        )
+        weights = aligned_zeros(len(terms) * TILE_ROWS * LANES)
+        weights.reshape(-1, TILE_ROWS, LANES)[term, rows] = aligned.weights.reshape(-1, LANES)
+        corners, firsts = np.unique(terms // count, return_index=True)
+        bounds = np.append(firsts, len(terms)).astype(np.uint32)
+        return Tiles(bounds, corners.astype(np.uint32), weights, (terms % count).astype(np.uint32))
+
     def _blocks(
         self, patch: Mapping[int, NDArray[Any]], is_tight: bool
     ) -> tuple[NDArray[np.intp], Singles, int]:
         dense = np.array(list(patch.values()), np.float32)
         is_used = (dense != 0).any(axis=0)
         rows = np.flatnonzero(is_used.any(axis=1))
-        lead = -int(is_used.any(axis=0).argmax()) % LANES if is_tight else 0
-        padded = np.zeros((len(dense), len(rows), self.stride), np.float32)
-        padded[..., lead : lead + self.side] = dense[:, rows]
-        blocks = padded.reshape(len(dense), len(rows), self.stride // LANES, LANES)
-        plane, row, column = np.nonzero(blocks.any(axis=-1))
-        fewer, more = sorted((np.flatnonzero(column % 2 == half) for half in (0, 1)), key=len)
+        lead = -(int(is_used.any(axis=0).argmax()) // self.parts) % LANES if is_tight else 0
+        by_part = dense[:, rows].reshape(len(dense), len(rows), self.part_size, self.parts)
+        blocks = np.zeros(
+            (len(dense), len(rows), self.parts, self.part_size // LANES + 2, LANES), "f4"
+        )
+        padded = blocks.reshape(*blocks.shape[:3], blocks.shape[3] * LANES)
+        padded[..., lead : lead + self.part_size] = by_part.swapaxes(-1, -2)
+        used = plane, row, part, column = np.nonzero(blocks.any(axis=-1))
+        sums = part if self.parts == 2 else column % 2
+        fewer, more = sorted((np.flatnonzero(sums == which) for which in (0, 1)), key=len)
         order = np.append(np.column_stack([more[: len(fewer)], fewer]), more[len(fewer) :])
-        origins = np.array([self.offset(number, 0, -lead) for number in patch])
-        cells = origins[plane] + rows[row] * self.stride + column * LANES
-        return cells[order], blocks[plane, row, column][order], 2 * len(fewer)
+        origins = np.array([[self.offset(at, 0, n) for n in range(self.parts)] for at in patch])
+        cells = origins[plane, part] + rows[row] * self.stride + column * LANES - lead
+        return cells[order], blocks[used][order], 2 * len(fewer)
 
 
 def aligned_zeros(size: int) -> Singles:

@@ -35,8 +35,6 @@ CLOCK = np.dtype([("period", "f8"), ("width", "f8")])
 class Machine:
     """Shared between threads, and never written. A run copies `inputs` and `scalars`."""
 
-    plan: TickPlan
-    grid: Grid
     inputs: Singles
     scalars: Singles
     footprints: Patches
@@ -46,10 +44,7 @@ class Machine:
     mean_weights: Patches
     mean_cells: Patches
     clocks: NDArray[np.void]
-
-    @property
-    def drive_size(self) -> int:
-        return len(self.plan.drives) * self.grid.plane_size
+    drive_size: int
 
 
 class Runnable(Protocol):
@@ -64,28 +59,27 @@ class Runnable(Protocol):
     @property
     def constants(self) -> Mapping[str, float]: ...
     @property
-    def machine(self) -> Machine: ...
+    def side(self) -> int: ...
+    @property
+    def plan(self) -> TickPlan: ...
     def check_state(self, state: State) -> None: ...
     def dial_table(self, dials: ArrayLike) -> Singles: ...
 
 
-def pack(
-    plan: TickPlan, side: int, wiring: Wiring, layout: Layout, constants: Mapping[str, float]
-) -> Machine:
-    grid = Grid(side)
+def pack(world: Runnable, grid: Grid) -> Machine:
+    plan, layout, constants = world.plan, world.layout, world.constants
     inputs = grid.allocate(len(plan.inputs))
     for name in plan.maps:
         grid.fill(inputs, plan.inputs.index(("map", name)), layout.maps[name])
     scalars = [0.0] * len(plan.clocks) + [constants[name] for name in plan.constants]
     clocks = [(layout.clocks[name].period, layout.clocks[name].width) for name in plan.clocks]
     return Machine(
-        plan,
-        grid,
         inputs,
         np.array(scalars, np.float32),
-        *_pack_wiring(wiring, grid, plan.fields, plan.drives),
+        *_pack_wiring(world.wiring, grid, plan.fields, plan.drives),
         *_pack_means(plan, grid, layout),
         np.array(clocks, CLOCK),
+        len(plan.drives) * grid.plane_size,
     )
 
 

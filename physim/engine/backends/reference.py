@@ -20,7 +20,7 @@ class ReferenceStepper:
 
     def __init__(self, world: Runnable, state: State) -> None:
         self._world, self._origin, self._tick = world, state, state.tick
-        self._plan, self._side = world.machine.plan, world.machine.grid.side
+        self._plan, self._side = world.plan, world.side
         self._fields = dict(zip(self._plan.fields, state.fields.astype(float), strict=True))
         self._settings = state.apparatus.copy()
         self._patches = [gauge.patch(self._side) for gauge in world.wiring.gauges]

@@ -46,6 +46,10 @@ class TickPlan:
     clocks: tuple[str, ...]
     means: tuple[tuple[str, str], ...]
 
+    def __hash__(self) -> int:
+        """Cheap, since a kernel is looked up by its plan for every new world."""
+        return hash((self.fields, self.constants, len(self.sweeps), self.sweeps[0].results))
+
     @property
     def scalars(self) -> tuple[str, ...]:
         return self.clocks + self.constants

@@ -15,9 +15,9 @@ def sweep_key(noise_key: Key, tick: Register, sweep: Register) -> Key:
     )
 
 
-def counters(first: Register, key: Register, lanes: int) -> Register:
-    """The unhashed words of successive draws. The next draw's word is GOLDEN more."""
-    steps = first.code.words([lane * noise.GOLDEN & noise.WORD for lane in range(lanes)])
+def counters(first: Register, key: Register, lanes: int, step: int = 1) -> Register:
+    """The unhashed words of every `step`th draw. The next draw's word is GOLDEN more."""
+    steps = first.code.words([lane * step * noise.GOLDEN & noise.WORD for lane in range(lanes)])
     return (_word(first) * noise.GOLDEN + key).spread(lanes) + steps
 
 

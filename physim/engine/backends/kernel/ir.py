@@ -39,6 +39,10 @@ class Register:
     def is_float(self) -> bool:
         return "float" in self.type or "double" in self.type
 
+    @property
+    def lanes(self) -> int:
+        return int(self.type[1:].split()[0])
+
     def like(self, value: Register | float) -> Register:
         return value if isinstance(value, Register) else self.code.constant(self.type, value)
 
@@ -85,7 +89,7 @@ class Register:
     def intrinsic(self, name: str, *others: Register | float) -> Register:
         """One of LLVM's exactly rounded functions, on a vector of float32."""
         operands = [self, *map(self.like, others)]
-        callee = f"{self.type} @llvm.{name}.v{self.type[1:].split()[0]}f32"
+        callee = f"{self.type} @llvm.{name}.v{self.lanes}f32"
         self.code.declarations.add(f"declare {callee}({', '.join(o.type for o in operands)})")
         return self.code.emit(self.type, f"call {callee}({', '.join(map(str, operands))})")
 
@@ -93,9 +97,10 @@ class Register:
         alone = vector(self.type, 1)
         return self.code.emit(alone, f"bitcast {self} to {alone}").shuffled([0] * lanes)
 
-    def shuffled(self, lanes: Sequence[int]) -> Register:
+    def shuffled(self, lanes: Sequence[int], further: Register | None = None) -> Register:
         result = re.sub(r"\d+", str(len(lanes)), self.type, count=1)
-        return self.code.emit(result, f"shufflevector {self}, {self}, {self.code.words(lanes)}")
+        operands = self, further or self, self.code.words(lanes)
+        return self.code.emit(result, "shufflevector {}, {}, {}".format(*operands))
 
     def first_lane(self) -> Register:
         return self.code.emit(self.type.split()[-1][:-1], f"extractelement {self}, i32 0")
@@ -194,6 +199,16 @@ class Function:
     def words(self, numbers: Sequence[int]) -> Register:
         text = ", ".join(f"i32 {number}" for number in numbers)
         return Register(self, vector("i32", len(numbers)), f"<{text}>")
+
+    def in_memory(self, vectors: Sequence[Register]) -> list[Array]:
+        """Copies them to the stack, where LLVM must read them afresh at each use."""
+        table = Array(Register(self, "ptr", self.new_name()), np.dtype(np.float32))
+        self.slots.append(f"{table.pointer.name} = alloca [{len(vectors)} x {vectors[0].type}]")
+        places = [table + number * value.lanes for number, value in enumerate(vectors)]
+        for place, value in zip(places, vectors, strict=True):
+            place[0] = value
+        self.write(f'call void asm sideeffect "", "r,~{{memory}}"({table.pointer})')
+        return places
 
     def call(self, address: Register, *arguments: Register) -> None:
         callee = address.cast("inttoptr", "ptr")

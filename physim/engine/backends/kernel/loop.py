@@ -9,18 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physim.engine.backends import machine as tables
-from physim.engine.backends.grid import LANES, Patches
+from physim.engine.backends.grid import LANES, LINE, TILE_ROWS, Patches, Tiles
 from physim.engine.backends.kernel import draws
 from physim.engine.backends.kernel.ir import Array, Function, Register, Variable, module, vector
 
 FLOAT, WHOLE = np.dtype(np.float32), np.dtype(np.int64)
-_PATCHES = Patches("u4", "u4", "f4", "u4")  # type: ignore[arg-type]
+_COLUMNS: Any = "u4", "u4", "f4", "u4"
 SHARED: Mapping[str, Any] = {
     "sweeps": "u8",
-    "footprints": _PATCHES,
-    "probes": _PATCHES,
-    "mean_weights": _PATCHES,
-    "mean_cells": _PATCHES,
+    "grid": "i8",  # Its stride, parts and part size.
+    "footprints": Tiles(*_COLUMNS),
+    "probes": Patches(*_COLUMNS),
+    "mean_weights": Patches(*_COLUMNS),
+    "mean_cells": Tiles(*_COLUMNS),
     "gauges": tables.GAUGE,
     "devices": tables.DEVICE,
     "clocks": tables.CLOCK,
@@ -31,6 +32,7 @@ PRIVATE: Mapping[str, Any] = {
     "inputs": "f4",
     "scalars": "f4",
     "applied_dials": "f4",
+    "means": "f4",
     "gauge_noise": "f4",
     "settings": "f8",
     "clock_phases": "f8",
@@ -44,7 +46,7 @@ def directory(layout: Mapping[str, Any], arrays: Mapping[str, Any]) -> NDArray[n
     """The address and size of each array, as the loop takes them. Keep the arrays alive."""
     entries = []
     for name, kind in layout.items():
-        for array in arrays[name] if isinstance(kind, Patches) else [arrays[name]]:
+        for array in arrays[name] if isinstance(kind, tuple) else [arrays[name]]:
             entries += [array.ctypes.data, array.size]
     return np.array(entries, np.int64)
 
@@ -75,10 +77,7 @@ def loop_source() -> str:
             for number in code.range(0, run.settings.size):
                 settings[step * run.settings.size + number] = _single(run.settings[number])
         with code.when(_is_given(snapshots)), code.when(((step + 1) % stride).equals(0)):
-            size = run.fields.size - run.shift[1]
-            source, target = _fields(run), snapshots + step / stride * size
-            for cell in code.range(0, size, LANES):
-                target[cell] = source.vector(cell, LANES)
+            _take_snapshot(code, run, snapshots, step / stride)
     return module([code])
 
 
@@ -90,7 +89,7 @@ def _arrays(layout: Mapping[str, Any], directory: Register) -> dict[str, Any]:
         return Array(entries[at].cast("inttoptr", "ptr"), np.dtype(kind), entries[at + 1])
 
     return {
-        name: Patches(*map(array, kind)) if isinstance(kind, Patches) else array(kind)
+        name: type(kind)(*map(array, kind)) if isinstance(kind, tuple) else array(kind)
         for name, kind in layout.items()
     }
 
@@ -108,12 +107,8 @@ def _apply_dials(code: Function, run: Any, dials: Array) -> None:
         has_changed.value |= dials[dial].differs(run.applied_dials[dial])
     with code.when(has_changed.value):
         for dial in code.range(0, run.applied_dials.size):
-            with code.when(run.applied_dials[dial].differs(0)):
-                _clear_patch(code, run.footprints, dial, run.inputs)
             run.applied_dials[dial] = dials[dial]
-        for dial in code.range(0, run.applied_dials.size):
-            with code.when(dials[dial].differs(0)):
-                _add_patch(code, run.footprints, dial, dials[dial], run.inputs)
+        _paint(code, run, run.footprints, dials)
 
 
 def _set_clocks(code: Function, run: Any, tick: Register) -> None:
@@ -126,12 +121,9 @@ def _set_clocks(code: Function, run: Any, tick: Register) -> None:
 
 
 def _take_means(code: Function, run: Any) -> None:
-    count = run.mean_cells.bounds.size - 1
-    for mean in code.range(0, count):
-        _clear_patch(code, run.mean_cells, mean, run.inputs)
-    for mean in code.range(0, count):
-        value = _weigh_patch(code, run.mean_weights, mean, _fields(run))
-        _add_patch(code, run.mean_cells, mean, value, run.inputs)
+    for mean in code.range(0, run.means.size):
+        run.means[mean] = _weigh_patch(code, run, run.mean_weights, mean)
+    _paint(code, run, run.mean_cells, run.means)
 
 
 def _sweep(code: Function, run: Any, number: Register, key: draws.Key) -> None:
@@ -146,13 +138,12 @@ def _read_gauges(code: Function, run: Any, key: draws.Key, readings: Array) -> N
     for first in code.range(0, run.gauge_noise.size, LANES):
         words = draws.counters(first, key[0], LANES)
         run.gauge_noise[first] = draws.bell(words, key[1].spread(LANES))
-    fields = _fields(run)
     for number in code.range(0, run.gauges.size):
         gauge = run.gauges + number
         kind, probe = gauge.member("kind"), gauge.member("probe")
         signal = Variable(code.constant("double", 0))
         with code.when(kind.differs(tables.STAGE)):
-            signal.value = _double(_weigh_patch(code, run.probes, probe, fields))
+            signal.value = _double(_weigh_patch(code, run, run.probes, probe))
         with code.when(kind.differs(tables.FIXED)):
             setting = run.settings[gauge.member("device")]
             with code.when(kind.equals(tables.STAGE)):
@@ -170,14 +161,15 @@ def _read_stage(code: Function, run: Any, gauge: Array, setting: Register) -> Re
     position = setting * stops.cast("sitofp", "double")
     stop = position.cast("fptosi", "i64").at_most(stops - 1)
     near, far = (
-        _weigh_patch(code, run.probes, gauge.member("probe") + stop + beyond, _fields(run))
+        _weigh_patch(code, run, run.probes, gauge.member("probe") + stop + beyond)
         for beyond in (0, 1)
     )
     return _double(near) + (position - stop.cast("sitofp", "double")) * _double(far - near)
 
 
-def _weigh_patch(code: Function, patches: Any, patch: Register, fields: Array) -> Register:
+def _weigh_patch(code: Function, run: Any, patches: Any, patch: Register) -> Register:
     """See `Grid.patches` for the order of the sum, on which stored readings depend."""
+    fields = _fields(run)
     sums = [Variable(code.constant(vector("float", LANES), 0)) for _ in range(2)]
 
     def add(block: Register, total: Variable) -> None:
@@ -191,24 +183,48 @@ def _weigh_patch(code: Function, patches: Any, patch: Register, fields: Array) -
         add(block + 1, sums[1])
     for block in code.range(patches.pair_ends[patch], patches.bounds[patch + 1]):
         add(block, sums[0])
+    with code.when(run.grid[1] > 1):
+        sums[0].value, sums[1].value = _interleaved(sums[0].value, sums[1].value)
     total = sums[0].value + sums[1].value
     for half in (4, 2, 1):
         total = total.shuffled(range(half)) + total.shuffled(range(half, 2 * half))
     return total.first_lane()
 
 
-def _clear_patch(code: Function, patches: Any, patch: Register, planes: Array) -> None:
-    for block in code.range(patches.bounds[patch], patches.bounds[patch + 1]):
-        planes[patches.offsets[block]] = code.constant(vector("float", LANES), 0)
+def _paint(code: Function, run: Any, tiles: Any, amounts: Array) -> None:
+    """Sets the inputs to the sum of the patches, each times its amount."""
+    stride = run.grid[0]
+    for tile in code.range(0, tiles.offsets.size):
+        rows = [Variable(code.constant(vector("float", LANES), 0)) for _ in range(TILE_ROWS)]
+        for term in code.range(tiles.bounds[tile], tiles.bounds[tile + 1]):
+            amount = amounts[tiles.patches[term]].spread(LANES)
+            weights = tiles.weights + term * (TILE_ROWS * LANES)
+            for down, row in enumerate(rows):
+                row.value = weights.vector(down * LANES, LANES).intrinsic("fma", amount, row.value)
+        corner = run.inputs + tiles.offsets[tile]
+        for down, row in enumerate(rows):
+            corner[stride * down] = row.value
 
 
-def _add_patch(
-    code: Function, patches: Any, patch: Register, amount: Register, planes: Array
-) -> None:
-    scale = amount.spread(LANES)
-    for block in code.range(patches.bounds[patch], patches.bounds[patch + 1]):
-        cell, weights = patches.offsets[block], patches.weights.vector(block * LANES, LANES)
-        planes[cell] = weights.intrinsic("fma", scale, planes.vector(cell, LANES))
+def _take_snapshot(code: Function, run: Any, snapshots: Array, number: Register) -> None:
+    """A snapshot has its columns in their natural order."""
+    stride, parts, part_size = (run.grid[n] for n in range(3))
+    size = run.fields.size - run.shift[1]
+    source, target = _fields(run), snapshots + number * size
+    with code.when(parts.equals(1)):
+        for cell in code.range(0, size, LINE):
+            target[cell] = source.vector(cell, LINE)
+    with code.when(parts > 1):
+        for row in code.range(LINE, size + LINE, stride):
+            for cell in code.range(0, part_size, LANES):
+                odd, even = (source.vector(row + cell + at, LANES) for at in (0, part_size))
+                for half, cells in enumerate(_interleaved(even, odd)):
+                    target[row + cell * 2 + half * LANES] = cells
+
+
+def _interleaved(even: Register, odd: Register) -> tuple[Register, Register]:
+    lanes = [lane // 2 + lane % 2 * LANES for lane in range(2 * LANES)]
+    return even.shuffled(lanes[:LANES], odd), even.shuffled(lanes[LANES:], odd)
 
 
 def _fields(run: Any) -> Array:

@@ -4,6 +4,7 @@ import ctypes
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid, aligned_zeros
 from physim.engine.backends.kernel import loop
 from physim.engine.backends.kernel.compiler import Library, widest_lanes
-from physim.engine.backends.kernel.sweeps import sweeps_source
-from physim.engine.backends.machine import Machine, Runnable
+from physim.engine.backends.kernel.sweeps import best_grid, sweeps_source
+from physim.engine.backends.machine import Runnable, pack
 from physim.engine.geometry import Singles
 from physim.engine.rules.tracing import TickPlan
 from physim.engine.state import State
@@ -27,10 +28,11 @@ class Stepper:
     def __init__(self, world: Runnable, state: State) -> None:
         world.check_state(state)
         self._world, self._origin, self._tick = world, state, state.tick
-        self._grid = world.machine.grid
-        self._loaded, self._memory = _load(world.machine), _memory(world.machine, state)
+        if (loaded := _loaded_worlds.get(world)) is None:
+            loaded = _loaded_worlds[world] = _Loaded(world)
+        self._loaded, self._grid, self._memory = loaded, loaded.grid, loaded.memory(state)
         self._directory = loop.directory(loop.PRIVATE, self._memory)
-        self._addresses = self._loaded.directory.ctypes.data, self._directory.ctypes.data
+        self._addresses = loaded.directory.ctypes.data, self._directory.ctypes.data
 
     def advance(self, dials: ArrayLike) -> Singles:
         """Runs one tick per row of dials, and returns a row of gauges for each."""
@@ -49,7 +51,7 @@ class Stepper:
         """Like `fill`, and returns the fields after every `stride` ticks."""
         snapshots = np.empty((len(dials) // stride, len(self._fields())), np.float32)
         self._run(dials, gauges, apparatus, snapshots, stride=stride)
-        return self._grid.interior(snapshots).reshape(-1, *self._origin.fields.shape)
+        return Grid(self._grid.side).interior(snapshots).reshape(-1, *self._origin.fields.shape)
 
     def state(self) -> State:
         fields = self._grid.interior(self._fields()).copy()
@@ -73,22 +75,50 @@ class Stepper:
 
 
 class _Loaded:
-    """A machine and its kernel, as the loop takes them. While this lives, so do they."""
+    """A world's tables and kernel, as the loop takes them. While this lives, so do they."""
 
-    def __init__(self, machine: Machine) -> None:
-        self._library, sweeps = _kernel(machine.plan, machine.grid)
-        self._arrays = {**vars(machine), "sweeps": sweeps}
+    def __init__(self, world: Runnable) -> None:
+        self._library, sweeps, grid = _kernel(world.plan, world.side)
+        self.grid, self._machine = grid, pack(world, grid)
+        self._arrays = {
+            **vars(self._machine),
+            "sweeps": sweeps,
+            "grid": np.array([grid.stride, grid.parts, grid.part_size], np.int64),
+            "footprints": grid.tiles(self._machine.footprints),
+            "mean_cells": grid.tiles(self._machine.mean_cells),
+        }
         self.directory = loop.directory(loop.SHARED, self._arrays)
 
+    def memory(self, state: State) -> dict[str, NDArray[Any]]:
+        machine, shift = self._machine, SHIFT_ROWS * self.grid.stride
+        fields = aligned_zeros(len(state.fields) * self.grid.plane_size + shift)
+        self.grid.fill(fields, 0, state.fields)
+        inputs = aligned_zeros(len(machine.inputs))
+        inputs[:] = machine.inputs
+        return {
+            "fields": fields,
+            "inputs": inputs,
+            "scalars": machine.scalars.copy(),
+            "applied_dials": np.zeros(len(machine.footprints.pair_ends), np.float32),
+            "means": np.zeros(len(machine.mean_weights.pair_ends), np.float32),
+            "gauge_noise": np.zeros(-(-len(machine.gauges) // LANES) * LANES, np.float32),
+            "settings": state.apparatus.astype(np.float64),
+            "clock_phases": state.clock_phases.astype(np.float64),
+            "noise_key": np.array(state.noise_key, np.int64),
+            "shift": np.array([0, shift], np.int64),
+        }
 
-_load = lru_cache(maxsize=8)(_Loaded)
+
+_loaded_worlds: WeakKeyDictionary[Runnable, _Loaded] = WeakKeyDictionary()
 
 
 @lru_cache(maxsize=KERNELS_KEPT)
-def _kernel(plan: TickPlan, grid: Grid) -> tuple[Library, NDArray[np.uint64]]:
-    source, order = sweeps_source(plan, grid, widest_lanes() if grid.side > LANES else LANES)
+def _kernel(plan: TickPlan, side: int) -> tuple[Library, NDArray[np.uint64], Grid]:
+    lanes = widest_lanes() if side > LANES else LANES
+    grid = best_grid(plan, side, lanes)
+    source, order = sweeps_source(plan, grid, lanes)
     library = Library(source)
-    return library, np.array([library.address(name) for name in order], np.uint64)
+    return library, np.array([library.address(name) for name in order], np.uint64), grid
 
 
 @cache
@@ -100,23 +130,3 @@ def _compiled_loop() -> Any:
     function: Any = signature(library.address("run_ticks"))
     function.library = library
     return function
-
-
-def _memory(machine: Machine, state: State) -> dict[str, NDArray[Any]]:
-    grid = machine.grid
-    shift = SHIFT_ROWS * grid.stride
-    fields = aligned_zeros(len(state.fields) * grid.plane_size + shift)
-    grid.fill(fields, 0, state.fields)
-    inputs = aligned_zeros(len(machine.inputs))
-    inputs[:] = machine.inputs
-    return {
-        "fields": fields,
-        "inputs": inputs,
-        "scalars": machine.scalars.copy(),
-        "applied_dials": np.zeros(len(machine.footprints.bounds) - 1, np.float32),
-        "gauge_noise": np.zeros(-(-len(machine.gauges) // LANES) * LANES, np.float32),
-        "settings": state.apparatus.astype(np.float64),
-        "clock_phases": state.clock_phases.astype(np.float64),
-        "noise_key": np.array(state.noise_key, np.int64),
-        "shift": np.array([0, shift], np.int64),
-    }
