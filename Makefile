@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: site serve test test-slow test-harnesses test-floors environments lint
+.PHONY: site serve test test-slow test-harnesses test-floors test-llama environments lint
 
 site: .venv/site.stamp
 	$(BIN)/physim site build
@@ -39,6 +39,17 @@ test-floors: .venv/dev.stamp
 	.venv-floors/bin/pytest --quiet --noconftest tests/floors/test_commands.py
 	$(FLOORS) '.[dask,gymnasium,llm,mcp]'
 	.venv-floors/bin/pytest --quiet --noconftest tests/floors/test_extras.py
+
+# Needs llama.cpp's llama-server on PATH. The default model is downloaded from Hugging Face.
+export GGUF ?= .venv-llama/smollm2.gguf
+
+test-llama: .venv/dev.stamp $(GGUF)
+	$(BIN)/pytest tests/llama
+
+.venv-llama/smollm2.gguf: tests/llama/smollm2.py | .venv/dev.stamp
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) gguf huggingface-hub ml-dtypes safetensors
+	$(@D)/bin/python $< $@
 
 environments: $(HARNESSES:%=.venv-%/stamp)
 

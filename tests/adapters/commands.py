@@ -29,7 +29,7 @@ def environment(folder, **variables):
     }
 
 
-def run(folder, *command, **variables):
+def run(folder, *command, exit_status=0, connects=True, **variables):
     """Runs in the folder, leaves the output there, and checks that all stayed on loopback."""
     name, *arguments = map(str, command)
     done = subprocess.run(
@@ -43,8 +43,9 @@ def run(folder, *command, **variables):
         timeout=TIMEOUT,
     )
     (folder / "output.log").write_text(done.stdout)
-    assert done.returncode == 0, done.stdout[-5000:]
-    assert set((folder / "hosts.log").read_text().split()) == {"127.0.0.1"}
+    assert done.returncode == exit_status, done.stdout[-5000:]
+    hosts = folder / "hosts.log"
+    assert set(hosts.read_text().split()) == {"127.0.0.1"} if connects else not hosts.exists()
     return done.stdout
 
 
