@@ -41,12 +41,12 @@ def worlds(
     num_tasks: int = DEFAULT_TASKS,
     max_turns: int = DEFAULT_TURNS,
     max_tokens: int | None = None,
-    transcripts: str | None = None,
+    **settings: Any,
 ) -> InspectTask:
     """Explore a world through its dials and gauges, and be graded. The salt is PHYSIM_SALT."""
-    limits = {"max_turns": max_turns, "max_tokens": max_tokens}
-    settings = {"world": world, "seed": seed, "transcripts": transcripts, **limits}
-    return _evaluation("worlds", num_tasks, settings)
+    settings |= {"world": world, "seed": seed, "max_turns": max_turns, "max_tokens": max_tokens}
+    shown = ["reward"] if settings.get("reward") == "bounded" else []
+    return _evaluation("worlds", num_tasks, settings, *shown)
 
 
 @task
@@ -150,7 +150,7 @@ def _executor(dialogue: Dialogue, id: str, name: str) -> ToolDef:
 
 @scorer(metrics={"*": [mean(), stderr()]})
 def outcome(names: list[str]) -> Scorer:
-    """The first name is the reward's. A score that does not apply is NaN, which is not averaged."""
+    """A score that does not apply is NaN, which is not averaged."""
 
     async def score(state: TaskState, target: Target) -> Score:
         figures, about = state.store.get(_OUTCOME)

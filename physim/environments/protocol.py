@@ -142,6 +142,10 @@ class Environment(ABC):
     def dialogue(self, client: Any, max_turns: int | None, max_tokens: int | None) -> Dialogue:
         """A model's conversation with a session's client, within a harness's own limits."""
 
+    def reward(self, result: Result) -> float:
+        """The one number that a harness is given."""
+        return float(result.figures[self.scores[0]])
+
     def check(self) -> None:  # noqa: B027
         """Raise PhysimError if this machine cannot play it."""
 

@@ -70,7 +70,7 @@ class Rollout:
             return dict.fromkeys([*names, *counts, "reward"]), about | {"warning": UNHEARD}
         result = self._session.conclude()
         figures = {name: result.figures[name] for name in names}
-        return figures | counts | {"reward": figures[kind.scores[0]]}, result.about | about
+        return figures | counts | {"reward": kind.reward(result)}, result.about | about
 
     # The rest is for harnesses that carry the messages themselves, as pydantic models.
 
@@ -99,6 +99,7 @@ def task_stream(kind: type[Environment], /, mix: Any = None, **settings: Any) ->
     """
     named = kind.create(**settings)
     shares = _shares(mix, len(named))
+    named[0].check()
     seeds = [count(each.settings.seed) for each in named]
     # Each one's turns are spread evenly over the round.
     turns = sorted(((turn + 0.5) / n, at) for at, n in enumerate(shares) for turn in range(n))

@@ -12,12 +12,22 @@ from pathlib import Path
 import pytest
 
 from physim.agents.llm.dialogue import FORGOTTEN
-from physim.interface.tools import SYSTEM_PROMPT, TOOLS
+from physim.interface.tools import CODE_TOOLS, SYSTEM_PROMPT, TOOLS, system_prompt, tools_offered
 from physim.life import CAGas
+from physim.presets import load_preset
 from tests.adapters.commands import everything_written
 from tests.adapters.model import Model
-from tests.adapters.scripts import GAS, SALT, gas_reference, viewports_in
+from tests.adapters.scripts import (
+    GAS,
+    SALT,
+    Call,
+    gas_reference,
+    lab_calls,
+    lab_reference,
+    viewports_in,
+)
 from tests.evaluator.support import hints_in
+from tests.lab import scripted
 
 SEEDS, REPEATS = (500, 501, 502), 3
 # In turn 2 the script flips no cell, so CA Gas goes the same way whether or not a harness retries.
@@ -141,3 +151,37 @@ class Conformance:
                 assert rollout.reward is None and "first prompt does not fit" in rollout.error
             else:
                 assert rollout.reward == gas_reference(rollout.seed)
+
+
+class HarnessConformance(Conformance):
+    """What the harnesses that run as commands must also do."""
+
+    def evaluate_one(self, folder, url, settings, **variables):
+        """Play the first task of "physim" once, and return the `Rollout`."""
+        raise NotImplementedError
+
+    def test_the_lab_gives_the_score_that_it_gives_directly(self, tmp_path):
+        settings = {"world": scripted.WORLD, "seed": scripted.SEED, "reward": "bounded"}
+        with Model(lab_calls) as model:
+            figures = self.evaluate_one(tmp_path, model.url, settings).figures
+        expected = vars(lab_reference())
+        assert {name: figures[name] for name in expected} == expected
+        assert figures["prediction"] >= 0.9 and figures["tool_calls"] < 25
+        assert 0.9 < figures["reward"] <= 1 and figures["reward"] != figures["prediction"]
+        assert len("".join(model.results(0)).encode()) < 100_000
+
+    def test_without_landlock_no_request_is_made_unless_code_is_off(self, tmp_path, world):
+        settings = {"world": world, "seed": SEEDS[0], "max_turns": 2, "budget_scale": 0.5}
+        with Model(lambda messages: [Call("status", {})]) as model:
+            with pytest.raises((AssertionError, ValueError, FileNotFoundError)):
+                self.evaluate_one(tmp_path, model.url, settings, WITHOUT_LANDLOCK="1")
+            said = " ".join((tmp_path / "output.log").read_text().split())
+            assert "needs Landlock" in said and not model.received
+            (again := tmp_path / "again").mkdir()
+            settings |= {"tools_off": "code"}
+            figures = self.evaluate_one(again, model.url, settings, WITHOUT_LANDLOCK="1").figures
+        first = model.requests[0]
+        assert [tool["function"]["name"] for tool in first["tools"]] == [*tools_offered("code")]
+        assert first["messages"][0]["content"] == system_prompt("code")
+        assert (figures["tools_off"], figures["preparation"]) == (sorted(CODE_TOOLS), None)
+        assert (figures["budget_scale"], figures["budget"]) == (0.5, load_preset(world).budget / 2)

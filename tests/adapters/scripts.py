@@ -7,6 +7,7 @@ from typing import Any
 
 from physim.interface.compact import for_model
 from physim.presets import load_preset
+from tests.lab import scripted
 
 SALT = "salt-for-adapters-93be71"
 GAS = {"grid_size": 16, "num_generations": 12, "max_flips_per_turn": 2}
@@ -204,3 +205,17 @@ def gas_reference(seed, turns=None, **settings):
         game.step(gas_flips(game.observation()))
     game.wait()
     return game.reward
+
+
+def lab_calls(messages):
+    """The model that fits D2 with the lab's tools."""
+    return [Call(*scripted.CALLS[sum(message["role"] == "tool" for message in messages)])]
+
+
+def lab_reference():
+    from physim.evaluator import Episode
+
+    with Episode(scripted.WORLD, scripted.SEED, SALT, threads=1) as episode:
+        for name, arguments in scripted.CALLS:
+            episode.handle({"op": name, **arguments})
+        return episode.report.score

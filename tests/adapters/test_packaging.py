@@ -1,16 +1,12 @@
 import subprocess
 import sys
 import zipfile
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from physim.adapters.hub import write_project
-from physim.agents.llm.world import NUDGE
-from physim.environments.tasks import Rollout, tasks_of
-from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
 from physim.interface.tools import SYSTEM_PROMPT
 
@@ -54,36 +50,3 @@ def test_the_hub_project_builds_a_wheel_that_leaves_physims_name_alone(tmp_path)
     assert b"from physim" not in sources and b"import physim" not in sources
     with pytest.raises(PhysimError, match="exists already"):
         write_project(tmp_path / "project")
-
-
-@pytest.mark.parametrize("worlds", ["d0, C4", ["D0", "c4"]])
-def test_tasks_take_turns_among_worlds(worlds):
-    assert [task.name for task in tasks_of(WorldEnvironment, 3, world=worlds, seed=7)] == [
-        "D0-7",
-        "C4-7",
-        "D0-8",
-    ]
-
-
-@pytest.mark.parametrize(
-    ("settings", "reason"),
-    [
-        ({"world": "D0,DO"}, "Did you mean D0"),
-        ({"world": "D0,d0"}, "each once"),
-        ({"world": []}, "one world or more"),
-        ({"maxturns": 3}, "Did you mean max_turns"),
-        ({"max_turns": 1}, "max_turns"),
-        ({"num_tasks": 10**9}, "limit"),
-    ],
-)
-def test_bad_settings_are_refused_before_any_rollout(settings, reason):
-    with pytest.raises(PhysimError, match=reason):
-        tasks_of(WorldEnvironment, **settings)
-
-
-@pytest.mark.parametrize(("limit", "is_corrected"), [(20, True), (500, False), (None, False)])
-def test_a_harnesss_tighter_limit_is_told_to_the_model(world, limit, is_corrected):
-    (task,) = tasks_of(WorldEnvironment, 1, world=world, seed=500)
-    with closing(Rollout(task, max_turns=limit)) as rollout:
-        first, second = rollout.dialogue.end_turn(), rollout.dialogue.end_turn()
-    assert ("at most 20 replies" in first) == is_corrected and second == NUDGE

@@ -1,6 +1,6 @@
 """A model's conversation with a world, and the `llm` agent."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from physim.interface import lenient
 from physim.interface.client import Client
 from physim.interface.compact import for_model
 from physim.interface.lenient import Refusal
-from physim.interface.tools import SYSTEM_PROMPT, TOOLS, refusal_reply
+from physim.interface.tools import refusal_reply, system_prompt, tools_offered
 
 DEFAULT_TURNS = 100
 NUDGE = "Only tool calls have any effect. Go on with one."
@@ -33,13 +33,15 @@ def opening(max_turns: int) -> str:
     return f"Begin. You have at most {max_turns} replies, and each may call several tools."
 
 
+def tool_specs(tools_off: Iterable[str]) -> list[Json]:
+    return [tool.spec for tool in tools_offered(tools_off).values()]
+
+
 class WorldDialogue(Dialogue):
     """Shows the contracts to a model that is about to run out of turns or tokens without them.
 
     `promised_turns` is what the opening said, if a harness has since set a tighter limit.
     """
-
-    tools = [tool.spec for tool in TOOLS.values()]  # noqa: RUF012
 
     def __init__(
         self,
@@ -48,6 +50,8 @@ class WorldDialogue(Dialogue):
         max_tokens: int | None = None,
         promised_turns: int | None = None,
     ) -> None:
+        self.tools_off = lab.status().tools_off
+        self.tools = tool_specs(self.tools_off)
         super().__init__(max_turns, max_tokens)
         self.lab = lab
         self.hurried = False
@@ -108,4 +112,5 @@ def llm(lab: Client, *, model: str, checkpoint: Path | None = None, **options: A
     given = ModelOptions.checked(model=model, **options)
     max_turns = lenient.integer(given.max_turns or DEFAULT_TURNS, "max_turns", least=2)
     dialogue = WorldDialogue(lab, max_turns, given.max_tokens)
-    return play_directly(dialogue, SYSTEM_PROMPT, opening(max_turns), given, checkpoint)
+    prompts = system_prompt(dialogue.tools_off), opening(max_turns)
+    return play_directly(dialogue, *prompts, given, checkpoint)

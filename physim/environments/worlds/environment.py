@@ -3,27 +3,40 @@
 import copy
 import secrets
 from collections.abc import Mapping
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, Field, field_validator
 
-from physim.agents.llm.dialogue import Dialogue
-from physim.agents.llm.world import DEFAULT_TURNS, WorldDialogue, llm, opening
-from physim.environments.protocol import Agent, Environment, Result, Session, cached_copy, digest
+from physim.agents.llm.dialogue import Dialogue, Json
+from physim.agents.llm.world import DEFAULT_TURNS, WorldDialogue, llm, opening, tool_specs
+from physim.environments.protocol import (
+    Agent,
+    Environment,
+    Result,
+    Session,
+    bounded_reward,
+    cached_copy,
+    check_weights,
+    digest,
+)
 from physim.environments.worlds import references
 from physim.environments.worlds.session import WorldSession
 from physim.errors import PhysimError, quoted
 from physim.evaluator import Episode
+from physim.evaluator.episode import MAX_BUDGET_SCALE
 from physim.evaluator.salt import salt_from_environment
 from physim.evaluator.scoring import SCORING_VERSION
 from physim.families import MAX_MODULE_BYTES
 from physim.files import read_text
 from physim.interface.client import Client
-from physim.interface.tools import SYSTEM_PROMPT
+from physim.interface.tools import CODE_TOOLS, check_tools_off, system_prompt
 from physim.presets import Preset, draw_world, load_preset
+from physim.sandbox import Sandbox
 
+DEFAULT_WEIGHTS = {"prediction": 0.6, "preparation": 0.2, "theory": 0.2}
 _PROSE = {"title", "summary", "showcase_seed", "source", "folder"}
 
 
@@ -33,11 +46,21 @@ class WorldSettings(BaseModel, frozen=True):
     max_turns: int = Field(DEFAULT_TURNS, ge=2, description="Replies of the model.")
     max_tokens: int | None = Field(None, ge=1, description="Tokens in and out, over all replies.")
     transcripts: str | None = Field(None, description="A folder for `physim replay` transcripts.")
+    tools_off: str = Field("", description="Tools to go without, or 'code' for all that run code.")
+    budget_scale: float = Field(
+        1, gt=0, le=MAX_BUDGET_SCALE, description="Multiplies the budget of ticks."
+    )
+    reward: Literal["prediction", "bounded"] = Field(
+        "prediction", description="The prediction score, or a reward from 0 to 1 for training."
+    )
+    weights: dict[str, float] | None = Field(
+        None, description="Of prediction, preparation and theory in the bounded reward."
+    )
 
-    @field_validator("world", mode="before")
+    @field_validator("world", "tools_off", mode="before")
     @classmethod
-    def _joined(cls, world: Any) -> str:
-        return ",".join(map(str, world)) if isinstance(world, list | tuple) else str(world)
+    def _joined(cls, names: Any) -> str:
+        return ",".join(map(str, names)) if isinstance(names, list | tuple) else str(names)
 
 
 class WorldEnvironment(Environment):
@@ -45,12 +68,10 @@ class WorldEnvironment(Environment):
     Settings = WorldSettings
     scores = ("prediction", "preparation", "theory")
     metrics = ("answered", "questions", "coverage", "ticks_used")
-    tools = WorldDialogue.tools
     step_unit = "ticks"
     is_salted = is_briefed = True
     scoring_version = SCORING_VERSION
     references = tuple(references.REFERENCES)
-    system_prompt = SYSTEM_PROMPT
     explanation = (
         "A prediction score of 1 is the true distribution, and 0 is knowing the gauge but nothing "
         "about the dials."
@@ -69,6 +90,12 @@ class WorldEnvironment(Environment):
 
     def __init__(self, settings: WorldSettings) -> None:
         super().__init__(settings)
+        self.tools_off = check_tools_off(settings.tools_off)
+        self.system_prompt, self.tools = system_prompt(self.tools_off), tool_specs(self.tools_off)
+        if settings.weights is not None:
+            check_weights(type(self), settings.weights)
+            if settings.reward != "bounded":
+                raise PhysimError("weights: apply only where reward is 'bounded'")
         self.preset: Preset = load_preset(settings.world)
         self.id, self.version = self.preset.id, self.preset.version
         self._family_source = None
@@ -111,8 +138,31 @@ class WorldEnvironment(Environment):
         if folder := self.settings.transcripts:
             transcript = Path(folder, f"{self.id}-{seed}-{secrets.token_hex(4)}.jsonl")
         salt = salt_from_environment() if salt is None else salt
-        episode = Episode(self.preset, seed, salt, transcript=transcript, threads=threads)
+        episode = Episode(
+            self.preset,
+            seed,
+            salt,
+            transcript=transcript,
+            threads=threads,
+            tools_off=self.tools_off,
+            budget_scale=self.settings.budget_scale,
+        )
         return WorldSession(episode)
+
+    @property
+    def conditions(self) -> Json:
+        changes = {"tools_off": list(self.tools_off), "budget_scale": self.settings.budget_scale}
+        return {"track": self.preset.track, **changes}
+
+    def check(self) -> None:
+        if set(CODE_TOOLS).difference(self.tools_off):
+            with closing(Sandbox()) as sandbox:
+                sandbox.check()
+
+    def reward(self, result: Result) -> float:
+        if self.settings.reward == "bounded":
+            return bounded_reward(result, self.settings.weights or DEFAULT_WEIGHTS)
+        return super().reward(result)
 
     def opening(self, seed: int) -> str:
         return opening(self.settings.max_turns)

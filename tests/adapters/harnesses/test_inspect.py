@@ -2,7 +2,7 @@ import json
 import os
 
 from tests.adapters.commands import OFFLINE, run
-from tests.adapters.conformance import REPEATS, SEEDS, Conformance, Rollout
+from tests.adapters.conformance import REPEATS, SEEDS, HarnessConformance, Rollout
 from tests.adapters.model import Model
 from tests.adapters.scripts import Call
 from tests.environments.support import physim_with_toy
@@ -30,19 +30,39 @@ def inspect_eval(folder, url, environment, settings, *options, **variables):
     return log
 
 
-class TestInspect(Conformance):
+class TestInspect(HarnessConformance):
     def evaluate(self, folder, url, environment, settings):
         options = ["--limit", len(SEEDS), "--epochs", REPEATS]
         options += ["--max-connections", 16, "--max-retries", 1]
-        rollouts = []
-        for sample in inspect_eval(folder, url, environment, settings, *options)["samples"]:
-            score = sample.get("scores", {}).get("outcome", {"value": {}, "metadata": {}})
-            reward = score["value"].get("prediction", score["value"].get("reward"))
-            error = str(sample["error"]) if sample.get("error") else None
-            rollouts.append(
-                Rollout(int(sample["id"].split("-")[-1]), reward, score["metadata"], error)
-            )
-        return rollouts
+        samples = inspect_eval(folder, url, environment, settings, *options)["samples"]
+        return list(map(rollout_of, samples))
+
+    def evaluate_one(self, folder, url, settings, **variables):
+        log = inspect_eval(folder, url, "physim", settings | {"num_tasks": 1}, **variables)
+        return rollout_of(*log["samples"])
+
+    def test_schemas_that_are_marked_strict_are_valid_in_strict_mode(self, worlds, gas):
+        for tool in worlds.model.requests[0]["tools"] + gas.model.requests[0]["tools"]:
+            assert tool["function"]["strict"]
+            check_strict(tool["function"]["parameters"])
+
+
+def rollout_of(sample):
+    score = sample.get("scores", {}).get("outcome", {"value": {}, "metadata": {}})
+    reward = score["value"].get("prediction", score["value"].get("reward"))
+    error = str(sample["error"]) if sample.get("error") else None
+    return Rollout(int(sample["id"].split("-")[-1]), reward, score["metadata"], error)
+
+
+def check_strict(schema):
+    """Every mapping is closed, and requires all of its keys."""
+    if "object" in schema["type"]:
+        assert schema["additionalProperties"] is False
+        assert set(schema["required"]) == set(schema["properties"])
+        for inner in schema["properties"].values():
+            check_strict(inner)
+    if "array" in schema["type"]:
+        check_strict(schema["items"])
 
 
 def test_inspects_own_limits_leave_time_to_answer_and_a_score(tmp_path, world):

@@ -8,7 +8,7 @@ import verifiers.v1 as vf
 from physim.adapters.verifiers.worlds import WorldsConfig, WorldsTaskset
 from physim.errors import PhysimError
 from tests.adapters.commands import hub_project, run
-from tests.adapters.conformance import REPEATS, SEEDS, Conformance, Rollout
+from tests.adapters.conformance import REPEATS, SEEDS, HarnessConformance, Rollout
 from tests.adapters.model import Model
 from tests.adapters.scripts import GAS, Call, gas_reference
 
@@ -27,18 +27,25 @@ def reward(trace):
     return sum(each["score"] * each["weight"] for each in trace["rewards"].values())
 
 
-class TestVerifiers(Conformance):
+class TestVerifiers(HarnessConformance):
     def evaluate(self, folder, url, environment, settings):
         options = ["-n", len(SEEDS), "-r", REPEATS, "--env.agent.harness.retries", 2]
-        return [
-            Rollout(
-                int(trace["task"]["data"]["name"].split("-")[-1]),
-                reward(trace) if trace["ok"] else None,
-                trace["metrics"],
-                None if trace["ok"] else str(trace["errors"]),
-            )
-            for trace in vf_eval(folder, url, environment, settings, *options)
-        ]
+        return list(map(rollout_of, vf_eval(folder, url, environment, settings, *options)))
+
+    def evaluate_one(self, folder, url, settings, **variables):
+        endless = settings | {"num_tasks": None}
+        rollout = rollout_of(*vf_eval(folder, url, "physim", endless, "-n", 1, **variables))
+        assert rollout.reward == rollout.figures["reward"]
+        return rollout
+
+
+def rollout_of(trace):
+    return Rollout(
+        int(trace["task"]["data"]["name"].split("-")[-1]),
+        reward(trace) if trace["ok"] else None,
+        trace["info"].get("episode", {}) | trace["metrics"],
+        None if trace["ok"] else str(trace["errors"]),
+    )
 
 
 def test_the_harnesss_own_turn_limit_leaves_time_to_answer(tmp_path, world):
@@ -67,3 +74,10 @@ def test_no_episode_begins_beside_a_shell():
     config = SimpleNamespace(harness=vf.HarnessConfig(id="bash"))
     with pytest.raises(PhysimError, match="shell"):
         asyncio.run(task.setup(SimpleNamespace(agent=SimpleNamespace(config=config)), None))
+
+
+def test_a_taskset_without_num_tasks_has_no_end_and_follows_its_mix():
+    taskset = WorldsTaskset(WorldsConfig(world="D0,D1", mix="2,1", num_tasks=None))
+    assert not taskset.bounded and WorldsTaskset(WorldsConfig()).bounded
+    names = [task.data.name for task in taskset.skip(300).take(3)]
+    assert names == ["D0-200", "D1-100", "D0-201"]

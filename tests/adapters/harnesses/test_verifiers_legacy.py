@@ -1,7 +1,7 @@
 import json
 
 from tests.adapters.commands import hub_project, run
-from tests.adapters.conformance import REPEATS, SEEDS, Conformance, Rollout
+from tests.adapters.conformance import REPEATS, SEEDS, HarnessConformance, Rollout
 from tests.adapters.model import Model, scripted
 from tests.adapters.scripts import gas_reference
 
@@ -16,18 +16,21 @@ def vf_eval(folder, url, environment, settings, *options, **variables):
     return [json.loads(line) for line in file.read_text().splitlines()]
 
 
-class TestVerifiersLegacy(Conformance):
+class TestVerifiersLegacy(HarnessConformance):
     def evaluate(self, folder, url, environment, settings):
         options = ["-n", len(SEEDS), "-r", REPEATS]
-        return [
-            Rollout(
-                int(result["info"]["name"].split("-")[-1]),
-                result["episode"]["reward"] and result["reward"],
-                result["episode"],
-                str(result["error"]) if result["error"] else None,
-            )
-            for result in vf_eval(folder, url, environment, settings, *options)
-        ]
+        return list(map(rollout_of, vf_eval(folder, url, environment, settings, *options)))
+
+    def evaluate_one(self, folder, url, settings, **variables):
+        options = ["-n", 1, "-r", 1, "--disable-env-server"]
+        return rollout_of(*vf_eval(folder, url, "physim", settings, *options, **variables))
+
+
+def rollout_of(result):
+    """The reward must be a number here, so the `episode` column says whether there is one."""
+    seed, figures = int(result["info"]["name"].split("-")[-1]), result["episode"]
+    reward = None if figures["reward"] is None else result["reward"]
+    return Rollout(seed, reward, figures, str(result["error"]) if result["error"] else None)
 
 
 def test_the_hub_project_plays_a_full_game_without_physim(tmp_path):

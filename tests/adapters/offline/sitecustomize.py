@@ -24,3 +24,11 @@ def _watch(event, arguments):
 sys.addaudithook(_watch)
 # uvloop connects without telling the hook. Without it, harnesses use asyncio's own loop.
 sys.modules["uvloop"] = None
+
+if os.environ.get("WITHOUT_LANDLOCK"):
+    from physim.sandbox.inside import landlock
+
+    def _absent():
+        raise OSError("no Landlock, as on macOS or under gVisor")
+
+    landlock.version = _absent
