@@ -13,7 +13,6 @@ LANES = 8
 """Cells in a block of a patch."""
 LINE = 16
 """Cells in a cache line, and in the widest vector."""
-TILE_ROWS = 4
 SHIFT_ROWS = 2
 """How far a sweep of the kernel moves the rows."""
 
@@ -24,20 +23,8 @@ class Patches(NamedTuple):
     bounds: NDArray[np.uint32]
     offsets: NDArray[np.uint32]
     weights: Singles
-    pair_ends: NDArray[np.uint32]
-    """Up to here a patch's blocks go to two sums in turn, and from here to the first."""
-
-
-class Tiles(NamedTuple):
-    """Patches sorted by where they land, in tiles of TILE_ROWS blocks, one above another.
-
-    Tile i starts at offsets[i], and sums the terms from bounds[i] to bounds[i + 1].
-    """
-
-    bounds: NDArray[np.uint32]
-    offsets: NDArray[np.uint32]
-    weights: Singles
-    patches: NDArray[np.uint32]
+    halves: NDArray[np.uint32]
+    """Which of a patch's two vectors of running sums each block is added to."""
 
 
 @dataclass(frozen=True)
@@ -101,38 +88,16 @@ class Grid:
         then added in halves. Rotating the columns changes no bit of that. So a tight patch starts
         its blocks at its own left edge, and needs fewer than if they were aligned.
         """
-        bounds, pair_ends = [0], []
-        offsets, weights = [np.zeros(0, np.intp)], [np.zeros((0, LANES), np.float32)]
-        for patch in patches:
-            paired = count = 0
-            if patch:
-                cells, blocks, paired = self._blocks(patch, is_tight)
-                offsets.append(cells)
-                weights.append(blocks)
-                count = len(cells)
-            pair_ends.append(bounds[-1] + paired)
-            bounds.append(bounds[-1] + count)
-        packed = aligned_zeros(bounds[-1] * LANES)
-        packed[:] = np.concatenate(weights).ravel()
-        starts = np.concatenate(offsets).astype(np.uint32)
-        return Patches(np.array(bounds, np.uint32), starts, packed, np.array(pair_ends, np.uint32))
-
-    def tiles(self, aligned: Patches) -> Tiles:
-        count, offsets = len(aligned.bounds), aligned.offsets.astype(np.int64)
-        owners = np.repeat(np.arange(count - 1), np.diff(aligned.bounds))
-        rows = (offsets % self.plane_size // self.stride - 1) % TILE_ROWS
-        terms, term = np.unique(
-            (offsets - rows * self.stride) * count + owners, return_inverse=True
-        )
-        weights = aligned_zeros(len(terms) * TILE_ROWS * LANES)
-        weights.reshape(-1, TILE_ROWS, LANES)[term, rows] = aligned.weights.reshape(-1, LANES)
-        corners, firsts = np.unique(terms // count, return_index=True)
-        bounds = np.append(firsts, len(terms)).astype(np.uint32)
-        return Tiles(bounds, corners.astype(np.uint32), weights, (terms % count).astype(np.uint32))
+        packed = [self._blocks(patch, is_tight) for patch in ({}, *patches)]
+        bounds = np.cumsum([len(offsets) for offsets, _, _ in packed], dtype=np.uint32)
+        offsets, weights, halves = map(np.concatenate, zip(*packed, strict=True))
+        return Patches(bounds, offsets.astype(np.uint32), weights.ravel(), halves.astype(np.uint32))
 
     def _blocks(
         self, patch: Mapping[int, NDArray[Any]], is_tight: bool
-    ) -> tuple[NDArray[np.intp], Singles, int]:
+    ) -> tuple[NDArray[np.intp], Singles, NDArray[np.intp]]:
+        if not patch:
+            return np.zeros(0, np.intp), np.zeros((0, LANES), np.float32), np.zeros(0, np.intp)
         dense = np.array(list(patch.values()), np.float32)
         is_used = (dense != 0).any(axis=0)
         rows = np.flatnonzero(is_used.any(axis=1))
@@ -144,12 +109,9 @@ class Grid:
         padded = blocks.reshape(*blocks.shape[:3], blocks.shape[3] * LANES)
         padded[..., lead : lead + self.part_size] = by_part.swapaxes(-1, -2)
         used = plane, row, part, column = np.nonzero(blocks.any(axis=-1))
-        sums = part if self.parts == 2 else column % 2
-        fewer, more = sorted((np.flatnonzero(sums == which) for which in (0, 1)), key=len)
-        order = np.append(np.column_stack([more[: len(fewer)], fewer]), more[len(fewer) :])
         origins = np.array([[self.offset(at, 0, n) for n in range(self.parts)] for at in patch])
         cells = origins[plane, part] + rows[row] * self.stride + column * LANES - lead
-        return cells[order], blocks[used][order], 2 * len(fewer)
+        return cells, blocks[used], part if self.parts == 2 else column % 2
 
 
 def aligned_zeros(size: int) -> Singles:

@@ -9,19 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physim.engine.backends import machine as tables
-from physim.engine.backends.grid import LANES, LINE, TILE_ROWS, Patches, Tiles
-from physim.engine.backends.kernel import draws
-from physim.engine.backends.kernel.ir import Array, Function, Register, Variable, module, vector
+from physim.engine.backends.grid import LANES, LINE
+from physim.engine.backends.kernel import draws, patches
+from physim.engine.backends.kernel.ir import Array, Function, Register, Variable, module
 
 FLOAT, WHOLE = np.dtype(np.float32), np.dtype(np.int64)
-_COLUMNS: Any = "u4", "u4", "f4", "u4"
 SHARED: Mapping[str, Any] = {
     "sweeps": "u8",
     "grid": "i8",  # Its stride, parts and part size.
-    "footprints": Tiles(*_COLUMNS),
-    "probes": Patches(*_COLUMNS),
-    "mean_weights": Patches(*_COLUMNS),
-    "mean_cells": Tiles(*_COLUMNS),
+    "footprints": patches.TYPES,
+    "probes": patches.TYPES,
+    "mean_weights": patches.TYPES,
+    "mean_cells": patches.TYPES,
     "gauges": tables.GAUGE,
     "devices": tables.DEVICE,
     "clocks": tables.CLOCK,
@@ -33,6 +32,8 @@ PRIVATE: Mapping[str, Any] = {
     "scalars": "f4",
     "applied_dials": "f4",
     "means": "f4",
+    "signals": "f4",
+    "scratch": "f4",
     "gauge_noise": "f4",
     "settings": "f8",
     "clock_phases": "f8",
@@ -89,7 +90,7 @@ def _arrays(layout: Mapping[str, Any], directory: Register) -> dict[str, Any]:
         return Array(entries[at].cast("inttoptr", "ptr"), np.dtype(kind), entries[at + 1])
 
     return {
-        name: type(kind)(*map(array, kind)) if isinstance(kind, tuple) else array(kind)
+        name: patches.Bundles(*map(array, kind)) if isinstance(kind, tuple) else array(kind)
         for name, kind in layout.items()
     }
 
@@ -108,7 +109,7 @@ def _apply_dials(code: Function, run: Any, dials: Array) -> None:
     with code.when(has_changed.value):
         for dial in code.range(0, run.applied_dials.size):
             run.applied_dials[dial] = dials[dial]
-        _paint(code, run, run.footprints, dials)
+        patches.paint(code, run.footprints, dials, run.inputs, run.grid[0])
 
 
 def _set_clocks(code: Function, run: Any, tick: Register) -> None:
@@ -121,9 +122,9 @@ def _set_clocks(code: Function, run: Any, tick: Register) -> None:
 
 
 def _take_means(code: Function, run: Any) -> None:
-    for mean in code.range(0, run.means.size):
-        run.means[mean] = _weigh_patch(code, run, run.mean_weights, mean)
-    _paint(code, run, run.mean_cells, run.means)
+    with code.when(run.means.size > 0):
+        patches.weigh(code, run.mean_weights, _fields(run), run.grid[1], run.scratch, run.means)
+        patches.paint(code, run.mean_cells, run.means, run.inputs, run.grid[0])
 
 
 def _sweep(code: Function, run: Any, number: Register, key: draws.Key) -> None:
@@ -138,16 +139,15 @@ def _read_gauges(code: Function, run: Any, key: draws.Key, readings: Array) -> N
     for first in code.range(0, run.gauge_noise.size, LANES):
         words = draws.counters(first, key[0], LANES)
         run.gauge_noise[first] = draws.bell(words, key[1].spread(LANES))
+    patches.weigh(code, run.probes, _fields(run), run.grid[1], run.scratch, run.signals)
     for number in code.range(0, run.gauges.size):
         gauge = run.gauges + number
-        kind, probe = gauge.member("kind"), gauge.member("probe")
-        signal = Variable(code.constant("double", 0))
-        with code.when(kind.differs(tables.STAGE)):
-            signal.value = _double(_weigh_patch(code, run, run.probes, probe))
+        kind = gauge.member("kind")
+        signal = Variable(_double(run.signals[gauge.member("probe")]))
         with code.when(kind.differs(tables.FIXED)):
             setting = run.settings[gauge.member("device")]
             with code.when(kind.equals(tables.STAGE)):
-                signal.value = _read_stage(code, run, gauge, setting)
+                signal.value = _read_stage(run, gauge, setting)
             with code.when(kind.equals(tables.GAIN)):
                 signal.value *= setting * 2
             with code.when(kind.equals(tables.SWITCH)):
@@ -156,54 +156,12 @@ def _read_gauges(code: Function, run: Any, key: draws.Key, readings: Array) -> N
         readings[number] = _single(signal.value + gauge.member("offset") + noise)
 
 
-def _read_stage(code: Function, run: Any, gauge: Array, setting: Register) -> Register:
+def _read_stage(run: Any, gauge: Array, setting: Register) -> Register:
     stops = gauge.member("stops")
     position = setting * stops.cast("sitofp", "double")
     stop = position.cast("fptosi", "i64").at_most(stops - 1)
-    near, far = (
-        _weigh_patch(code, run, run.probes, gauge.member("probe") + stop + beyond)
-        for beyond in (0, 1)
-    )
+    near, far = (run.signals[gauge.member("probe") + stop + beyond] for beyond in (0, 1))
     return _double(near) + (position - stop.cast("sitofp", "double")) * _double(far - near)
-
-
-def _weigh_patch(code: Function, run: Any, patches: Any, patch: Register) -> Register:
-    """See `Grid.patches` for the order of the sum, on which stored readings depend."""
-    fields = _fields(run)
-    sums = [Variable(code.constant(vector("float", LANES), 0)) for _ in range(2)]
-
-    def add(block: Register, total: Variable) -> None:
-        cells = fields.vector(patches.offsets[block], LANES)
-        total.value = patches.weights.vector(block * LANES, LANES).intrinsic(
-            "fma", cells, total.value
-        )
-
-    for block in code.range(patches.bounds[patch], patches.pair_ends[patch], 2):
-        add(block, sums[0])
-        add(block + 1, sums[1])
-    for block in code.range(patches.pair_ends[patch], patches.bounds[patch + 1]):
-        add(block, sums[0])
-    with code.when(run.grid[1] > 1):
-        sums[0].value, sums[1].value = _interleaved(sums[0].value, sums[1].value)
-    total = sums[0].value + sums[1].value
-    for half in (4, 2, 1):
-        total = total.shuffled(range(half)) + total.shuffled(range(half, 2 * half))
-    return total.first_lane()
-
-
-def _paint(code: Function, run: Any, tiles: Any, amounts: Array) -> None:
-    """Sets the inputs to the sum of the patches, each times its amount."""
-    stride = run.grid[0]
-    for tile in code.range(0, tiles.offsets.size):
-        rows = [Variable(code.constant(vector("float", LANES), 0)) for _ in range(TILE_ROWS)]
-        for term in code.range(tiles.bounds[tile], tiles.bounds[tile + 1]):
-            amount = amounts[tiles.patches[term]].spread(LANES)
-            weights = tiles.weights + term * (TILE_ROWS * LANES)
-            for down, row in enumerate(rows):
-                row.value = weights.vector(down * LANES, LANES).intrinsic("fma", amount, row.value)
-        corner = run.inputs + tiles.offsets[tile]
-        for down, row in enumerate(rows):
-            corner[stride * down] = row.value
 
 
 def _take_snapshot(code: Function, run: Any, snapshots: Array, number: Register) -> None:
@@ -218,13 +176,8 @@ def _take_snapshot(code: Function, run: Any, snapshots: Array, number: Register)
         for row in code.range(LINE, size + LINE, stride):
             for cell in code.range(0, part_size, LANES):
                 odd, even = (source.vector(row + cell + at, LANES) for at in (0, part_size))
-                for half, cells in enumerate(_interleaved(even, odd)):
+                for half, cells in enumerate(patches.interleaved(even, odd)):
                     target[row + cell * 2 + half * LANES] = cells
-
-
-def _interleaved(even: Register, odd: Register) -> tuple[Register, Register]:
-    lanes = [lane // 2 + lane % 2 * LANES for lane in range(2 * LANES)]
-    return even.shuffled(lanes[:LANES], odd), even.shuffled(lanes[LANES:], odd)
 
 
 def _fields(run: Any) -> Array:

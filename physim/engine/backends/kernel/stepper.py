@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid, aligned_zeros
-from physim.engine.backends.kernel import loop
+from physim.engine.backends.kernel import loop, patches
 from physim.engine.backends.kernel.compiler import Library, widest_lanes
 from physim.engine.backends.kernel.sweeps import best_grid, sweeps_source
 from physim.engine.backends.machine import Runnable, pack
@@ -84,8 +84,10 @@ class _Loaded:
             **vars(self._machine),
             "sweeps": sweeps,
             "grid": np.array([grid.stride, grid.parts, grid.part_size], np.int64),
-            "footprints": grid.tiles(self._machine.footprints),
-            "mean_cells": grid.tiles(self._machine.mean_cells),
+            "footprints": patches.pack_for_painting(self._machine.footprints, grid),
+            "probes": patches.pack_for_weighing(self._machine.probes),
+            "mean_weights": patches.pack_for_weighing(self._machine.mean_weights),
+            "mean_cells": patches.pack_for_painting(self._machine.mean_cells, grid),
         }
         self.directory = loop.directory(loop.SHARED, self._arrays)
 
@@ -95,12 +97,15 @@ class _Loaded:
         self.grid.fill(fields, 0, state.fields)
         inputs = aligned_zeros(len(machine.inputs))
         inputs[:] = machine.inputs
+        weighed = self._arrays["probes"], self._arrays["mean_weights"]
         return {
             "fields": fields,
             "inputs": inputs,
             "scalars": machine.scalars.copy(),
-            "applied_dials": np.zeros(len(machine.footprints.pair_ends), np.float32),
-            "means": np.zeros(len(machine.mean_weights.pair_ends), np.float32),
+            "applied_dials": np.zeros(len(machine.footprints.bounds) - 1, np.float32),
+            "means": np.zeros(len(machine.mean_weights.bounds) - 1, np.float32),
+            "signals": np.zeros(len(machine.probes.bounds) - 1, np.float32),
+            "scratch": aligned_zeros(max(map(patches.scratch_size, weighed))),
             "gauge_noise": np.zeros(-(-len(machine.gauges) // LANES) * LANES, np.float32),
             "settings": state.apparatus.astype(np.float64),
             "clock_phases": state.clock_phases.astype(np.float64),
