@@ -79,6 +79,7 @@ extra:
     - ca-gas.md
     - guides/tutorial.md
     - guides/terminal.md
+    - guides/lab.md
     - guides/evaluate.md
     - guides/viewer.md
     - guides/models.md

@@ -60,7 +60,7 @@ class Entry(BaseModel, frozen=True):
     ticket: Ticket | None = None
     dials: str | None = None
     """What a policy did, so that it need not be run again."""
-    seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
+    seconds: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     """What an analysis took of the episode's allowance."""
     result: Message | None = None
     """After `finish`, the report's summary."""

@@ -63,7 +63,7 @@ class Interpreter:
 
 def _request(code: str, data: Mapping[str, Sequence[Json]]) -> bytes:
     """JSON, in which each array is replaced by its shape, and then the arrays' bytes."""
-    numbers = []
+    numbers: list[bytes] = []
 
     def described(item: Json) -> Json:
         arrays = {key: value for key, value in item.items() if isinstance(value, np.ndarray)}

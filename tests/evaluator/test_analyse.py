@@ -53,7 +53,7 @@ def test_code_gets_every_experiment_at_full_resolution(lab):
 
 def test_variables_last_and_a_last_expression_is_shown(lab):
     lab.run(PUSH)
-    assert lab.analyse("x = 20\ndef more(y): return x + y") == ""
+    assert lab.analyse("answer = 20\ndef more(y): return answer + y") == ""
     assert lab.analyse("print('sum:')\nmore(22)") == "sum:\n42\n"
     assert lab.analyse("experiments[0].gauges *= 0\nnp.float64(0.5)") == "0.5\n"
     assert lab.analyse("experiments[0].gauges.any()") == "True\n"

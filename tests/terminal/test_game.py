@@ -84,6 +84,38 @@ def test_a_whole_episode_ends_in_a_debrief(play, episode, tmp_path):
         assert secret not in before
 
 
+def test_code_runs_on_the_readings_tests_a_theory_and_answers(play, episode, tmp_path):
+    needs_sandbox(episode)
+    (tmp_path / "t.py").write_text("def init(h): return h[-1]\ndef step(s, dials): return s, s")
+    shown = play(
+        *BOTH_BRANCHES,
+        "analyse n = len(experiments[1].gauges)",
+        "analyse f'{n} ticks in all'",
+        "analyse 1 / 0",
+        "test t.py",
+        "ready",
+        "ready",
+        "analyse answer(0, mean=0.5)",
+        "question A",
+        "theory t.py",
+        "answer theory",
+        "finish",
+    )
+    for expected in ("250 ticks in all", "line 1: ZeroDivisionError", "from code", "Your score"):
+        assert expected in shown
+    assert re.search(r"gauge \d+ +[\d.]+ +[\d.]+ +[\d.]+ in experiment [12]", shown)
+    assert episode.report.score.prediction == episode.report.summary()["theory_on_contracts"]
+
+
+def test_a_resumed_game_has_its_experiments_back(play, tmp_path):
+    shown = []
+    for lines in (["wait 30", "reset", "hold 20 0=1"], []):
+        with Episode("D0", 1, transcript=tmp_path / "a.jsonl", resume=True, threads=1) as episode:
+            shown.append(play(*lines, "log", "show 2", on=episode).split("what you did")[-1])
+    assert shown[0] == shown[1]
+    assert "reset, then hold 20 0=1" in shown[1]
+
+
 def test_the_debrief_draws_the_lattice_in_colour(play):
     shown = play(*READY, "finish", "finish", force_terminal=True, color_system="truecolor")
     assert shown.count("▀") > 600

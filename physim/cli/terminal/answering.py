@@ -1,7 +1,6 @@
 """The commands that show the contracts and answer them."""
 
 import json
-from collections.abc import Iterable
 from string import ascii_uppercase
 from typing import Any
 
@@ -15,7 +14,7 @@ from physim.errors import PhysimError, quoted
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Contracts, Measure
 from physim.interface.program import parse_program, policy_playing
-from physim.interface.tools import PREPARATION_STARTS
+from physim.interface.tools import PREPARATION_STARTS, is_refusal
 
 _LEVELS = {1: [0.5], 2: [0.1, 0.9], 3: [0.1, 0.5, 0.9]}
 _ANY_LENGTH = 10**9
@@ -61,8 +60,16 @@ class Answering:
     def open(self) -> list[int]:
         return [id for id in self._questions if id not in self._answers]
 
-    def introduce(self, answered_earlier: Iterable[int] = ()) -> None:
-        self._answers = dict.fromkeys(answered_earlier, "given earlier")
+    def note_answers_from_code(self) -> None:
+        self._note_answers("from code")
+
+    def _note_answers(self, words: str) -> None:
+        """Catch up with answers that did not come through this prompt."""
+        answered = self._questions.keys() - self._lab.call({"op": "status"})["open"]
+        self._answers = dict.fromkeys(answered, words) | self._answers
+
+    def introduce(self) -> None:
+        self._note_answers("given earlier")
         self._screen.say(
             f"Exploring is over. There are {len(self._questions)} questions on "
             f"{len(self._programs)} programs, each played from a fresh start, and "
@@ -101,6 +108,11 @@ class Answering:
         screen.hint(f"answer {group[0].id} LOW HIGH, or like EXPERIMENT for all of these, or guess")
 
     def answer(self, text: str) -> None:
+        if text.lower() == "theory":
+            self._lab.answer(from_theory=True)
+            self._answers = dict.fromkeys(self._questions, "your theory's")
+            self._screen.say("Your theory answers every question. When you are done: finish")
+            return
         first, *words = text.replace(",", " ").split() or [""]
         id = notation.count(first, "a question's id", min(self._questions), max(self._questions))
         if len(words) not in _LEVELS:
@@ -152,10 +164,15 @@ class Answering:
 
     def theory(self, text: str) -> None:
         self._lab.submit_theory(read_code(text))
-        self._screen.say("Your theory is submitted.")
+        self._screen.say("Your theory is submitted. To let it answer every question: answer theory")
 
     def _send(self, answers: dict[int, tuple[dict[str, Any], str]]) -> None:
-        self._lab.answer([{"id": id, **answer} for id, (answer, _) in answers.items()])
+        sent = [{"id": id, **answer} for id, (answer, _) in answers.items()]
+        reply = self._lab.call({"op": "answer", "answers": sent})
+        if is_refusal(reply):
+            raise PhysimError(reply["error"]["message"])
+        if "warning" in reply:
+            self._screen.hint(reply["warning"])
         self._answers |= {id: words for id, (_, words) in answers.items()}
         said = "; ".join(f"{id}: {words}" for id, (_, words) in answers.items())
         said = said if len(answers) <= 8 else f"{len(answers)} questions"

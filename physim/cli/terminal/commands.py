@@ -53,7 +53,8 @@ ANSWERS = (
         "answer 7 -0.2 0.4",
         "Give a range that you are 80% sure of.",
         "One value claims certainty. Three are the 10%, 50% and 90% quantiles. An honest range "
-        "scores best, and your last answer to a question counts.",
+        "scores best, and your last answer to a question counts. "
+        "To take every answer from your theory: answer theory",
     ),
     Command(
         "like 3",
@@ -93,10 +94,22 @@ ALWAYS = (
         "Choose the gauges on show.",
         "watch all shows every gauge, and watch alone shows those that move most.",
     ),
+    Command(
+        "analyse FILE.py",
+        "Run a file, or a line of Python, on your readings.",
+        "experiments[i].dials and .gauges are arrays by tick, and there i counts from 0. np and "
+        "scipy are at hand, and variables last. After ready there are also contracts, and "
+        "answer(id, samples=...).",
+    ),
+    Command(
+        "test FILE.py",
+        "Try a simulator of the gauges on your experiments.",
+        "The file is a theory: see help theory.",
+    ),
     Command("log", "List your experiments."),
     Command("status", "Show the phase and the ticks left."),
     Command("help hold", "Say more about a command."),
     Command("quit", "Leave without a score."),
 )
 COMMANDS = {command.name: command for command in (*EXPERIMENTS, *ANSWERS, *ALWAYS)}
-ALIASES = {"?": "help", "exit": "quit", "rest": "wait", "history": "log"}
+ALIASES = {"?": "help", "exit": "quit", "rest": "wait", "history": "log", "analyze": "analyse"}

@@ -6,7 +6,7 @@ import numpy as np
 from rich.text import Text
 
 from physim.cli.terminal import notation
-from physim.cli.terminal.notebook import Experiment, Notebook
+from physim.cli.terminal.notebook import LoggedExperiment, Notebook
 from physim.cli.terminal.screen import AGENT, Cell, Floats, Screen, resampled
 from physim.errors import PhysimError
 from physim.files import read_text
@@ -143,7 +143,7 @@ class Exploring:
         if readings.clipped:
             self._screen.hint("Dials stop at -1 and 1, so some settings were clipped.")
 
-    def _liveliest(self, experiment: Experiment) -> list[int]:
+    def _liveliest(self, experiment: LoggedExperiment) -> list[int]:
         movement = np.array([np.ptp(resampled(series, 40)) for series in experiment.readings.T])
         ranked = np.argsort(-movement / self._notebook.noise(), kind="stable")
         return sorted(ranked[:_GAUGES_ON_SHOW].tolist())

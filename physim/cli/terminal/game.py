@@ -3,11 +3,14 @@
 import contextlib
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
+
+import numpy as np
 
 from physim.cli.terminal import commands, notation
 from physim.cli.terminal.answering import Answering
+from physim.cli.terminal.computing import Computing
 from physim.cli.terminal.debrief import debrief
 from physim.cli.terminal.exploring import Exploring
 from physim.cli.terminal.notebook import Notebook
@@ -37,6 +40,7 @@ class Game:
         self._lab = Client(episode.handle)
         self._notebook = Notebook()
         self._exploring = Exploring(self._lab, self._notebook, screen)
+        self._computing = Computing(self._lab, screen)
         self._answering: Answering | None = None
         self._is_over = False
         self._previous = ""
@@ -64,12 +68,10 @@ class Game:
             "dial programs that you have not seen.\n"
         )
         if self._episode.ticks_used:
-            self._screen.hint("You carry on from the transcript. Its experiments are not listed.")
+            self._recall_experiments()
+            self._screen.hint("You carry on from the transcript. To see what you did, type log.")
         if status.phase == "answering":
-            reply = self._lab.call({"op": "status"})
-            contracts = Contracts.from_json(reply)
-            answered = {contract.id for contract in contracts.predictions} - set(reply["open"])
-            self._begin_answering(contracts, answered)
+            self._begin_answering(self._lab.ready())
             return
         first_steps = [
             ("wait 200", "see it at rest"),
@@ -77,6 +79,14 @@ class Game:
             ("help", "all commands"),
         ]
         self._screen.table(["", ""], first_steps)
+
+    def _recall_experiments(self) -> None:
+        entries = self._episode.transcript.entries
+        requests = [entry.request or {} for entry in entries if entry.reply.get("ticks_run")]
+        for request, kept in zip(requests, self._episode.export_data()["experiments"], strict=True):
+            self._notebook.resets += kept["fresh_start"] and kept["number"] > 0
+            what = notation.written(request["program"]) if "program" in request else "policy"
+            self._notebook.add(what, np.array(kept["dials"]), np.array(kept["gauges"]))
 
     def _read(self) -> str:
         if self._answering is None:
@@ -110,6 +120,8 @@ class Game:
             self._action(name)(rest.strip())
         finally:
             self._previous = name
+        if name == "analyse" and self._answering:
+            self._answering.note_answers_from_code()
 
     def _action(self, name: str) -> Callable[[str], None]:
         command = self._command(name)
@@ -119,7 +131,7 @@ class Game:
             raise PhysimError(f"{name} comes later. To stop exploring, type ready.")
         if name in notation.STEPS:
             return partial(self._exploring.steps, name)
-        owners = (self, self._exploring, self._answering)
+        owners = (self, self._exploring, self._computing, self._answering)
         action: Callable[[str], None] = next(
             getattr(owner, name) for owner in owners if hasattr(owner, name)
         )
@@ -180,6 +192,6 @@ class Game:
         self._screen.say("You left without a score.")
         self._is_over = True
 
-    def _begin_answering(self, contracts: Contracts, answered: Iterable[int] = ()) -> None:
+    def _begin_answering(self, contracts: Contracts) -> None:
         self._answering = Answering(self._lab, self._notebook, self._screen, contracts)
-        self._answering.introduce(answered)
+        self._answering.introduce()

@@ -8,14 +8,16 @@ from physim.cli.terminal.notation import count
 from physim.cli.terminal.screen import Floats
 from physim.errors import PhysimError
 from physim.interface.contracts import Measure
+from physim.interface.observe import noise_of
 
 _NOISES_IN_SMALLEST_SCALE = 12
 _POOLED_SAMPLES = 200
 
 
 @dataclass(frozen=True)
-class Experiment:
+class LoggedExperiment:
     number: int
+    """From 1, where the tools count from 0."""
     description: str
     dials: Floats | None
     """None for a policy, whose dials do not come back."""
@@ -26,15 +28,15 @@ class Experiment:
 
 @dataclass
 class Notebook:
-    experiments: list[Experiment] = field(default_factory=list)
+    experiments: list[LoggedExperiment] = field(default_factory=list)
     resets: int = 0
 
-    def add(self, description: str, dials: Floats | None, readings: Floats) -> Experiment:
+    def add(self, description: str, dials: Floats | None, readings: Floats) -> LoggedExperiment:
         number = len(self.experiments) + 1
-        self.experiments.append(Experiment(number, description, dials, readings, self.resets))
+        self.experiments.append(LoggedExperiment(number, description, dials, readings, self.resets))
         return self.experiments[-1]
 
-    def find(self, word: str) -> Experiment:
+    def find(self, word: str) -> LoggedExperiment:
         """The experiment of that number, or the latest if `word` is empty."""
         last = len(self._all())
         return self.experiments[count(word or str(last), "an experiment", 1, last) - 1]
@@ -50,13 +52,9 @@ class Notebook:
         return low - padding, high + padding
 
     def noise(self) -> Floats:
-        readings = self.readings()
-        if len(readings) < 2:
-            return np.ones(readings.shape[1])
-        # For Gaussian noise, the median jump between ticks is 0.95 standard deviations.
-        return np.asarray(np.median(np.abs(np.diff(readings, axis=0)), axis=0) + 1e-4)
+        return noise_of(self.readings())
 
-    def outcome(self, measure: Measure, experiment: Experiment) -> float:
+    def outcome(self, measure: Measure, experiment: LoggedExperiment) -> float:
         """The statistic as it stood when the experiment ended."""
         earlier = self.experiments[: experiment.number]
         unbroken = [other.readings for other in earlier if other.start == experiment.start]
@@ -68,7 +66,7 @@ class Notebook:
         ends = np.linspace(min(measure.window, len(readings)), len(readings), _POOLED_SAMPLES)
         return [float(measure.measure(readings[:end])) for end in ends.astype(int)]
 
-    def _all(self) -> list[Experiment]:
+    def _all(self) -> list[LoggedExperiment]:
         if not self.experiments:
             raise PhysimError("You have run no experiment.")
         return self.experiments

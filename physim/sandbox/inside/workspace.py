@@ -1,6 +1,7 @@
 """The variables of an agent's analysis, which last from one piece of its code to the next."""
 
 import ast
+import builtins
 import json
 import sys
 import types
@@ -25,6 +26,13 @@ class Workspace:
         self._answers: list[Json] = []
         self._calls: list[Json] = []
         self._count = 0
+        # As builtins, so that they never overwrite a variable of the same name.
+        vars(builtins).update(
+            answer=self._answer,
+            answer_prep=lambda id, code: self._call(op="answer_prep", id=id, code=code),
+            submit_theory=lambda code: self._call(op="submit_theory", code=code),
+            test_theory=lambda code: self._call(op="test_theory", code=code),
+        )
 
     def run(self, request: bytes) -> list[Json]:
         """Runs the code as a notebook's cell is run. Returns the tool calls that it made."""
@@ -60,12 +68,6 @@ class Workspace:
             return types.SimpleNamespace(**facts)
 
         self._names |= {name: list(map(entry, items)) for name, items in given["data"].items()}
-        self._names |= {
-            "answer": self._answer,
-            "answer_prep": lambda id, code: self._call(op="answer_prep", id=id, code=code),
-            "submit_theory": lambda code: self._call(op="submit_theory", code=code),
-            "test_theory": lambda code: self._call(op="test_theory", code=code),
-        }
 
     def _answer(self, id: Any, **forecast: Any) -> None:
         """One answer as keywords, or a list of them as the tool takes it."""
