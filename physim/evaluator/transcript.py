@@ -34,6 +34,10 @@ MAX_SERIES_VALUES = 20_000
 _TOOLS_SINCE_VERSION_1 = ["analyse", "readings", "test_theory"]
 
 
+class TranscriptInUse(PhysimError):
+    """Another episode has the file open."""
+
+
 class Header(BaseModel, frozen=True):
     format: Literal["physim-transcript"] = "physim-transcript"
     version: int = VERSION
@@ -150,7 +154,7 @@ def _open_alone(path: Path) -> BinaryIO:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             file.close()
-            raise PhysimError(f"{path}: is in use by another episode") from None
+            raise TranscriptInUse(f"{path}: is in use by another episode") from None
     return file
 
 
