@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from physim.engine.backends.kernel.stepper import Stepper
 from physim.engine.family import View
 from physim.engine.geometry import Singles
 from physim.engine.state import State
@@ -104,15 +105,27 @@ def record_run(
             keep(stepper.film(dials[rows], gauges[rows], apparatus[rows], stride), first + stride)
         else:
             stepper.fill(dials[rows], gauges[rows], apparatus[rows])
-    try:
-        end = stepper.state()
-    except ExplodedError as error:
-        raise ExplodedError(world.family.explain_explosion(world, state, dials) or error) from None
+    end = _end(world, stepper, state, dials)
     samples = modes, mode_ticks, frames, frame_ticks
     names = world.mode_names if mode_stride else (), world.field_names
     # Views may take a trial run to work out, so only a run with frames asks for one.
     view = world.family.views[0] if frame_stride else None
     return Run(dials, gauges, apparatus, end, *samples, *names, view)
+
+
+def record_tail(world: World, state: State, dials: Singles, keep: int) -> tuple[Singles, State]:
+    """The last `keep` readings, and the state after them. No earlier tick reads the gauges."""
+    stepper, unread = world.stepper(state), dials[: max(len(dials) - keep, 0)]
+    for first in range(0, len(unread), CHUNK_TICKS):
+        stepper.fill(unread[first : first + CHUNK_TICKS])
+    return stepper.advance(dials[len(unread) :]), _end(world, stepper, state, dials)
+
+
+def _end(world: World, stepper: Stepper, start: State, dials: Singles) -> State:
+    try:
+        return stepper.state()
+    except ExplodedError as error:
+        raise ExplodedError(world.family.explain_explosion(world, start, dials) or error) from None
 
 
 def check_size(

@@ -19,7 +19,7 @@ from physim.engine.family import Clock, Family, Fields, Layout
 from physim.engine.geometry import Singles
 from physim.engine.ports import Wiring
 from physim.engine.rules.tracing import TickPlan
-from physim.engine.run import Run, check_size, record_run
+from physim.engine.run import Run, check_size, record_run, record_tail
 from physim.engine.state import State
 from physim.errors import PhysimError, quoted, suggestion
 from physim.interface.program import Program, parse_program
@@ -74,7 +74,7 @@ class World:
     def start(self, name: int | str = 0) -> State:
         """A settled random start. The same name always gives the same one."""
         rest = np.zeros((self.settle, self.dials), np.float32)
-        return self.run(self.unsettled_start(name), rest).state
+        return record_tail(self, self.unsettled_start(name), rest, 0)[1]
 
     def starts(self, names: Iterable[int | str], threads: int | None = None) -> list[State]:
         return self._in_threads(self.start, names, threads)
@@ -129,6 +129,15 @@ class World:
         return html_of(self)
 
     # The rest serves the engine, families and the evaluator.
+
+    def tails(
+        self, states: Iterable[State], program: object, keep: int, threads: int | None = None
+    ) -> list[tuple[Singles, State]]:
+        """A cheaper `ensemble`, which gives only each run's last `keep` readings and its end."""
+        dials = self._expand(program, 1, None, None)
+        return self._in_threads(
+            lambda start: record_tail(self, start, dials, keep), states, threads
+        )
 
     def stream(self, *purpose: object) -> np.random.Generator:
         return stream(self.secret, *purpose)

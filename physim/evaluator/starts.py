@@ -1,17 +1,18 @@
 """Fresh starts, settled once and shared by every program that is played from them."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from physim.engine.geometry import Singles
 from physim.engine.state import State
-from physim.engine.world import World
+from physim.engine.world import MAX_TICKS, World
 from physim.interface.contracts import HISTORY_TICKS, Measure
-from physim.interface.program import Segment
+from physim.interface.program import Segment, parse_program
 
 Readings = NDArray[np.float32]
 
@@ -33,8 +34,10 @@ def fresh_start(world: World, name: str) -> Start:
 
 def _fresh_starts(world: World, names: list[str], threads: int | None) -> list[Start]:
     rest = np.zeros((max(world.settle, _LEAST_SETTLING), world.dials), np.float32)
-    runs = world.ensemble([world.unsettled_start(name) for name in names], rest, threads)
-    return [Start(run.state, run.gauges[-HISTORY_TICKS:].copy()) for run in runs]
+    tails = world.tails(
+        [world.unsettled_start(name) for name in names], rest, HISTORY_TICKS, threads
+    )
+    return [Start(state, history) for history, state in tails]
 
 
 class Starts:
@@ -61,14 +64,8 @@ class Starts:
 
     def play(self, program: list[Segment], starts: list[Start], keep: int) -> Readings:
         """The last `keep` readings from each start, shaped (starts, ticks, gauges)."""
-        states = [start.state for start in starts]
-        tails = []
-        for first in range(0, len(states), 4 * self._BATCH):
-            self.check_cancelled()
-            batch = states[first : first + 4 * self._BATCH]
-            runs = self.world.ensemble(batch, program, self.threads)
-            tails += [run.gauges[-keep:].copy() for run in runs]
-        return np.stack(tails)
+        tails = self._tails(self.world, [start.state for start in starts], program, keep)
+        return np.stack([readings for readings, _ in tails])
 
     def draws(
         self,
@@ -79,9 +76,53 @@ class Starts:
     ) -> NDArray[np.float64]:
         """Every statistic after every program, shaped (programs, measures, starts)."""
         keep = max(measure.window for measure in measures)
-        tails = (self.play(program, self.of(purpose, count), keep) for program in programs)
-        return np.array([[measure.measure(tail) for measure in measures] for tail in tails])
+        world = _reading_only(self.world, {measure.channel for measure in measures})
+        tables = [parse_program(program, world.dials, MAX_TICKS).expand() for program in programs]
+        states = [start.state for start in self.of(purpose, count)]
+        draws = {
+            number: [measure.measure(tail) for measure in measures]
+            for number, tail in self._play_together(world, dict(enumerate(tables)), states, keep)
+        }
+        return np.array([draws[number] for number in range(len(programs))])
 
     def check_cancelled(self) -> None:
         if self.cancelled.is_set():
             raise CancelledError
+
+    def _play_together(
+        self, world: World, tables: dict[int, Singles], states: list[State], keep: int
+    ) -> Iterator[tuple[int, Readings]]:
+        """Each program's last readings. Ticks with which several programs begin are run once."""
+        groups: dict[object, dict[int, Singles]] = {}
+        for number, table in tables.items():
+            first_row = table[0].tobytes() if len(table) > keep else number
+            groups.setdefault(first_row, {})[number] = table
+        for group in groups.values():
+            (number, table), *others = group.items()
+            if not others:
+                tails = self._tails(world, states, table, keep)
+                yield number, np.stack([readings for readings, _ in tails])
+                continue
+            unread = min(map(len, group.values())) - keep
+            differs = [(other[:unread] != table[:unread]).any(axis=1) for _, other in others]
+            shared = int(np.append(np.any(differs, axis=0), True).argmax())
+            later = [state for _, state in self._tails(world, states, table[:shared], 0)]
+            remaining = {number: table[shared:] for number, table in group.items()}
+            yield from self._play_together(world, remaining, later, keep)
+
+    def _tails(
+        self, world: World, states: list[State], program: object, keep: int
+    ) -> Iterator[tuple[Readings, State]]:
+        for first in range(0, len(states), 4 * self._BATCH):
+            self.check_cancelled()
+            batch = states[first : first + 4 * self._BATCH]
+            yield from world.tails(batch, program, keep, self.threads)
+
+
+def _reading_only(world: World, channels: set[int]) -> World:
+    """The same world with every other gauge dead, which costs nothing to read."""
+    gauges = tuple(
+        gauge if number in channels else replace(gauge, dead=True)
+        for number, gauge in enumerate(world.wiring.gauges)
+    )
+    return replace(world, wiring=replace(world.wiring, gauges=gauges))

@@ -18,13 +18,13 @@ from tests.evaluator.support import IDLE, SALT, reduced
 @pytest.fixture
 def ensembles(monkeypatch, tmp_path):
     """An empty cache, and the size of every ensemble that is run."""
-    sizes, real = [], World.ensemble
+    sizes, real = [], World.tails
 
     def counted(world, states, *rest):
         sizes.append(len(states))
         return real(world, states, *rest)
 
-    monkeypatch.setattr(World, "ensemble", counted)
+    monkeypatch.setattr(World, "tails", counted)
     move_cache(monkeypatch, "truth", tmp_path)
     return sizes
 

@@ -25,8 +25,8 @@ class Library:
         return int(self._engine.get_function_address(function))
 
 
-def widest_lanes() -> int:
-    """How many float32 cells to take at once. Results do not depend on it."""
+def register_lanes() -> int:
+    """How many float32 cells a vector register holds. LLVM pairs up narrower ones."""
     return 16 if "+avx512f" in _processor()[1].split(",") else 8
 
 

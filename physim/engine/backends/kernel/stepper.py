@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid, aligned_zeros
 from physim.engine.backends.kernel import loop, patches
-from physim.engine.backends.kernel.compiler import Library, widest_lanes
-from physim.engine.backends.kernel.sweeps import best_grid, sweeps_source
+from physim.engine.backends.kernel.compiler import Library, register_lanes
+from physim.engine.backends.kernel.sweeps import choose_shape, sweeps_source
 from physim.engine.backends.machine import Runnable, pack
 from physim.engine.geometry import Singles
 from physim.engine.rules.tracing import TickPlan
@@ -119,8 +119,7 @@ _loaded_worlds: WeakKeyDictionary[Runnable, _Loaded] = WeakKeyDictionary()
 
 @lru_cache(maxsize=KERNELS_KEPT)
 def _kernel(plan: TickPlan, side: int) -> tuple[Library, NDArray[np.uint64], Grid]:
-    lanes = widest_lanes() if side > LANES else LANES
-    grid = best_grid(plan, side, lanes)
+    grid, lanes = choose_shape(plan, side, register_lanes())
     source, order = sweeps_source(plan, grid, lanes)
     library = Library(source)
     return library, np.array([library.address(name) for name in order], np.uint64), grid

@@ -5,6 +5,7 @@ writes each row SHIFT_ROWS higher, over cells that nothing reads again. The next
 moves the rows back.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
@@ -12,7 +13,7 @@ from functools import cache
 import numpy as np
 
 from physim.engine import noise
-from physim.engine.backends.grid import SHIFT_ROWS, Grid
+from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid
 from physim.engine.backends.kernel import draws
 from physim.engine.backends.kernel.ir import Array, Function, Register, Variable, module, vector
 from physim.engine.rules.lowering import lower, uniform_steps
@@ -24,20 +25,28 @@ FLOAT = np.dtype(np.float32)
 # is large and the rule is short.
 _LEAST_SIDE_IN_PARTS = 48
 _MOST_STEPS_IN_PARTS = 200
+# By the steps in a sweep. More registers at once make a long rule slow to compile, for little gain.
+_REGISTERS_AT_ONCE = ((4, 200), (2, 1500), (1, math.inf))
 # Past this many constants, AVX2's sixteen registers spill. LLVM then does worse than if all but a
 # few are plainly read from memory.
 _MOST_CONSTANTS_IN_REGISTERS = 10
 _CONSTANTS_KEPT_IN_REGISTERS = 5
 
 
-def best_grid(plan: TickPlan, side: int, lanes: int) -> Grid:
-    in_parts = (
+def choose_shape(plan: TickPlan, side: int, register: int) -> tuple[Grid, int]:
+    """The fastest layout, and how many cells to take at once. Neither changes a bit of a result."""
+    steps = len(lower(plan.sweeps[0]).steps)
+    if (
         side >= _LEAST_SIDE_IN_PARTS
-        and side % (2 * lanes) == 0
+        and side % (2 * register) == 0
+        and steps <= _MOST_STEPS_IN_PARTS
         and any(right for _, _, right in plan.field_reads)
-        and len(lower(plan.sweeps[0]).steps) <= _MOST_STEPS_IN_PARTS
-    )
-    return Grid(side, 2 if in_parts else 1)
+    ):
+        return Grid(side, parts=2), register
+    # A vector of several registers overlaps their waits on long chains of arithmetic.
+    width = -(-side // LANES) * LANES
+    most = next(count for count, longest in _REGISTERS_AT_ONCE if steps <= longest) * register
+    return Grid(side), next(n for n in (32, 24, 16, 8) if n <= most and width % n == 0)
 
 
 def sweeps_source(plan: TickPlan, grid: Grid, lanes: int) -> tuple[str, list[str]]:
