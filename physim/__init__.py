@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from physim.interface.program import ramp as ramp
     from physim.interface.program import repeat as repeat
     from physim.presets import builtin_ids as builtin_ids
+    from physim.presets import draw_preset as draw_preset
+    from physim.presets import level_ids as level_ids
     from physim.presets import load_preset as load_preset
     from physim.presets import load_world as load_world
     from physim.presets import parse_preset as parse_preset
@@ -29,7 +31,9 @@ _HOMES = {
     "State": "engine.state",
     "World": "engine.world",
     "builtin_ids": "presets",
+    "draw_preset": "presets",
     "hold": "interface.program",
+    "level_ids": "presets",
     "load_preset": "presets",
     "load_world": "presets",
     "parse_preset": "presets",

@@ -18,7 +18,7 @@ import numpy as np
 from physim.errors import PhysimError
 from physim.evaluator.truth import TruthCache
 from physim.files import replacing
-from physim.presets import Preset, draw_world, load_preset
+from physim.presets import Level, Preset, draw_preset, draw_world, load_preset
 
 PINS_FILE = Path(__file__).with_suffix(".json")
 FORMAT, VERSION = "physim-fingerprints", 1
@@ -32,8 +32,9 @@ _PORTABLE = ("budget", "recipes")
 Fingerprint = dict[str, Any]
 
 
-def fingerprint(preset: Preset, contracts: bool = True) -> Fingerprint:
+def fingerprint(kind: Preset | Level, contracts: bool = True) -> Fingerprint:
     """Digests of one seed's behaviour. The contracts and their truth take seconds to draw."""
+    preset = draw_preset(kind, SEED, "")
     world = draw_world(preset, SEED, "")
     dials = np.linspace(np.linspace(1, 0.5, world.dials), -np.ones(world.dials), _TICKS)
     run = world.run(world.start(0), dials.astype(np.float32))
@@ -47,7 +48,7 @@ def fingerprint(preset: Preset, contracts: bool = True) -> Fingerprint:
         "state": _digest([run.state.laws, world.fingerprint, run.state.fields.tolist()]),
     }
     if contracts:
-        truth = TruthCache(world, preset.contracts, threads=1)
+        truth = TruthCache(world, preset, threads=1)
         drawn = truth.contract_set()
         found["contracts"] = _digest(drawn.contracts.to_json())
         found["truth"] = _digest([truth.draws("truth", _TRUTH_STARTS).tolist(), drawn.scales])
@@ -61,7 +62,7 @@ def read_pins(path: Path = PINS_FILE) -> dict[str, Fingerprint]:
     return dict(stored["worlds"])
 
 
-def check_unchanged(preset: Preset, pinned: Fingerprint, contracts: bool = True) -> None:
+def check_unchanged(preset: Preset | Level, pinned: Fingerprint, contracts: bool = True) -> None:
     """Raises unless the world is at the pinned version, and behaves as it did then."""
     pin_it = f"run `python -m physim.fingerprints {preset.id}`"
     if pinned["version"] != preset.version:
@@ -73,7 +74,7 @@ def check_unchanged(preset: Preset, pinned: Fingerprint, contracts: bool = True)
         )
 
 
-def pin(preset: Preset, path: Path = PINS_FILE) -> None:
+def pin(preset: Preset | Level, path: Path = PINS_FILE) -> None:
     pins = read_pins(path) if path.exists() else {}
     if preset.id in pins and pins[preset.id]["version"] >= preset.version:
         check_unchanged(preset, pins[preset.id])

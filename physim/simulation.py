@@ -12,7 +12,7 @@ from physim.errors import PhysimError
 from physim.files import replacing
 from physim.film import check_film_path, write_film
 from physim.interface.program import read_program
-from physim.presets import draw_world, load_preset
+from physim.presets import draw_preset, draw_world
 
 FORMAT = 1
 FILM_FRAMES = 300
@@ -29,7 +29,7 @@ def simulate_to_files(
     mode_stride: int | None = None,
 ) -> tuple[int, bool]:
     """Returns the ticks run, and whether any dial was clipped."""
-    preset = load_preset(name)
+    preset = draw_preset(name, seed, salt)
     program = read_program(program_file, preset.dials.count, MAX_TICKS)
     if film:
         check_film_path(film)

@@ -6,7 +6,19 @@ from typing import Annotated
 import typer
 
 from physim import __version__
-from physim.cli import bench, evaluate, hub, life, play, replay, serve, simulate, site, worlds
+from physim.cli import (
+    bench,
+    evaluate,
+    hub,
+    life,
+    play,
+    replay,
+    reveal,
+    serve,
+    simulate,
+    site,
+    worlds,
+)
 from physim.errors import PhysimError
 
 app = typer.Typer(
@@ -16,6 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(worlds.worlds)
+app.command()(reveal.reveal)
 app.command()(simulate.simulate)
 app.command()(bench.bench)
 app.command()(play.play)

@@ -22,7 +22,7 @@ from physim.interface.client import Client
 from physim.interface.lenient import Refusal
 from physim.interface.observe import DECIMALS
 from physim.interface.tools import EpisodePhase, Message
-from physim.presets import Preset, draw_world, load_preset
+from physim.presets import Level, Preset, draw_preset, draw_world
 from physim.sandbox import Sandbox, SandboxUnavailable
 
 MAX_BUDGET_SCALE = 100
@@ -43,7 +43,7 @@ class Episode:
 
     def __init__(
         self,
-        preset: Preset | str | Path,
+        preset: Preset | Level | str | Path,
         seed: int = 0,
         salt: str = "",
         *,
@@ -54,14 +54,14 @@ class Episode:
         tools_off: Iterable[str] | str = (),
         budget_scale: float = 1.0,
     ) -> None:
-        self.preset = preset if isinstance(preset, Preset) else load_preset(preset)
+        self.preset = draw_preset(preset, seed, salt)
         self.world = draw_world(self.preset, seed, salt)
-        self.truth_cache = TruthCache(self.world, self.preset.contracts, threads)
+        self.truth_cache = TruthCache(self.world, self.preset, threads)
         self._sandbox, self._owns_sandbox = sandbox or Sandbox(), sandbox is None
         if not 0 < budget_scale <= MAX_BUDGET_SCALE:
             raise PhysimError(f"budget_scale: must be above 0, and at most {MAX_BUDGET_SCALE}")
         self.budget = max(1, round(self.preset.budget * budget_scale))
-        self._name = preset.id if isinstance(preset, Preset) else shlex.quote(str(preset))
+        self._name = preset.id if isinstance(preset, Preset | Level) else shlex.quote(str(preset))
         self._retries = Retries()
         self._turn = threading.Lock()
         self._closed_because: str | None = None

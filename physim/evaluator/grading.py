@@ -30,9 +30,10 @@ class Submissions:
 
 def grade(truth_cache: TruthCache, sandbox: Sandbox, submissions: Submissions) -> Report:
     contract_set, truth = truth_cache.contract_set(), truth_cache.truth()
+    answers = [submissions.answers.get(id) for id in range(truth[..., 0].size)]
+    aims = truth_cache.aims()
     if submissions.theory is None:
         truth_cache.stop_background()
-    answers = [submissions.answers.get(id) for id in range(truth[..., 0].size)]
     return Report(
         grade_answers(contract_set, contract_set.seen, truth, answers),
         [
@@ -42,6 +43,7 @@ def grade(truth_cache: TruthCache, sandbox: Sandbox, submissions: Submissions) -
             )
         ],
         _grade_theory(truth_cache, sandbox, submissions.theory) if submissions.theory else None,
+        aims,
     )
 
 

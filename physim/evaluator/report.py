@@ -1,7 +1,7 @@
 """The full result of an episode. It holds the truth, so it stays on the evaluator's side."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
@@ -40,6 +40,49 @@ def mean_skill(results: Iterable[QuestionResult]) -> float:
 
 
 @dataclass(frozen=True)
+class Aim:
+    """The contracts that are aimed at one mechanism."""
+
+    name: str
+    kind: str
+    ids: list[int]
+    control: Floats
+    """For each of them, draws from the world without the mechanism."""
+
+
+@dataclass(frozen=True)
+class MechanismResult:
+    """The forecasts on the contracts that are aimed at one mechanism."""
+
+    name: str
+    kind: str
+    questions: list[QuestionResult]
+    control: Floats
+
+    @property
+    def skill(self) -> float:
+        return mean_skill(self.questions)
+
+    @property
+    def found(self) -> bool:
+        """Whether the forecasts lie nearer the true world than the world without it."""
+        pairs = zip(self.questions, self.control, strict=True)
+        without = fmean(scoring.skill(q.forecast, draws, q.scale) for q, draws in pairs)
+        return all(question.answered for question in self.questions) and self.skill > without
+
+    @property
+    def cost(self) -> float:
+        """The skill that a simulator loses on these contracts by leaving the mechanism out."""
+        pairs = zip(self.questions, self.control, strict=True)
+        return 1 - fmean(
+            scoring.skill(Forecast.from_samples(d), q.truth, q.scale) for q, d in pairs
+        )
+
+    def summary(self) -> dict[str, Any]:
+        return {"name": self.name, "kind": self.kind, "found": self.found, "skill": self.skill}
+
+
+@dataclass(frozen=True)
 class Trial:
     """One start of a preparation. `value` is None if the policy failed before letting go."""
 
@@ -74,6 +117,15 @@ class Report:
     questions: list[QuestionResult]
     preparations: list[PreparationResult]
     theory: TheoryResult | None
+    aims: list[Aim] = field(default_factory=list)
+
+    @property
+    def mechanisms(self) -> list[MechanismResult]:
+        """Empty unless the contracts are aimed at mechanisms, as a generated world's are."""
+        return [
+            MechanismResult(aim.name, aim.kind, [self.questions[id] for id in aim.ids], aim.control)
+            for aim in self.aims
+        ]
 
     @property
     def score(self) -> Score:
@@ -107,4 +159,4 @@ class Report:
             "preparations": [preparation.share for preparation in self.preparations],
             "theory_on_contracts": mean_skill(theory.seen) if theory else None,
             "theory_failed": theory.error is not None if theory else None,
-        }
+        } | ({"mechanisms": [m.summary() for m in self.mechanisms]} if self.mechanisms else {})

@@ -13,24 +13,29 @@ from pydantic import TypeAdapter
 
 from physim.cache import Cache
 from physim.engine.world import World
+from physim.evaluator.contracts.fixed import fixed_contracts
 from physim.evaluator.contracts.sampling import ContractSet, ProgramSet, draw_contracts
+from physim.evaluator.report import Aim
 from physim.evaluator.scoring import Floats
 from physim.evaluator.starts import Readings, Starts
-from physim.interface.grammar import Grammar
+from physim.presets import Preset
 from physim.sources import source_digest
 
 _STORED = Cache("truth", 2 * 2**30)
 _CONTRACT_SET = TypeAdapter(ContractSet)
 # A theory is sampled only a few times, so a larger truth would hardly steady its score.
 _MOST_HELD_OUT_STARTS = 32
+_CONTROL_STARTS = 16
 
 
 class TruthCache:
     """Draws a world's contracts and their truth. Any thread may ask; each part is made once."""
 
-    def __init__(self, world: World, grammar: Grammar, threads: int | None = None) -> None:
+    def __init__(self, world: World, preset: Preset, threads: int | None = None) -> None:
         self.world = world
-        self.grammar = grammar
+        self.preset = preset
+        self.grammar = preset.contracts
+        self._fixed = preset.instance.contracts if preset.instance else None
         self.starts = Starts(world, threads)
         self._parts: dict[str, NDArray[Any]] = {}
         self._locks: dict[str, threading.Lock] = {}
@@ -38,9 +43,11 @@ class TruthCache:
 
     def contract_set(self) -> ContractSet:
         def make() -> NDArray[np.uint8]:
-            return np.frombuffer(
-                _CONTRACT_SET.dump_json(draw_contracts(self.starts, self.grammar)), np.uint8
-            )
+            if self._fixed:
+                made = fixed_contracts(self.starts, self._fixed, self.grammar.pilot_starts)
+            else:
+                made = draw_contracts(self.starts, self.grammar)
+            return np.frombuffer(_CONTRACT_SET.dump_json(made), np.uint8)
 
         return _CONTRACT_SET.validate_json(self._part("contracts", make).tobytes())
 
@@ -60,6 +67,29 @@ class TruthCache:
         )
         return self._draws("held-out", contract_set, contract_set.held_out, "truth", count)
 
+    def aims(self) -> list[Aim]:
+        ids = self.contract_set().aims
+        return [
+            Aim(name, mechanism.kind or name, ids[name], self._control_draws(name))
+            for name, mechanism in self.preset.mechanisms.items()
+            if name in ids
+        ]
+
+    def _control_draws(self, mechanism: str) -> Floats:
+        """Draws with a mechanism switched off, shaped (the contracts aimed at it, starts)."""
+
+        def make() -> Floats:
+            contract_set = self.contract_set()
+            programs, asked = np.divmod(contract_set.aims[mechanism], len(contract_set.measures))
+            distinct, places = np.unique(programs, return_inverse=True)
+            control = Starts(self.world.altered(**{mechanism: 0}), self.starts.threads)
+            control.cancelled = self.starts.cancelled
+            played = [contract_set.seen.programs[number] for number in distinct]
+            draws = control.draws(played, contract_set.measures, "control", _CONTROL_STARTS)
+            return draws[places, asked]
+
+        return self._part(f"without {mechanism}", make)
+
     def histories(self) -> Readings:
         """What a theory is started from. None of these starts is among the truth's."""
 
@@ -72,6 +102,7 @@ class TruthCache:
     def prepare(self) -> None:
         """Do all the slow work now, in the order in which an episode needs it."""
         self.truth()
+        self.aims()
         self.histories()
         self.held_out_truth()
 
@@ -117,5 +148,7 @@ class TruthCache:
         push = np.tile(np.linspace(0.5, 1, self.world.dials, dtype=np.float32), (20, 1))
         probe = self.world.run(self.starts.of("pilot", 1)[0].state, push).gauges
         described = self.world.fingerprint + self.grammar.model_dump_json()
-        described += source_digest(__name__)
+        described += source_digest(__name__) + (
+            self._fixed.model_dump_json() if self._fixed else ""
+        )
         return hashlib.sha256(described.encode() + probe.tobytes()).digest()

@@ -1,6 +1,7 @@
 """One TOML file per world, and the code that validates them and draws worlds from them."""
 
-from physim.presets.drawing import draw_world, load_world
+from physim.generator.levels import Level, level_ids
+from physim.presets.drawing import draw_preset, draw_world, load_world
 from physim.presets.loader import (
     builtin_ids,
     builtin_presets,
@@ -11,11 +12,14 @@ from physim.presets.loader import (
 from physim.presets.schema import Preset
 
 __all__ = [
+    "Level",
     "Preset",
     "builtin_ids",
     "builtin_presets",
+    "draw_preset",
     "draw_world",
     "example_presets",
+    "level_ids",
     "load_preset",
     "load_world",
     "parse_preset",

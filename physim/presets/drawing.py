@@ -11,6 +11,8 @@ from physim.engine.ports import Gauge
 from physim.engine.state import State
 from physim.engine.world import World, derive, stream
 from physim.errors import ExplodedError, PhysimError, quoted
+from physim.generator.levels import Level
+from physim.presets.generated import generated_preset
 from physim.presets.loader import load_preset
 from physim.presets.schema import MAX_SEED, Preset
 from physim.presets.wiring import draw_wiring
@@ -29,8 +31,10 @@ def load_world(name: str | PathLike[str], seed: int = 0, salt: str | None = None
     return draw_world(load_preset(name), seed, "" if salt is None else salt)
 
 
-def draw_world(preset: Preset, seed: int = 0, salt: str = "") -> World:
-    """The first healthy draw. It is the same every time."""
+def draw_preset(
+    name: Preset | Level | str | PathLike[str], seed: int = 0, salt: str = ""
+) -> Preset:
+    """The preset that this seed and salt play. Only a level's depends on them."""
     if (
         isinstance(seed, bool)
         or not isinstance(seed, int | np.integer)
@@ -39,6 +43,18 @@ def draw_world(preset: Preset, seed: int = 0, salt: str = "") -> World:
         raise PhysimError(f"seed: must be a whole number from 0 to 2^63 - 1, not {quoted(seed)}")
     if not isinstance(salt, str):
         raise PhysimError(f"salt: must be text, not {type(salt).__name__}")
+    kind = name if isinstance(name, Preset | Level) else load_preset(name)
+    if isinstance(kind, Preset):
+        return kind
+    return generated_preset(kind, _secret(kind.id, int(seed), salt, "laws"))
+
+
+def draw_world(preset: Preset | Level, seed: int = 0, salt: str = "") -> World:
+    """The first healthy draw. It is the same every time."""
+    preset = draw_preset(preset, seed, salt)
+    if preset.instance:
+        world = _draw(preset, int(seed), salt, preset.instance.redraws)
+        return _with_dead_gauges_disguised(world, world.start("health"))
     for redraws in range(MAX_DRAWS):
         world = _draw(preset, int(seed), salt, redraws)
         try:
@@ -56,8 +72,13 @@ def draw_world(preset: Preset, seed: int = 0, salt: str = "") -> World:
     )
 
 
+def _secret(id: str, seed: int, salt: str, purpose: object) -> bytes:
+    return derive(salt.encode(errors="surrogateescape"), id.lower(), seed, purpose)
+
+
 def _draw(preset: Preset, seed: int, salt: str, redraws: int) -> World:
-    secret = derive(salt.encode(errors="surrogateescape"), preset.id.lower(), seed, redraws)
+    instance = preset.instance
+    secret = bytes.fromhex(instance.secret) if instance else _secret(preset.id, seed, salt, redraws)
     family, ranges = preset.physics, preset.ranges
     parameters = {}
     for name, rule in family.parameters.items():
@@ -69,8 +90,11 @@ def _draw(preset: Preset, seed: int, salt: str, redraws: int) -> World:
             parameters[name] = float(rng.integers(int(span.low), int(span.high), endpoint=True))
         else:
             parameters[name] = span.draw(rng)
-    layout = family.lay_out(parameters, preset.side, stream(secret, "layout"))
-    wiring = draw_wiring(preset, layout, stream(secret, "wiring"))
+    if instance and instance.dials:
+        wiring = instance.wiring(preset.side)
+    else:
+        layout = family.lay_out(parameters, preset.side, stream(secret, "layout"))
+        wiring = draw_wiring(preset, layout, stream(secret, "wiring"))
     return World(
         preset.id,
         preset.version,

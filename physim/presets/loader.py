@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from physim.errors import PhysimError, quoted, suggestion
 from physim.files import read_text
+from physim.generator.levels import LEVELS, Level
 from physim.laws import law_of
 from physim.presets.schema import FORMAT, Preset, Track
 
@@ -38,13 +39,13 @@ def example_presets() -> list[Preset]:
     return [_builtin(f"examples/{name}") for name in EXAMPLES]
 
 
-def load_preset(name: str | PathLike[str]) -> Preset:
-    """The built-in preset with this id, in any case, or the preset in this TOML file."""
+def load_preset(name: str | PathLike[str]) -> Preset | Level:
+    """The built-in preset or level with this id, in any case, or the preset in this TOML file."""
     text = str(name)
-    ids = builtin_ids()
+    ids = [*LEVELS, *builtin_ids()]
     for known in ids:
         if isinstance(name, str) and text.strip().lower() == known.lower():
-            return _builtin(known)
+            return LEVELS.get(known) or _builtin(known)
     if isinstance(name, str) and text.strip().lower() in EXAMPLES:
         return _builtin(f"examples/{text.strip().lower()}")
     if re.search(r"[/\\.]", text) or not isinstance(name, str):

@@ -13,6 +13,7 @@ from physim.equations.schema import EquationTables
 from physim.equations.system import System
 from physim.errors import PhysimError, quoted, suggestion
 from physim.families import find_family
+from physim.generator.instance import Instance
 from physim.interface.grammar import Grammar
 from physim.interface.program import parse_program
 from physim.sections import Range, Section, Share, Span, within
@@ -72,11 +73,12 @@ class Preset(EquationTables):
     gauges: Gauges
     apparatus: Apparatus = Apparatus()
     contracts: Grammar = Field(default=Grammar.model_validate({}), strict=False)
+    instance: Instance | None = Field(default=None, repr=False)
     source: str = Field(default="", repr=False)
     """The text of its file."""
     folder: Path = Field(default=Path(), repr=False)
     """Where its file is, which a family's path is relative to."""
-    later_keys = _EQUATION_KEYS
+    later_keys = (*_EQUATION_KEYS, "instance")
 
     @property
     def physics(self) -> Family:
@@ -121,6 +123,15 @@ class Preset(EquationTables):
                     parse_program(mechanism.program, self.dials.count, MAX_TICKS)
             except PhysimError as error:
                 raise ValueError(f"mechanisms.{name}.program: {error}") from None
+        return self
+
+    @model_validator(mode="after")
+    def _check_instance(self) -> Self:
+        if self.instance:
+            self.instance.check(self.physics.plan, self.mechanisms)
+            for key, spec in (("dials", self.dials), ("gauges", self.gauges)):
+                if (listed := len(getattr(self.instance, key))) not in (0, spec.count):
+                    raise ValueError(f"{key}.count: must be {listed}, as many as instance.{key}")
         return self
 
     @model_validator(mode="after")

@@ -30,7 +30,8 @@ def ensembles(monkeypatch, tmp_path):
 
 
 def truth_cache_of(preset, grammar=None):
-    return TruthCache(draw_world(preset, 1, SALT), grammar or preset.contracts, threads=1)
+    preset = preset.model_copy(update={"contracts": grammar or preset.contracts})
+    return TruthCache(draw_world(preset, 1, SALT), preset, threads=1)
 
 
 def test_a_second_episode_reads_the_private_cache(ensembles, tmp_path):
@@ -147,7 +148,8 @@ def test_a_poor_draw_of_b1_has_enough_to_ask():
     world = draw_world(preset, 2003, "physim ladder")
     assert world.parameters["regrowth"] < 0.00065
     grammar = preset.contracts.model_copy(update={"preparations": ()})
-    assert len(TruthCache(world, grammar).contract_set().measures) >= 4
+    preset = preset.model_copy(update={"contracts": grammar})
+    assert len(TruthCache(world, preset).contract_set().measures) >= 4
 
 
 def test_a_large_truth_does_not_enlarge_the_held_out_one():

@@ -20,7 +20,7 @@ from physim.evaluator.truth import TruthCache
 from physim.film import paint
 from physim.interface import lenient
 from physim.interface.contracts import READING_LIMIT
-from physim.presets import draw_world, load_preset
+from physim.presets import draw_preset, draw_world
 
 Vector = NDArray[np.float32]
 
@@ -42,9 +42,9 @@ class PreparationEnv(gymnasium.Env[Vector, Vector]):
         render_mode: str | None = None,
     ) -> None:
         self.render_mode = checked_mode(render_mode, self.metadata["render_modes"])
-        preset = load_preset(world)
+        preset = draw_preset(world, world_seed, salt_from_environment())
         self._world = draw_world(preset, world_seed, salt_from_environment())
-        self._truth_cache = TruthCache(self._world, preset.contracts, threads=1)
+        self._truth_cache = TruthCache(self._world, preset, threads=1)
         contract_set, goal = self._truth_cache.contract_set(), lenient.integer(goal, "goal")
         if goal >= (count := len(contract_set.preparations)):
             raise PhysimError(

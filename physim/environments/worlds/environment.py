@@ -33,7 +33,7 @@ from physim.families import MAX_MODULE_BYTES
 from physim.files import read_text
 from physim.interface.client import Client
 from physim.interface.tools import CODE_TOOLS, check_tools_off, system_prompt
-from physim.presets import Preset, draw_world, load_preset
+from physim.presets import Level, Preset, draw_preset, draw_world, load_preset
 from physim.sandbox import Sandbox
 
 DEFAULT_WEIGHTS = {"prediction": 0.6, "preparation": 0.2, "theory": 0.2}
@@ -96,10 +96,10 @@ class WorldEnvironment(Environment):
             check_weights(type(self), settings.weights)
             if settings.reward != "bounded":
                 raise PhysimError("weights: apply only where reward is 'bounded'")
-        self.preset: Preset = load_preset(settings.world)
+        self.preset: Preset | Level = load_preset(settings.world)
         self.id, self.version = self.preset.id, self.preset.version
         self._family_source = None
-        if self.preset.family.endswith(".py"):
+        if isinstance(self.preset, Preset) and self.preset.family.endswith(".py"):
             file = Path(self.preset.folder, self.preset.family)
             self._family_source = read_text(file, MAX_MODULE_BYTES)
 
@@ -119,6 +119,8 @@ class WorldEnvironment(Environment):
 
     @cached_property
     def digest(self) -> str:
+        if isinstance(self.preset, Level):
+            return digest({"level": self.id, "version": self.version})
         content = self.preset.model_dump(exclude=_PROSE, warnings=False)
         return digest(content | {"family": self._family_source or self.preset.family})
 
@@ -173,11 +175,12 @@ class WorldEnvironment(Environment):
         return WorldDialogue(client, min(promised, max_turns or promised), tokens, promised)
 
     def reference(self, name: str, seed: int, salt: str, threads: int) -> Result:
-        return references.play(name, self.preset, draw_world(self.preset, seed, salt), threads)
+        preset = draw_preset(self.preset, seed, salt)
+        return references.play(name, preset, draw_world(preset, seed, salt), threads)
 
     def relocated(self) -> Self:
         moved = copy.copy(self)
-        if self._family_source is not None:
+        if isinstance(self.preset, Preset) and self._family_source is not None:
             file = cached_copy(Path(self.preset.family).name, self._family_source)
             place = {"family": file.name, "folder": file.parent}
             moved.preset = self.preset.model_copy(update=place)

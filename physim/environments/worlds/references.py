@@ -18,6 +18,8 @@ REFERENCES: dict[str, Callable[[Preset, World, TruthCache], Report]] = {
         truth, law_of(preset).control(world)
     ),
     "one-replay": lambda preset, world, truth: references.one_replay(truth),
+    "redrawn": lambda preset, world, truth: references.redrawn(truth),
+    "nudged": lambda preset, world, truth: references.nudged(truth),
     TRUE_DISTRIBUTION: lambda preset, world, truth: references.true_distribution(truth),
 }
 _LONGEST_FINDING = 500
@@ -25,7 +27,7 @@ _LONGEST_FINDING = 500
 
 def play(name: str, preset: Preset, world: World, threads: int) -> Result:
     if name != LAW_CHECK:
-        report = REFERENCES[name](preset, world, TruthCache(world, preset.contracts, threads))
+        report = REFERENCES[name](preset, world, TruthCache(world, preset, threads))
         return Result(report.summary(), tell([], report), bounded=bounded_scores(report, False))
     verdict = examine(law_of(preset), world)
     details = {

@@ -1,6 +1,6 @@
 """The contracts of an episode, with what only the evaluator may know of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
@@ -38,8 +38,11 @@ class ContractSet:
     scales: list[float]
     preparations: list[Preparation]
     witnesses: list[list[Segment]]
+    """A program that meets each preparation. Those that need feedback have theirs in the preset."""
     first_starts: list[int]
     """Where, among the starts of the truth, those of each preparation begin."""
+    aims: dict[str, list[int]] = field(default_factory=dict)
+    """For each mechanism, the predictions that are aimed at it."""
 
     def questions(self, program_set: ProgramSet) -> list[Contract]:
         """Each program with each measure, in that order."""

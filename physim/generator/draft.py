@@ -1,0 +1,158 @@
+"""The equations of a draw as they are written, and the algebraic forms that they use."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+_FIELD_NAMES = "uvwxyzpqrsmn"
+# Each rises from 0 to 1, and passes 1/2 at z = 0 with a slope of 1.
+SIGMOIDS = {
+    "logistic": "1 / (1 + exp(-4 * {z}))",
+    "algebraic": "0.5 + {z} / sqrt(1 + 4 * {z}^2)",
+    "Hill": "1 - 0.25 / (0.25 + max({z} + 0.5, 0)^2)",
+    "threshold": "min(max({z} + 0.5, 0), 1)",
+}
+# Each is 0 for z under 0, and 1 at z = 1.
+RECTIFIERS = {
+    "linear": "max({z}, 0)",
+    "quadratic": "{z} * max({z}, 0)",
+    "saturating": "1.5 * max({z}, 0) / (0.5 + max({z}, 0))",
+}
+# How fast a field z is used, which is 1 at z = 1.
+UPTAKES = {
+    "mass action": "{z}",
+    "saturating": "1.3 * {z} / (0.3 + {z})",
+    "sigmoid": "1.16 * {z}^2 / (0.16 + {z}^2)",
+}
+
+
+def draw_constant(low: float, high: float, rng: np.random.Generator) -> float:
+    """Evenly in the logarithm, unless the range reaches 0."""
+    if low <= 0:
+        return float(rng.uniform(low, high))
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
+
+
+@dataclass
+class Draft:
+    """The tables of an equation preset, filled in one mechanism at a time."""
+
+    rng: np.random.Generator
+    fields: dict[str, dict[str, Any]] = field(default_factory=dict)
+    parameters: dict[str, float] = field(default_factory=dict)
+    ranges: dict[str, list[float]] = field(default_factory=dict)
+    definitions: dict[str, str] = field(default_factory=dict)
+    maps: dict[str, str] = field(default_factory=dict)
+
+    def choose(self, *options: Any) -> Any:
+        return options[self.rng.integers(len(options))]
+
+    def constant(self, name: str, low: float, high: float) -> str:
+        # Three digits are easy to read, and the same on every machine.
+        self.parameters[name] = float(f"{draw_constant(low, high, self.rng):.3g}")
+        self.ranges[name] = [low, high]
+        return name
+
+    def define(self, name: str, text: str) -> str:
+        self.definitions[name] = _tidied(text)
+        return name
+
+    def new_field(self) -> str:
+        name = _FIELD_NAMES[len(self.fields)]
+        self.fields[name] = {}
+        return name
+
+    @property
+    def times(self) -> list[float]:
+        """Its time constants, in ticks."""
+        return [value for name, value in self.parameters.items() if name.startswith("tau_")]
+
+
+@dataclass
+class Part:
+    """One mechanism of a draft. Its constants end in its number, and its first field is its output.
+
+    `on` is the factor on the term that the control experiment removes. Signals lie in [-1, 1].
+    """
+
+    draft: Draft
+    number: int
+    on: str
+    fields: list[str]
+    diffusion: float
+    region: int | None = None
+    dormant: bool = False
+    signals: list[str] = field(default_factory=list)
+    pace: str | None = None
+    """A factor on all its rates."""
+
+    def choose(self, *options: Any) -> Any:
+        return self.draft.choose(*options)
+
+    def constant(self, name: str, low: float, high: float) -> str:
+        return self.draft.constant(f"{name}_{self.number}", low, high)
+
+    def time(self, of: str, least: float, most: float) -> str:
+        return self.draft.constant(f"tau_{of}", least, most)
+
+    def define(self, name: str, text: str) -> str:
+        return self.draft.define(f"{name}_{self.number}", text)
+
+    def sigmoid(self, name: str, argument: str, form: str | None = None) -> str:
+        shape = SIGMOIDS[form or self.choose(*SIGMOIDS)]
+        return self.define(name, shape.format(z=self.define(f"{name}_in", argument)))
+
+    def rectified(self, name: str, argument: str) -> str:
+        shape = self.choose(*RECTIFIERS.values())
+        return self.define(name, shape.format(z=_bracketed(argument)))
+
+    def uptake(self, name: str, of: str) -> str:
+        return self.define(name, self.choose(*UPTAKES.values()).format(z=of))
+
+    def evolve(
+        self,
+        name: str,
+        title: str,
+        change: str,
+        time: str,
+        start: tuple[float, float] | str = (0, 0),
+        noise: float = 0.0,
+        transport: str | None = None,
+        limits: tuple[float, float] = (-1, 2),
+    ) -> None:
+        """The field changes by `change` in `time` ticks. Each start draws a level from `start`."""
+        rate = f"{self.pace} * ({change}) / {time}" if self.pace else f"({change}) / {time}"
+        if not isinstance(start, str):
+            low, high = start
+            start = f"{low} + {high - low:.3g} * lattice_uniform" if high > low else f"{low}"
+            start = _tidied(start.removeprefix("0 + "))
+        kicks = f"{noise} / sqrt({time})" if noise else ""
+        spreading = f"laplacian({name})"
+        if self.region is not None:
+            home = f"home_{self.region}"
+            self.draft.maps[home] = f"region == {self.region}"
+            # The second term stops all flow through the region's walls.
+            spreading = f"({spreading} - {name} * laplacian({home}))"
+        rate += " + " + (transport or f"{self.diffusion} * {spreading}")
+        if self.region is not None:
+            rate, start, kicks = (text and f"{home} * ({text})" for text in (rate, start, kicks))
+        self.draft.fields[name] = {
+            "title": title,
+            "rate": _tidied(rate),
+            "start": start,
+            **({"noise": kicks} if kicks else {}),
+            "limits": list(limits),
+            "range": [0, 1],
+        }
+
+
+def _bracketed(text: str) -> str:
+    return text if text.isidentifier() else f"({text})"
+
+
+def _tidied(text: str) -> str:
+    """Without factors of 1."""
+    return re.sub(r"(?<![\w.^])1 \* ", "", text)

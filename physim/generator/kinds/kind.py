@@ -1,0 +1,25 @@
+"""What a kind of mechanism says about itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from physim.generator.draft import Part
+
+NOISE = 0.07
+"""Gives a cell a spread of about a fiftieth of a field's range, whatever the field's speed."""
+POSITIVE = (0.0, 3.0)
+"""The limits of a field that cannot be negative."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    title: str
+    write: Callable[[Part], str]
+    """Writes its equations in one of several forms, and returns them in words."""
+    fields: int
+    signals: int = 1
+    remembers: bool = False
+    """Whether settled starts still differ in its level or branch, as a test of feedback needs."""
+    can_be_dormant: bool = False
+    """Whether it lies still under a signal of 0, and acts under 1."""
