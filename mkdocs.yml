@@ -74,6 +74,7 @@ extra:
     - scoring.md
     - challenge.md
     - challenges/
+    - workshop.md
     - results.md
     - results/
     - ca-gas.md

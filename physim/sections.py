@@ -1,5 +1,6 @@
 """What the tables of a preset file are made of."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -8,8 +9,10 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    PlainSerializer,
     PlainValidator,
     SerializerFunctionWrapHandler,
+    WithJsonSchema,
     model_serializer,
 )
 
@@ -37,16 +40,32 @@ def _read_range(value: Any) -> Range:
     return Range(float(ends[0]), float(ends[1]))
 
 
-def within(least: float, most: float) -> AfterValidator:
-    def check(span: Range) -> Range:
-        if span.low < least or span.high > most:
-            raise ValueError(f"must lie between {least:g} and {most:g}")
+@dataclass(frozen=True)
+class Within:
+    """Bounds on a range. One that `is_wide` cannot be a single number."""
+
+    least: float = -1e30
+    most: float = 1e30
+    is_wide: bool = False
+
+    def check(self, span: Range) -> Range:
+        if span.low < self.least or span.high > self.most:
+            raise ValueError(f"must lie between {self.least:g} and {self.most:g}")
+        if self.is_wide and span.low == span.high:
+            raise ValueError("must be [low, high], with low under high")
         return span
 
-    return AfterValidator(check)
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return AfterValidator(self.check).__get_pydantic_core_schema__(source, handler)
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        bounds = {"minimum": self.least, "maximum": self.most, "isWide": self.is_wide}
+        return handler(schema) | bounds
 
 
-Span = Annotated[Range, PlainValidator(_read_range, json_schema_input_type=Any)]
+Span = Annotated[
+    Range, PlainValidator(_read_range), PlainSerializer(list), WithJsonSchema({"format": "range"})
+]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 

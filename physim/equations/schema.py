@@ -3,10 +3,10 @@
 import math
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, PlainValidator
+from pydantic import Field, PlainValidator, WithJsonSchema
 
 from physim.errors import quoted
-from physim.sections import Range, Section, Span, within
+from physim.sections import Range, Section, Span, Within
 
 MAX_FIELDS = 32
 MAX_NAMES = 512
@@ -22,14 +22,8 @@ def _read_formula(value: Any) -> str:
     return str(value)
 
 
-def _check_interval(span: Range) -> Range:
-    if span.low == span.high:
-        raise ValueError("must be [low, high], with low under high")
-    return span
-
-
-Formula = Annotated[str, PlainValidator(_read_formula, json_schema_input_type=Any)]
-Interval = Annotated[Span, AfterValidator(_check_interval)]
+Formula = Annotated[str, PlainValidator(_read_formula), WithJsonSchema({"format": "formula"})]
+Interval = Annotated[Span, Within(is_wide=True)]
 
 
 class Stepping(Section):
@@ -67,9 +61,9 @@ class Regions(Section):
 class Pulse(Section):
     """`[clocks.NAME]`: 1 for `width` ticks in every `period`, and otherwise 0."""
 
-    period: Annotated[Span, within(1, 1e7)]
-    width: Annotated[Span, within(0, 1e7)]
-    phase: Annotated[Span, within(0, 1e7)] = Range(0, 0)
+    period: Annotated[Span, Within(1, 1e7)]
+    width: Annotated[Span, Within(0, 1e7)]
+    phase: Annotated[Span, Within(0, 1e7)] = Range(0, 0)
     jitter: float = Field(default=0.0, ge=0, le=1e7)
     """The most by which a start shifts the phase."""
 

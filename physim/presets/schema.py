@@ -16,7 +16,7 @@ from physim.families import find_family
 from physim.generator.instance import Instance
 from physim.interface.grammar import Grammar
 from physim.interface.program import parse_program
-from physim.sections import Range, Section, Share, Span, within
+from physim.sections import Range, Section, Share, Span, Within
 
 FORMAT = 1
 _EQUATION_KEYS = tuple(key for key in EquationTables.model_fields if key != "parameters")
@@ -28,8 +28,8 @@ Track = Literal["bulk", "chemistry", "ecology", "evolution"]
 class Dials(Section):
     count: int = Field(ge=1, le=64)
     placement: Literal["scatter", "tile", "regions"] = "scatter"
-    radius: Annotated[Span, within(2, 512)]
-    strength: Annotated[Span, within(1e-9, 1000)]
+    radius: Annotated[Span, Within(2, 512)]
+    strength: Annotated[Span, Within(1e-9, 1000)]
     inverted: Share = 0.0
     near: Share = 0.5
 
@@ -37,11 +37,11 @@ class Dials(Section):
 class Gauges(Section):
     count: int = Field(ge=1, le=256)
     dead: int = Field(default=0, ge=0)
-    radius: Annotated[Span, within(1, 16)] = Range(2.5, 4.0)
-    gain: Annotated[Span, within(0.01, 100)] = Range(0.6, 1.5)
+    radius: Annotated[Span, Within(1, 16)] = Range(2.5, 4.0)
+    gain: Annotated[Span, Within(0.01, 100)] = Range(0.6, 1.5)
     inverted: Share = 0.4
-    offset: Annotated[Span, within(-100, 100)] = Range(-0.4, 0.4)
-    noise: Annotated[Span, within(0, 10)] = Range(0.03, 0.06)
+    offset: Annotated[Span, Within(-100, 100)] = Range(-0.4, 0.4)
+    noise: Annotated[Span, Within(0, 10)] = Range(0.03, 0.06)
     near: Share = 0.5
     senses: list[dict[str, float]] = Field(default=[], max_length=256)
     """Mixtures of fields, dealt to the gauges in turn."""
@@ -50,8 +50,8 @@ class Gauges(Section):
 
 class Apparatus(Section):
     devices: list[Literal["stage", "gain", "switch", "any"]] = Field(default=[], max_length=16)
-    ticks: Annotated[Span, within(1, 100_000)] = Range(120, 200)
-    travel: Annotated[Span, within(1, 256)] = Range(36, 44)
+    ticks: Annotated[Span, Within(1, 100_000)] = Range(120, 200)
+    travel: Annotated[Span, Within(1, 256)] = Range(36, 44)
 
 
 class Preset(EquationTables):

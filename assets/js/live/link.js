@@ -16,7 +16,8 @@ const unescaped = (fragment) => fragment.replace(/%3D/gi, "=");
 
 export const isShareLink = (fragment) => unescaped(fragment).startsWith("#run=");
 
-const damaged = () => new LinkError("The link is damaged. It may have been cut short in copying.");
+export const damaged = () =>
+  new LinkError("The link is damaged. It may have been cut short in copying.");
 
 function within(limit, amount) {
   if (amount <= LIMITS[limit]) return;
@@ -28,15 +29,8 @@ function within(limit, amount) {
 export async function writeLink({ id, laws }, { program, parts, isAltered }) {
   within("segments", program.length);
   within("ticks", ticksOf(program));
-  const json = new Blob([
-    JSON.stringify({ world: id, laws, ...(isAltered ? { parts } : { program }) }),
-  ]);
-  within("bytes", json.size);
-  const deflated = json.stream().pipeThrough(new CompressionStream("deflate"));
-  const bytes = new Uint8Array(await new Response(deflated).arrayBuffer());
-  const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-  const safe = base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-  const fragment = `#run=${isAltered ? 2 : 1}.${safe}`;
+  const run = { world: id, laws, ...(isAltered ? { parts } : { program }) };
+  const fragment = `#run=${isAltered ? 2 : 1}.${await deflate(run)}`;
   within("characters", fragment.length);
   return fragment;
 }
@@ -73,7 +67,16 @@ export async function readLink(world, fragment) {
 
 const isObject = (value) => Object.prototype.toString.call(value) === "[object Object]";
 
-async function inflate(base64) {
+export async function deflate(value) {
+  const json = new Blob([JSON.stringify(value)]);
+  within("bytes", json.size);
+  const deflated = json.stream().pipeThrough(new CompressionStream("deflate"));
+  const bytes = new Uint8Array(await new Response(deflated).arrayBuffer());
+  const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+}
+
+export async function inflate(base64) {
   const bytes = fromBase64(base64.replaceAll("-", "+").replaceAll("_", "/"));
   let size = 0;
   const counter = new TransformStream({

@@ -3,6 +3,7 @@
 import { loadPacked } from "./packed.js";
 import { paint } from "./paint.js";
 import { Simulation } from "./simulation.js";
+import { answerRequests } from "./worker-client.js";
 
 let rule;
 let laws;
@@ -46,9 +47,4 @@ const requests = {
   },
 };
 
-let queue = Promise.resolve();
-addEventListener("message", ({ data: { name, argument } }) => {
-  queue = queue
-    .then(async () => postMessage({ reply: await requests[name](argument) }))
-    .catch((error) => postMessage({ problem: error.message }));
-});
+answerRequests(requests);

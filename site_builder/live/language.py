@@ -1,0 +1,77 @@
+"""The language of equation presets as data, so that the workshop's compiler shares its tables."""
+
+import inspect
+from typing import Any
+
+from physim.engine.backends.javascript import PRELUDE
+from physim.engine.rules.operations import OPERATIONS, Composite, Primitive
+from physim.engine.rules.tracing import record
+from physim.engine.symbols import Value
+from physim.equations import syntax, system
+from physim.equations.schema import MAX_SWEEPS
+from physim.film import COLOURS
+from physim.presets import Preset
+from physim.presets.loader import MAX_FILE_BYTES
+from physim.presets.schema import FORMAT
+from site_builder.media import Media
+
+
+def export_language(media: Media) -> dict[str, Any]:
+    return {"src": media.data("language.json", language())}
+
+
+def export_starter(media: Media, preset: Preset) -> dict[str, Any]:
+    return {"src": media.data("preset.json", {"text": preset.source, "seed": preset.showcase_seed})}
+
+
+def language() -> dict[str, Any]:
+    rows = OPERATIONS.items()
+    return {
+        "format": FORMAT,
+        "schema": _schema(),
+        "syntax": {
+            "name": syntax.NAME,
+            "token": syntax.TOKEN,
+            "comparisons": syntax.COMPARISONS,
+            "functions": syntax.FUNCTIONS,
+            "stencils": syntax.STENCILS,
+            "means": syntax.MEANS,
+            "maxLength": syntax.MAX_LENGTH,
+            "maxDepth": syntax.MAX_DEPTH,
+        },
+        "builtIn": system.BUILT_IN,
+        "allowed": {place: sorted(roles) for place, roles in system.ALLOWED.items()},
+        "limits": {
+            "text": MAX_FILE_BYTES,
+            "name": system.MAX_NAME_LENGTH,
+            "nodes": system.MAX_NODES,
+            "sweeps": MAX_SWEEPS,
+        },
+        "prelude": PRELUDE,
+        "primitives": {name: row.javascript for name, row in rows if isinstance(row, Primitive)},
+        "composites": {name: _steps(row) for name, row in rows if isinstance(row, Composite)},
+        "colours": {
+            name: [list(bytes.fromhex(stop[1:])) for stop in stops]
+            for name, stops in COLOURS.items()
+        },
+    }
+
+
+def _schema() -> dict[str, Any]:
+    schema = Preset.model_json_schema()
+    del schema["properties"]["source"], schema["properties"]["folder"]
+    # The workshop asks no questions, so it leaves these to Python.
+    for table in (schema, *schema["$defs"].values()):
+        if "contracts" in table.get("properties", ()):
+            table["properties"]["contracts"] = {"type": "object"}
+    return schema
+
+
+def _steps(composite: Composite) -> list[Any]:
+    """Its expansion. Numbers are text, since JSON has no infinity."""
+    count = len(inspect.signature(composite.expansion).parameters)
+    result = composite.expansion(*(Value("argument", detail=place) for place in range(count)))
+    return [
+        (op, operands, repr(detail).replace("inf", "Infinity") if op == "number" else detail)
+        for op, operands, detail in record([result]).steps
+    ]

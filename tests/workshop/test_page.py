@@ -1,0 +1,139 @@
+"""The workshop as a visitor works it."""
+
+import base64
+import json
+import zlib
+
+import numpy as np
+import pytest
+
+from physim import load_preset, load_world
+from tests.equations.support import preset_text
+from tests.live.harness import Widget
+
+
+class Workshop:
+    def __init__(self, page):
+        self.page, self.root = page, page.locator(".workshop")
+        self.root.evaluate("(root) => root.scrollIntoView()")
+        self.wait()
+
+    def __getattr__(self, part):
+        return self.root.locator(f'[data-part="{part}"]').first
+
+    def wait(self):
+        self.page.wait_for_selector('.workshop:is([data-compiled="yes"], [data-compiled="no"])')
+        return self.root.get_attribute("data-compiled") == "yes"
+
+    def type(self, text):
+        self.source.fill(text)
+        return self.wait()
+
+
+@pytest.fixture
+def workshop(visit):
+    return lambda fragment="#example=fisher", **options: Workshop(
+        visit(f"workshop/{fragment}", reduced_motion="reduce", **options)
+    )
+
+
+def link(content):
+    packed = base64.urlsafe_b64encode(zlib.compress(json.dumps(content).encode()))
+    return "#preset=1." + packed.decode().strip("=")
+
+
+def test_an_edited_example_is_saved_as_a_file_that_gives_the_same_readings(workshop, tmp_path):
+    shop = workshop()
+    shop.seed.fill("7")
+    assert shop.type(shop.source.input_value().replace("r = [0.09, 0.11]", "r = 0.6"))
+    live = Widget(shop.page)
+    live.run_for(60)
+    with shop.page.expect_download() as saving:
+        shop.save.click()
+    saving.value.save_as(path := tmp_path / saving.value.suggested_filename)
+    world = load_world(path, seed=7)
+    assert (path.name, world.parameters["r"]) == ("fisher.toml", 0.6)
+    readings = world.run(world.start(0), np.zeros((live.ticks, world.dials))).gauges
+    for gauge in range(4):
+        live.gauge.select_option(index=gauge)
+        assert live.last_reading == pytest.approx(readings[-1, gauge], abs=0.006)
+
+
+def test_a_mistake_is_marked_in_place_and_the_last_world_stays(workshop):
+    shop = workshop()
+    assert not shop.type(preset_text("u - gama * u"))
+    assert "at character 5" in shop.status.text_content()
+    assert shop.underlay.locator("mark").text_content() == "gama"
+    shop.goTo.click()
+    selected = "(box) => box.value.slice(box.selectionStart, box.selectionEnd)"
+    assert shop.source.evaluate(selected) == "gama"
+    Widget(shop.page).run_for(5)
+    for text, words, marked in [
+        (preset_text("9 * laplacian(u)"), "The largest stable dt is 0.0277", "dt = 0.1"),
+        (preset_text("100 * u^2"), "u blew up", 'rate = "100 * u^2"'),
+        (preset_text("u", "[dial]"), "Did you mean dials?", "[dial]"),
+        (preset_text("u", "[maps]\nm = uniform"), "An expression needs quotes", "uniform"),
+    ]:
+        assert not shop.type(text) and words in shop.status.text_content()
+        assert shop.underlay.locator("mark").text_content() == marked
+
+
+def test_a_field_that_blows_up_while_it_runs_is_named(workshop):
+    shop = workshop(link({"text": preset_text("0.3 * u^2"), "seed": 0}))
+    shop.play.click()
+    shop.status.filter(has_text="fields.u.rate: at tick").wait_for()
+    assert shop.play.text_content() == "Play"
+
+
+def test_a_mechanism_can_be_switched_off(workshop):
+    shop = workshop()
+    live = Widget(shop.page)
+    shop.page.get_by_role("switch", name="Growth").uncheck()
+    before = live.picture.max()
+    live.speed.select_option("Infinity")
+    live.run_for(150)
+    assert live.picture.max() < before - 30
+
+
+def test_no_edit_is_lost_to_a_reload_or_to_editing_another_preset(workshop):
+    shop, first = workshop(), preset_text("-u")
+    shop.type(first)
+    shop.starter.select_option("sirs")
+    shop.wait()
+    assert shop.source.input_value() == load_preset("sirs").source
+    shop.type("half a thought")
+    shop.page.reload()
+    shop = Workshop(shop.page)
+    assert shop.source.input_value() == "half a thought"
+    shop.starter.select_option(shop.edits.locator("option").last.get_attribute("value"))
+    assert shop.wait() and shop.source.input_value() == first
+
+
+def test_a_link_carries_the_text_and_the_seed_and_its_words_stay_words(workshop):
+    markup = "<img src=x onerror=alert(1)>"
+    more = f"[fields.constructor]\ntitle = '{markup}'\nrate = '__proto__'\n[mechanisms.__proto__]"
+    shop, text = workshop(), preset_text("-u", f"{more}\ntitle = '{markup}'")
+    shop.seed.fill("3")
+    shop.type(text)
+    shop.share.click()
+    shop.link.wait_for()
+    other = workshop("#" + shop.link.input_value().partition("#")[2], phone=True)
+    assert other.wait() and (other.source.input_value(), other.seed.input_value()) == (text, "3")
+    assert other.root.text_content().count(markup) >= 3 and not other.root.locator("img").count()
+    assert other.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "fragment, words",
+    [
+        (link({"text": preset_text("-u"), "seed": 0})[:-9], "damaged"),
+        (link({"text": ["alert(1)"], "seed": 0}), "damaged"),
+        ("#preset=2.abc", "newer version"),
+        ("#example=nothing", "does not have"),
+    ],
+    ids=["cut", "not text", "newer", "unknown"],
+)
+def test_a_bad_link_is_explained_and_an_example_opens(workshop, fragment, words):
+    shop = workshop(fragment)
+    assert words in shop.taken.text_content() and shop.wait()
