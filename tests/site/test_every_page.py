@@ -62,7 +62,9 @@ def test_every_link_and_anchor_leads_somewhere_in_the_site(site_folder, document
             target = (file.parent / unquote(link.path)).resolve()
             target = target / "index.html" if target.is_dir() else target
             found = not link.netloc and target.is_relative_to(site_folder) and target.is_file()
-            if not found or (link.fragment and link.fragment not in documents[target].ids):
+            # A fragment with an equals sign is for a widget, and names no anchor.
+            anchor = "" if "=" in link.fragment else link.fragment
+            if not found or (anchor and anchor not in documents[target].ids):
                 broken.append((str(file.relative_to(site_folder)), link.geturl()))
     assert len(documents) > 1 and not broken
 

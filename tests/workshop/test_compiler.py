@@ -142,7 +142,8 @@ def test_both_accept_and_refuse_the_same_damaged_presets(page):
 def test_toml_is_read_as_python_reads_it(page):
     rng, words = random.Random(3), [*"\"'[]{}=,.#\n\r\t\\ -_09ea", '"""', "[a]", "a.b"]
     sample = (
-        "a.b = 1_0 # c\n'__proto__'.\"é\" = [+1.5e-3, 0x1f, 0o7, 0b1, [true], # c\n {x.y = 'z\\'},]\n"
+        "a.b = 1_0 # c\n'__proto__'.\"é\" = [+1.5e-3, 0x1f, 0o7, 0b1, [true], # c\n"
+        " {x.y = 'z\\'},]\n"
         's = """\nq "" \\\n  \\u00e9\\t"""""\r\nl = \'\'\'\'x\n\'\'\'\n'
         "[t.u]\nk = {}\n[t]\nv.w = -0\n[[t.r]]\n[t.r.s]\n[[t.r]]\nn = 2\n[a.c]\n"
     )
