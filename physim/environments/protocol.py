@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from physim.agents.llm.dialogue import Dialogue
 from physim.environments.story import Story
 from physim.errors import PhysimError, quoted, suggestion
 from physim.files import cache_folder, replacing
+from physim.interface.validation import validated
 
 Json = dict[str, Any]
 Send = Callable[[Json], Json]
@@ -99,11 +100,7 @@ class Environment(ABC):
         for key in values.keys() - known.keys():
             advice = suggestion(key, known) or f" The settings are {', '.join(known)}."
             raise PhysimError(f"unknown setting {quoted(key)}.{advice}")
-        try:
-            return cls.named_by(cls.Settings(**values))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise PhysimError(f"{fault['loc'][0]}: {fault['msg']}") from None
+        return cls.named_by(validated(cls.Settings, values))
 
     @classmethod
     def named_by(cls, settings: Any) -> list[Self]:

@@ -3,8 +3,9 @@
 import shlex
 import threading
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class EpisodeClosed(PhysimError):
     """The episode takes no more calls: it was closed, or its transcript could not be written."""
 
 
-class Episode:
+class Episode(AbstractContextManager["Episode"]):
     """One agent's visit to one world. Everything that the agent may know comes out of `handle`.
 
     The contracts and their truth are prepared in the background from the first moment. Close
@@ -132,9 +133,6 @@ class Episode:
             self.truth_cache.stop_background()
             self.transcript.close()
             self._end_processes()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -14,10 +14,10 @@ import sys
 import time
 import zlib
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import BinaryIO, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from physim.errors import PhysimError, quoted
 from physim.evaluator.retries import Ticket
@@ -25,6 +25,7 @@ from physim.evaluator.starts import Readings
 from physim.files import cache_folder, read_text
 from physim.interface import lenient
 from physim.interface.tools import Message
+from physim.interface.validation import validated
 
 FORMAT = "physim-transcript"
 VERSION = 2
@@ -192,17 +193,8 @@ def read_transcript(path: Path) -> tuple[Header, list[Entry]]:
             f"{path}: is a transcript of version {quoted(first.get('version'))}, "
             f"and this physim reads versions up to {VERSION}"
         )
-    entries = [_checked(Entry, lenient.parse_json(line, place), place) for place, line in rest]
-    return _checked(Header, first, place), entries
-
-
-def _checked(model: type[BaseModel], line: Any, place: str) -> Any:
-    try:
-        return model.model_validate(line)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        key = ".".join(map(str, fault["loc"])) or "entry"
-        raise PhysimError(f"{place}: {key}: {fault['msg']}") from None
+    entries = [validated(Entry, lenient.parse_json(line, place), place) for place, line in rest]
+    return validated(Header, first, place), entries
 
 
 def _is_torn(line: str) -> bool:

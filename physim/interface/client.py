@@ -1,6 +1,7 @@
 """The Python client. It holds nothing of a world but the replies that it was sent."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -101,7 +102,7 @@ class TheoryErrors:
     printed: str
 
 
-class Client:
+class Client(AbstractContextManager["Client"]):
     """The tools as methods, over any function from message to reply.
 
     A refused call raises `Refusal`, having changed nothing and cost nothing.
@@ -211,9 +212,6 @@ class Client:
         """End the evaluator's process, if this client started one."""
         if isinstance(self.transport, EvaluatorProcess):
             self.transport.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -6,8 +6,9 @@ import math
 import os
 import struct
 import threading
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -33,7 +34,7 @@ class Replay:
     output: str
 
 
-class Policy:
+class Policy(AbstractContextManager["Policy"]):
     """A running `policy(t, y, mem)`. Close it, or use it in a `with` block."""
 
     def __init__(self, worker: WorkerConnection, dials: int) -> None:
@@ -67,14 +68,11 @@ class Policy:
     def close(self) -> None:
         self._worker.close()
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
 
-class Sandbox:
+class Sandbox(AbstractContextManager["Sandbox"]):
     """Runs agent code, from any number of threads. It starts no process until it is used.
 
     Where the system cannot confine code, it refuses to run any, unless `allow_unconfined` is
@@ -128,9 +126,6 @@ class Sandbox:
         with self._lock:
             while self._launchers:
                 self._launchers.popitem()[1].close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

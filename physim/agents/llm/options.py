@@ -2,9 +2,10 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from physim.errors import PhysimError, quoted, suggestion
+from physim.interface.validation import validated
 
 
 class ModelOptions(BaseModel, frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False):
@@ -23,8 +24,4 @@ class ModelOptions(BaseModel, frozen=True, coerce_numbers_to_str=True, allow_inf
         for key in given.keys() - known.keys():
             advice = suggestion(key, known) or f" The options are {', '.join(known)}."
             raise PhysimError(f"llm: has no option {quoted(key)}.{advice}")
-        try:
-            return cls(**given)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise PhysimError(f"{fault['loc'][0]}: {fault['msg']}") from None
+        return validated(cls, given)

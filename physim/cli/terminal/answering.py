@@ -10,6 +10,7 @@ from physim.cli.terminal import notation
 from physim.cli.terminal.exploring import dial_rows, read_code
 from physim.cli.terminal.notebook import Notebook
 from physim.cli.terminal.screen import Screen
+from physim.environments.worlds.story import measure_in_words
 from physim.errors import PhysimError, quoted
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Contracts, Measure
@@ -18,18 +19,6 @@ from physim.interface.tools import PREPARATION_STARTS, is_refusal
 
 _LEVELS = {1: [0.5], 2: [0.1, 0.9], 3: [0.1, 0.5, 0.9]}
 _ANY_LENGTH = 10**9
-
-
-def described(measure: Measure) -> str:
-    gauge = f"gauge {measure.channel}"
-    rises = f"{gauge} rises through {measure.threshold}"
-    subject = {
-        "mean": f"mean of {gauge}",
-        "sd": f"sd of {gauge}",
-        "count": f"times that {rises}",
-        "first_crossing": f"ticks until {rises}",
-    }[measure.stat]
-    return f"{subject}, in the last {measure.window} ticks"
 
 
 def by_program(contracts: list[Contract]) -> dict[str, list[Contract]]:
@@ -102,7 +91,8 @@ class Answering:
             ["", f"{len(dials):,} ticks", ">ends at"], dial_rows(screen, dials.astype(np.float64))
         )
         rows = [
-            (str(c.id), described(c), self._seen(c), self._answers.get(c.id, "")) for c in group
+            (str(c.id), measure_in_words(c), self._seen(c), self._answers.get(c.id, ""))
+            for c in group
         ]
         screen.table([">id", "question", "you have seen", "your answer"], rows)
         screen.hint(f"answer {group[0].id} LOW HIGH, or like EXPERIMENT for all of these, or guess")
@@ -203,8 +193,8 @@ class Answering:
         rows = [
             (
                 str(id),
-                f"Steer for {c.ticks} ticks. After {c.hold} more at rest, the {described(c)}, "
-                f"must be from {c.band[0]:g} to {c.band[1]:g}.",
+                f"Steer for {c.ticks} ticks. After {c.hold} more at rest, this must be from "
+                f"{c.band[0]:g} to {c.band[1]:g}: {measure_in_words(c)}.",
                 self._prepared.get(id, ""),
             )
             for id, c in self._preparations.items()

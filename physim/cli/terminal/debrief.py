@@ -6,9 +6,10 @@ import numpy as np
 from rich.text import Text
 
 from physim.cli.terminal import notation
-from physim.cli.terminal.answering import by_program, described
+from physim.cli.terminal.answering import by_program
 from physim.cli.terminal.screen import GOD, Screen
 from physim.engine.world import World
+from physim.environments.worlds.story import measure_in_words
 from physim.evaluator import Episode, Report
 from physim.film import paint
 from physim.laws import law_of
@@ -68,7 +69,7 @@ def _misses(report: Report, screen: Screen) -> None:
     rows = [
         (
             str(miss.contract.id),
-            described(miss.contract),
+            measure_in_words(miss.contract),
             f"{miss.forecast.quantile(0.1):.2f} to {miss.forecast.quantile(0.9):.2f}",
             "{:.2f} to {:.2f}".format(*np.quantile(miss.truth, [0.1, 0.9])),
         )

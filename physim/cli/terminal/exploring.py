@@ -1,5 +1,6 @@
 """The commands that run experiments and look back at them."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -129,10 +130,8 @@ class Exploring:
         return notation.count(word, "a gauge", 0, self._gauges - 1)
 
     def _play(self, program: Program, description: str) -> None:
-        readings = self._lab.run(program, series=True)
+        readings = replace(self._lab.run(program, series=True), clipped=program.clipped)
         self._record(description, program.expand().astype(np.float64), readings)
-        if program.clipped:
-            self._screen.hint("Dials stop at -1 and 1, so some settings were clipped.")
 
     def _record(self, description: str, dials: Floats | None, readings: Readings) -> None:
         if readings.series is not None:

@@ -12,12 +12,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from physim.environments.protocol import digest
 from physim.environments.story import Story
 from physim.errors import PhysimError, quoted
 from physim.files import read_text, replacing
+from physim.interface.validation import validated
 from physim.runs.records.record import Record
 
 MAX_BYTES = 200_000_000
@@ -103,9 +104,4 @@ def _read(path: Path, model: type[Model]) -> Model:
         raise PhysimError(
             f"{path}: has version {quoted(data.get('version'))}, and this physim reads {known}"
         )
-    try:
-        return model.model_validate(data)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        key = quoted(".".join(map(str, fault["loc"])))
-        raise PhysimError(f"{path}: {key}: {fault['msg']}") from None
+    return validated(model, data, path)
