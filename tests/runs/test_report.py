@@ -79,7 +79,7 @@ def test_a_theory_on_only_some_seeds_is_announced(tmp_path):
         (lambda text: text[:50], "is not valid JSON"),
         (lambda text: "[]", "is not a physim record"),
         (lambda text: json.dumps(json.loads(text) | {"version": 2}), "has version 2"),
-        (lambda text: text.replace("0.5", "NaN"), "'prediction'"),
+        (lambda text: text.replace("0.5", "NaN"), "prediction: "),
     ],
 )
 def test_a_damaged_record_is_named(tmp_path, damage, message):
