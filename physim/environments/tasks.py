@@ -77,7 +77,7 @@ class Rollout:
     def visible(self, messages: Sequence[Any]) -> list[Any]:
         shown = self.dialogue.visible([{"role": m.role, "content": m.content} for m in messages])
         return [
-            message if message.content is now["content"] else message.model_copy(update=now)
+            message if message.content is now["content"] else _with_content(message, now["content"])
             for message, now in zip(messages, shown, strict=True)
         ]
 
@@ -126,6 +126,12 @@ def _shares(mix: Any, worlds: int) -> list[int]:
             f"{MAX_MIX:,}, not {quoted(mix)}"
         )
     return shares
+
+
+def _with_content(message: Any, content: str) -> Any:
+    """For a call that failed, Inspect sends the `error` in place of the content."""
+    no_error = {"error": None} if hasattr(message, "error") else {}
+    return message.model_copy(update={"content": content, **no_error})
 
 
 def _plain(messages: Sequence[Any]) -> list[Json]:
