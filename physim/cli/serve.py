@@ -11,6 +11,7 @@ import typer
 from physim.errors import PhysimError
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8765
+DEFAULT_IDLE_SECONDS, DEFAULT_MAX_OPEN, MAX_EPISODES = 600, 32, 10_000
 
 
 def serve(
@@ -26,40 +27,63 @@ def serve(
         int, typer.Option(min=0, max=65535, help="With --http, the port; 0 picks a free one.")
     ] = DEFAULT_PORT,
     episodes: Annotated[
-        int, typer.Option(min=1, max=256, help="With --http, how many seeds, from --seed up.")
+        int,
+        typer.Option(min=1, max=MAX_EPISODES, help="With --http, how many seeds, from --seed up."),
     ] = 1,
     transcripts: Annotated[
         Path | None,
         typer.Option(help="The folder that episodes resume from. By default, one in the cache."),
     ] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TOOL", help="A tool to switch off, or 'code' for all that run code."),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="With --http, another name by which agents reach it."),
+    ] = None,
+    idle_seconds: Annotated[
+        int, typer.Option(min=1, help="With --http, close an episode that is unused for so long.")
+    ] = DEFAULT_IDLE_SECONDS,
+    max_open: Annotated[
+        int, typer.Option(min=1, help="With --http, how many episodes stay open between calls.")
+    ] = DEFAULT_MAX_OPEN,
 ) -> None:
     """Offer a world's tools to an agent over MCP. A restart resumes the same episode."""
     if not http and (host, port, episodes) != (DEFAULT_HOST, DEFAULT_PORT, 1):
         raise PhysimError("--host, --port and --episodes need --http")
+    if not http and (
+        allow_host or (idle_seconds, max_open) != (DEFAULT_IDLE_SECONDS, DEFAULT_MAX_OPEN)
+    ):
+        raise PhysimError("--allow-host, --idle-seconds and --max-open need --http")
 
-    from physim.adapters.mcp.http import http_server, listen, tokens_for, url_of
-    from physim.adapters.mcp.resumable import ResumableEpisode
+    from physim.adapters.mcp.http import checked_host_name, http_server, listen, tokens_for, url_of
+    from physim.adapters.mcp.resumable import ResumableEpisode, closing_idle
     from physim.adapters.mcp.server import serve_stdio
+    from physim.environments.worlds import WorldEnvironment
     from physim.evaluator.salt import salt_from_environment
     from physim.files import cache_folder
-    from physim.presets import load_preset
 
-    preset, salt = load_preset(world), salt_from_environment()
+    environment = WorldEnvironment(WorldEnvironment.Settings(world=world, tools_off=without or ()))
+    preset, tools_off, salt = environment.preset, environment.tools_off, salt_from_environment()
+    names = [checked_host_name(name) for name in allow_host or ()]
+    environment.check()
     folder = transcripts or cache_folder("served")
     with ExitStack() as stack:
         served = [
-            stack.enter_context(closing(ResumableEpisode(preset, seed + number, salt, folder)))
-            for number in range(episodes)
+            stack.enter_context(closing(ResumableEpisode(preset, each, salt, folder, tools_off)))
+            for each in range(seed, seed + episodes)
         ]
-        # The others open on their first call. A fault that they share shows here.
-        phase = served[0].open().phase
         if not http:
-            print(f"Transcript: {served[0].transcript} ({phase})", file=sys.stderr, flush=True)
-            serve_stdio(served[0])
+            # Desktop clients start a server twice, so its transcript is not locked before a call.
+            print(f"Transcript: {served[0].transcript}", file=sys.stderr, flush=True)
+            serve_stdio(served[0], tools_off)
             return
+        served[0].open()  # The others open on their first call. A fault that they share shows here.
         by_token = dict(zip(tokens_for(episodes), served, strict=True))
         listener = stack.enter_context(listen(host, port))
         for token, episode in by_token.items():
             entry = {"seed": episode.seed, "url": url_of(listener), "token": token}
             print(json.dumps(entry | {"transcript": str(episode.transcript)}), flush=True)
-        http_server(by_token, listener).run([listener])
+        stack.enter_context(closing_idle(served, idle_seconds, max_open))
+        http_server(by_token, listener, tools_off, names).run([listener])

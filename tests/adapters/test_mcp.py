@@ -7,23 +7,29 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
 
 import httpx2
+import psutil
 import pytest
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from typer.testing import CliRunner
 
 from physim.adapters.mcp.http import http_server, listen, tokens_for, url_of
-from physim.adapters.mcp.resumable import ResumableEpisode
+from physim.adapters.mcp.resumable import ResumableEpisode, close_idle
 from physim.adapters.mcp.server import build_server
 from physim.cli.main import app
 from physim.errors import PhysimError
-from physim.interface.tools import SYSTEM_PROMPT, TOOLS
+from physim.interface.tools import SYSTEM_PROMPT, TOOLS, tools_offered
 from physim.presets import load_preset
 from tests.adapters.commands import TIMEOUT, environment, everything_written, program
 from tests.adapters.conformance import SEEDS
 from tests.adapters.scripts import SALT, parsed, world_script
 
 EPISODES = 8
+HELLO = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "test", "version": "1"},
+}
 
 
 def wait_for(coroutine):
@@ -84,18 +90,45 @@ def test_stdio_plays_an_episode_across_a_restart(tmp_path, world, reference):
     assert not (tmp_path / "hosts.log").exists()
 
 
+@pytest.mark.slow
+def test_a_server_that_is_started_twice_takes_the_episode_at_its_first_call(tmp_path, world):
+    arguments = ["serve", world, "--transcripts", str(tmp_path), "--without", "code"]
+    variables = environment(tmp_path, WITHOUT_LANDLOCK="1")
+    server = StdioServerParameters(command=program("physim"), args=arguments, env=variables)
+
+    async def start_twice(log):
+        async with Client(stdio_client(server, errlog=log)) as first:
+            names = [tool.name for tool in (await first.list_tools()).tools]
+            async with Client(stdio_client(server, errlog=log)) as second:
+                used, refused = await ask(second, "reset"), await ask(first, "reset")
+            return names, used, refused, await ask(first, "status")
+
+    with (tmp_path / "errors.log").open("w") as log:
+        names, used, refused, status = wait_for(start_twice(log))
+    assert names == list(tools_offered("code"))
+    assert refused["error"]["code"] == "in_use"
+    assert used["budget_left"] == status["budget_left"] == load_preset(world).budget - 200
+
+
+def test_a_machine_that_cannot_confine_code_is_refused_with_the_choices(monkeypatch):
+    monkeypatch.setattr("physim.sandbox.sandbox.obstacle", lambda: "that needs Landlock")
+    error = str(CliRunner().invoke(app, ["serve", "D0"]).exception)
+    assert "needs Landlock" in error and "--without code" in error
+
+
 @pytest.fixture(scope="module")
 def served(tmp_path_factory, world):
     """Each episode's line of output, from a server that must then end cleanly."""
     folder = tmp_path_factory.mktemp("http")
     command = [program("physim"), "serve", world, "--seed", str(SEEDS[0]), "--http", "--port", "0"]
-    command += ["--episodes", str(EPISODES + 1), "--transcripts", str(folder)]
+    command += ["--episodes", str(EPISODES + 2), "--transcripts", str(folder)]
+    command += ["--allow-host", "Tunnel.example"]
     with (
         (folder / "errors.log").open("w") as log,
         subprocess.Popen(command, env=environment(folder), stdout=subprocess.PIPE, stderr=log) as p,
     ):
         try:
-            yield [json.loads(p.stdout.readline()) for _ in range(EPISODES + 1)]
+            yield [json.loads(p.stdout.readline()) for _ in range(EPISODES + 2)]
             p.send_signal(signal.SIGTERM)
             p.wait(TIMEOUT)
         finally:
@@ -143,12 +176,7 @@ def post(entry, method, params, **headers):
 def test_http_is_on_loopback_and_takes_only_the_episodes_own_token(served):
     entry, token = served[EPISODES], served[EPISODES]["token"]
     assert entry["url"].startswith("http://127.0.0.1:")
-    hello = {
-        "protocolVersion": "2025-06-18",
-        "capabilities": {},
-        "clientInfo": {"name": "test", "version": "1"},
-    }
-    greeted = post(entry, "initialize", hello, Authorization=f"Bearer {token}")
+    greeted = post(entry, "initialize", HELLO, Authorization=f"Bearer {token}")
     session = {"Mcp-Session-Id": greeted.headers["Mcp-Session-Id"]}
 
     def status(**headers):
@@ -161,13 +189,88 @@ def test_http_is_on_loopback_and_takes_only_the_episodes_own_token(served):
     assert status(Authorization=f"Bearer {served[0]['token']}") in (403, 404)
 
 
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [("tunnel.example", 200), ("tunnel.example:8443", 200), ("other.example", 421)],
+)
+def test_only_an_allowed_name_reaches_the_server(served, host, status):
+    """The name is only in the header. The request goes to loopback."""
+    bearer = f"Bearer {served[0]['token']}"
+    assert (
+        post(served[0], "initialize", HELLO, Authorization=bearer, Host=host).status_code == status
+    )
+
+
+def test_the_data_is_a_resource_and_a_download_under_the_episodes_token(served):
+    entry, program = served[EPISODES + 1], [{"t": 700, "u": [0.5] * 6}]
+
+    async def experiment():
+        async with over_http(entry) as client:
+            observe = {"channels": [3], "series": True}
+            reply = await ask(client, "run", program=program, observe=observe)
+            (listed,) = (await client.list_resources()).resources
+            return reply, (await client.read_resource(listed.uri)).contents[0].text
+
+    def download(token):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        url = entry["url"].replace("/mcp", "/data")
+        return httpx2.get(url, headers=headers, timeout=TIMEOUT, trust_env=False)
+
+    reply, text = wait_for(experiment())
+    data = json.loads(text)
+    assert download(entry["token"]).json() == data and "contracts" not in data
+    gauge = [row[3] for row in data["experiments"][0]["gauges"]]
+    assert gauge == pytest.approx(reply["series"]["3"], abs=1e-3)
+    assert download(served[EPISODES]["token"]).json()["experiments"] == []
+    assert download(None).status_code == download("x" * 20).status_code == 401
+
+
 @contextmanager
-def in_process(world, folder, seed=500, salt=SALT):
-    served = ResumableEpisode(load_preset(world), seed, salt, folder)
+def in_process(world, folder, seed=500, tools_off=()):
+    served = ResumableEpisode(load_preset(world), seed, SALT, folder, tools_off)
     try:
-        yield served, Client(build_server(lambda context: served))
+        yield served, Client(build_server(lambda context: served, tools_off))
     finally:
         served.close()
+
+
+def test_without_readings_there_is_no_data(world, tmp_path):
+    async def resources(client):
+        async with client:
+            with pytest.raises(MCPError, match="no resource"):
+                await client.read_resource("physim://data")
+            return (await client.list_resources()).resources
+
+    with in_process(world, tmp_path, tools_off=["readings"]) as (_, client):
+        assert wait_for(resources(client)) == []
+
+
+def test_finished_idle_and_surplus_episodes_hold_no_process_and_carry_on(world, tmp_path):
+    policy = {"op": "run_policy", "code": "def policy(t, y, mem): return [0] * 6", "t": 5}
+    others = set(psutil.Process().children(recursive=True))
+    episodes = [ResumableEpisode(load_preset(world), seed, SALT, tmp_path) for seed in SEEDS]
+
+    def sandboxes():
+        return len(set(psutil.Process().children(recursive=True)) - others)
+
+    async def play():
+        for episode in episodes:
+            await episode.call(policy)
+        counts = [sandboxes()]
+        for message in ({"op": "ready", "confirm": True}, {"op": "finish"}):
+            await episodes[2].call(message)
+        for idle_seconds, max_open in [(1000, 2), (1000, 1), (0, 1)]:
+            close_idle(episodes, idle_seconds, max_open)
+            counts.append([episode.idle_since is not None for episode in episodes])
+        counts.append(sandboxes())
+        return counts, [await episode.call({"op": "status"}) for episode in episodes]
+
+    (before, *still_open, after), statuses = wait_for(play())
+    close_idle(episodes, 0, 0)
+    assert (before >= 3, after) == (True, 0)
+    assert still_open == [[True, True, False], [False, True, False], [False] * 3]
+    assert [status["phase"] for status in statuses] == ["exploring", "exploring", "finished"]
+    assert {status["budget_left"] for status in statuses} == {load_preset(world).budget - 5}
 
 
 def test_tools_and_prompt_come_from_the_table(world, tmp_path):

@@ -4,18 +4,26 @@ import os
 import re
 import secrets
 import socket
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+from typing import Any
 
 import uvicorn
 from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
 
 from physim.adapters.mcp.resumable import ResumableEpisode
-from physim.adapters.mcp.server import build_server
+from physim.adapters.mcp.server import build_server, offers_data
 from physim.errors import PhysimError, quoted
 from physim.interface.limits import MAX_LINE_BYTES
 
 TOKEN_VARIABLE = "PHYSIM_TOKEN"
+DATA_PATH = "/data"
+_HOST_NAME = re.compile(r"([\w.-]{1,253}|\[[0-9A-Fa-f:]+\])(:\d{1,5})?")
 _TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,500}")
 _SHUTDOWN_SECONDS = 5
 
@@ -46,34 +54,73 @@ def listen(host: str, port: int) -> socket.socket:
 
 def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}/mcp"
+    return f"http://{_in_url(host)}:{port}/mcp"
 
 
-def http_server(served: Mapping[str, ResumableEpisode], listener: socket.socket) -> uvicorn.Server:
+def http_server(
+    episodes: Mapping[str, ResumableEpisode],
+    listener: socket.socket,
+    tools_off: Sequence[str] = (),
+    host_names: Sequence[str] = (),
+) -> uvicorn.Server:
     """Serves each episode to the bearer of its token.
 
     It keeps sessions, although the token alone picks the episode: without them, an older client's
     notice that it gave up on a call would not reach that call.
     """
-    server = build_server(lambda context: served[context.request.user.access_token.token])  # type: ignore[union-attr]
+
+    def episode_of(request: Any) -> ResumableEpisode:
+        return episodes[request.user.access_token.token]
+
+    async def download(request: Request) -> Response:
+        if not request.user.is_authenticated:
+            return PlainTextResponse("Send your bearer token.", 401, {"WWW-Authenticate": "Bearer"})
+        return Response(await episode_of(request).data(), media_type="application/json")
+
+    host = listener.getsockname()[0]
+    server = build_server(lambda context: episode_of(context.request), tools_off, DATA_PATH)
     app = server.streamable_http_app(
-        host=listener.getsockname()[0],
+        host=host,
         max_request_body_size=MAX_LINE_BYTES,
+        transport_security=_only_for(host, host_names) if host_names else None,
         auth=AuthSettings.model_validate(
             {"issuer_url": url_of(listener), "resource_server_url": None}
         ),
-        token_verifier=_Tokens(served),
+        token_verifier=_Tokens(episodes),
+        custom_starlette_routes=[Route(DATA_PATH, download)] if offers_data(tools_off) else None,
     )
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_SHUTDOWN_SECONDS)
     return uvicorn.Server(config)
 
 
+def checked_host_name(name: str) -> str:
+    if not _HOST_NAME.fullmatch(name):
+        raise PhysimError(f"--allow-host: must be a name such as lab.example, not {quoted(name)}")
+    return name.lower()
+
+
+def _only_for(address: str, names: Sequence[str]) -> TransportSecuritySettings:
+    """Requests under any other name are refused, which stops a web page from rebinding its own."""
+    own = ["127.0.0.1", "localhost", "[::1]", _in_url(address)]
+    hosts = [host for name in [*own, *names] for host in (name, f"{name}:*")]
+    origins = [f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts]
+    return TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
+
+
+def _in_url(address: str) -> str:
+    return f"[{address}]" if ":" in address else address
+
+
 class _Tokens:
-    def __init__(self, served: Mapping[str, ResumableEpisode]) -> None:
-        self._seats = served
+    """Looked up by digest, so that the time taken tells nothing of a token."""
+
+    def __init__(self, episodes: Mapping[str, ResumableEpisode]) -> None:
+        self._known = {
+            sha256(token.encode()).digest(): AccessToken(
+                token=token, client_id=f"seed {episode.seed}", scopes=[]
+            )
+            for token, episode in episodes.items()
+        }
 
     async def verify_token(self, token: str) -> AccessToken | None:
-        for known, episode in self._seats.items():
-            if secrets.compare_digest(known.encode(), token.encode()):
-                return AccessToken(token=known, client_id=f"seed {episode.seed}", scopes=[])
-        return None
+        return self._known.get(sha256(token.encode()).digest())
