@@ -62,7 +62,8 @@ class Episode(AbstractContextManager["Episode"]):
         if not 0 < budget_scale <= MAX_BUDGET_SCALE:
             raise PhysimError(f"budget_scale: must be above 0, and at most {MAX_BUDGET_SCALE}")
         self.budget = max(1, round(self.preset.budget * budget_scale))
-        self._name = preset.id if isinstance(preset, Preset | Level) else shlex.quote(str(preset))
+        name = preset.id if isinstance(preset, Preset | Level) else shlex.quote(str(preset))
+        self.reveal_command = f"physim reveal {name} --seed {seed}"
         self._retries = Retries()
         self._turn = threading.Lock()
         self._closed_because: str | None = None
@@ -163,8 +164,7 @@ class Episode(AbstractContextManager["Episode"]):
         name, arguments = tools.parse_call(message, self.phase, self.tools_off)
         entry: Entry = getattr(self._handlers, name)(**arguments)
         if name == "finish" and self.transcript.header.practice:
-            command = f"physim reveal {self._name} --seed {self.world.seed}"
-            entry.reply["reveal"] = f"This was a practice world. To see its laws: {command}"
+            entry.reply["reveal"] = f"A practice world. To see its laws: {self.reveal_command}"
         if entry.request is not None:
             request = {"op": name, **entry.request}
             self._record(entry.model_copy(update={"request": request, "ticket": ticket}))

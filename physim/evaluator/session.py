@@ -1,11 +1,16 @@
 """The live system that an agent experiments on, and the budget that it spends."""
 
+import contextlib
+import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from physim.engine.state import State
 from physim.engine.world import World
+from physim.errors import ExplodedError
 from physim.evaluator.starts import Readings, fresh_start
 from physim.evaluator.steering import PolicyRun, steer
+from physim.interface.lenient import Refusal
 from physim.interface.program import check_length
 from physim.interface.tools import RESET_COST
 from physim.sandbox import Sandbox
@@ -22,6 +27,20 @@ class Experiment:
     gauges: Readings
 
 
+@contextlib.contextmanager
+def _refusing_divergence() -> Iterator[None]:
+    try:
+        yield
+    except ExplodedError as error:
+        # Its words name the world and what it is made of, so they go to the evaluator's log alone.
+        logging.getLogger(__name__).warning("%s", error)
+        raise Refusal(
+            "These dials drove the system beyond all bounds, so the experiment was undone and cost "
+            "nothing. Push less hard, or for less long.",
+            "diverged",
+        ) from None
+
+
 class ExperimentSession:
     def __init__(self, world: World, budget: int) -> None:
         self.world = world
@@ -31,13 +50,15 @@ class ExperimentSession:
         self._begin()
 
     def run(self, dials: Readings) -> Readings:
-        run = self.world.run(self._state, dials)
+        with _refusing_divergence():
+            run = self.world.run(self._state, dials)
         self._charge(run.state, run.dials, run.gauges)
         return run.gauges
 
     def steer(self, sandbox: Sandbox, code: str, ticks: int) -> PolicyRun:
         purpose = f"explore/{self.budget_left}"
-        run = steer(self.world, self._state, self._reading, sandbox, code, ticks, purpose)
+        with _refusing_divergence():
+            run = steer(self.world, self._state, self._reading, sandbox, code, ticks, purpose)
         self._charge(run.state, run.dials, run.gauges)
         return run
 

@@ -112,7 +112,7 @@ def strict(schema: Json) -> Json:
         return schema
     properties = {
         name: strict(inner)
-        | ({} if name in schema["required"] else {"type": [inner["type"], "null"]})
+        | ({} if name in schema.get("required", ()) else {"type": [inner["type"], "null"]})
         for name, inner in schema["properties"].items()
     }
     return schema | {

@@ -22,7 +22,7 @@ from physim.sandbox.launcher import Launcher
 from physim.sandbox.limits import Limits
 
 OPT_OUT = "PHYSIM_ALLOW_UNCONFINED"
-_GO_WITHOUT = "go without the tools that run code (--without code)"
+_GO_WITHOUT = "go without the tools that run code (--without code, or tools_off=code)"
 _TICKS_PER_BLOCK = 256
 
 

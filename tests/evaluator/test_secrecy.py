@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 
 import physim
+from physim.evaluator.feedback import sample_contracts
+from physim.generator.levels import LEVELS
 from physim.interface.compact import for_model
+from physim.interface.program import hold
 from physim.interface.tools import SYSTEM_PROMPT, TOOLS
 from physim.presets import builtin_ids
 from tests.evaluator.support import PERSISTENCE, SALT, everything_received, hints_in, reduced
@@ -80,6 +83,56 @@ def test_no_reply_or_transcript_holds_a_hidden_value(begin, tmp_path, world):
     assert not re.search("strat|witness|held_out|scale", text)
 
 
+@pytest.mark.slow
+def test_nothing_before_finish_tells_a_generated_worlds_level_or_form(begin):
+    episode = begin("G1", salt="")
+    dials, gauges = episode.world.dials, episode.world.gauges
+    calls = [
+        {"op": "status"},
+        {"op": "run", "program": hold(10**7, [0] * dials)},
+        {"op": "run", "program": hold(20, [1] * dials), "series": True},
+        {"op": "test_theory", "code": PERSISTENCE},
+        {"op": "ready", "confirm": True},
+        {"op": "analyse", "code": "contracts[0], preparations"},
+        {"op": "submit_theory", "code": PERSISTENCE},
+        {"op": "answer", "answers": {"id": 0, "mean": 99}},
+        {"op": "status"},
+    ]
+    replies = list(map(episode.handle, calls))
+    text = json.dumps([replies, episode.export_data()])
+    kinds = {mechanism.kind for mechanism in episode.preset.mechanisms.values()}
+    hidden = {"G1", "generated", "mechanism", *kinds, *episode.preset.mechanisms}
+    assert not hints_in(text) and not hidden & set(re.findall(r"\w+", text))
+    for level in LEVELS.values():
+        assert sample_contracts(level.contracts, dials, gauges) == replies[0]["sample_contracts"]
+    assert replies[0]["limits"] == begin().handle({"op": "status"})["limits"]
+
+
+def test_an_experiment_that_overflows_is_undone_and_names_nothing(begin, tmp_path, caplog):
+    path = tmp_path / "unstable.toml"
+    path.write_text(UNSTABLE)
+    episode = begin(path)
+    push, code = hold(400, [1, 1]), "def policy(t, y, mem): return [1, 1]"
+    for message in ({"op": "run", "program": push}, {"op": "run_policy", "code": code, "t": 400}):
+        error = episode.handle(message)["error"]
+        assert error["code"] == "diverged"
+        assert not hints_in(error["message"]) and "unstable" not in error["message"]
+    assert "unstable" in caplog.text
+    assert episode.handle({"op": "run", "program": hold(5, [0, 0])})["experiment"] == 0
+
+
+UNSTABLE = """\
+format = 1
+id = "unstable"
+track = "equations"
+side = 8
+budget = 2000
+settle = 10
+equations = { dt = 0.2 }
+fields.u = { rate = "u * u * u - u + 3 * input", start = "0" }
+dials = { count = 2, radius = [6, 6], strength = [1, 1] }
+gauges = { count = 2 }
+"""
 TELL_POLICY = "def policy(t, y, mem):\n    print(t, y[:24])\n    return [{push}] * 6"
 TELL_THEORY = PERSISTENCE.replace("    return np", "    print(history[-1][:24])\n    return np")
 

@@ -61,8 +61,8 @@ class Answering:
         self._note_answers("given earlier")
         self._screen.say(
             f"Exploring is over. There are {len(self._questions)} questions on "
-            f"{len(self._programs)} programs, each played from a fresh start, and "
-            f"{len(self._preparations)} preparations. You can still look back: log, show, plot."
+            f"{len(self._programs)} programs, each played from a fresh start. "
+            f"Preparations: {len(self._preparations)}. You can still look back: log, show, plot."
         )
         self.question("")
 

@@ -22,9 +22,13 @@ def debrief(episode: Episode, screen: Screen) -> None:
     assert episode.report
     preset, world = episode.preset, episode.world
     screen.heading(f"What it was: {preset.id}, {preset.title}", GOD)
-    screen.say(f"{preset.summary}\n\nIts law: {law_of(preset).statement}")
+    screen.say(preset.summary)
+    if not episode.report.mechanisms:
+        screen.say(f"\nIts law: {law_of(preset).statement}")
+    screen.hint(f"For its equations: {episode.reveal_command}")
     _wiring(world, screen)
     _programs(episode.report, screen)
+    _mechanisms(episode, episode.report, screen)
     _misses(episode.report, screen)
     # Last, so that it is what stays on the screen.
     _score(episode.report, screen)
@@ -62,6 +66,20 @@ def _programs(report: Report, screen: Screen) -> None:
         rows.append((letter, f"{skill:.2f}", tests, notation.written(group[0].program)))
     screen.heading("How you did on each program")
     screen.table(["", ">skill", "tests", "program"], rows)
+
+
+def _mechanisms(episode: Episode, report: Report, screen: Screen) -> None:
+    rows = [
+        (
+            "found" if result.found else "missed",
+            f"{result.skill:.2f}",
+            episode.preset.mechanisms[result.name].description,
+        )
+        for result in report.mechanisms
+    ]
+    if rows:
+        screen.heading("Its mechanisms, and whether your answers showed them")
+        screen.table(["", ">skill", "mechanism"], rows)
 
 
 def _misses(report: Report, screen: Screen) -> None:
