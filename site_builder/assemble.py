@@ -14,7 +14,7 @@ from rich.markup import escape
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 import site_builder.pages
-from physim.presets import Preset, builtin_presets, draw_preset
+from physim.presets import Preset, builtin_presets, draw_preset, example_presets
 from site_builder.mkdocs_site import add_placeholders, navigation, read_settings, run_mkdocs
 from site_builder.plan import Page, Site, scenes_of, with_scenes
 from site_builder.render import render_page
@@ -63,7 +63,7 @@ def plan_pages(only: Sequence[str], settings: Mapping[str, Any]) -> list[Page]:
 
 
 def _presets(names: list[str]) -> tuple[Preset, ...]:
-    chosen = [draw_preset(name) for name in names] or builtin_presets()
+    chosen = [draw_preset(name) for name in names] or [*builtin_presets(), *example_presets()]
     return tuple({preset.id.lower(): preset for preset in chosen}.values())
 
 

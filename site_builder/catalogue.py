@@ -51,13 +51,15 @@ def featured(site: Site, role: str) -> Preset:
 
 
 def rule_of(preset: Preset) -> dict[str, Any]:
+    """An equation preset has no Python to show: its file is the rule."""
     family = preset.physics
+    functions = _with_helpers(family.rules) if preset.system is None else []
     return {
         "title": family.title,
         "description": family.description,
         "equations": list(family.equations),
         "substeps": family.substeps,
-        "source": "\n\n".join(map(inspect.getsource, _with_helpers(family.rules))),
+        "source": "\n\n".join(map(inspect.getsource, functions)),
     }
 
 

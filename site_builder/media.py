@@ -52,8 +52,8 @@ class Media:
         rest = iter(frames)
         first = next(rest)
         zoom = _zoom(*first.shape[:2])
-        options = f"-vf scale=iw*{zoom}:ih*{zoom}:flags=neighbor -preset veryfast -crf {crf}"
-        options += f" -g {2 * fps} -threads 1 -movflags +faststart"
+        options = f"-vf format=yuv444p,scale=iw*{zoom}:ih*{zoom}:flags=neighbor -preset veryfast"
+        options += f" -crf {crf} -g {2 * fps} -threads 1 -movflags +faststart"
         with imageio.get_writer(
             self.folder / name,
             fps=fps,

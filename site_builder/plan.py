@@ -37,6 +37,8 @@ class Page:
     hide: tuple[str, ...] = ()
     image: str = ""
     """The picture in a preview of a link to the page."""
+    boost: float = 1
+    """A factor on the page's rank in a search."""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,8 @@ def render_page(page: Page, context: Mapping[str, Any]) -> str:
 
     # The theme prints these unescaped.
     meta = {"title": html.escape(page.title), "description": html.escape(page.description)}
-    front = json.dumps({**meta, "hide": page.hide, "image": page.image}, ensure_ascii=False)
+    options = {"hide": page.hide, "image": page.image, "search": {"boost": page.boost}}
+    front = json.dumps(meta | options, ensure_ascii=False)
     body = environment().get_template(page.template).render(context, url=url, page=page)
     return f"---\n{front}\n---\n{body}"
 

@@ -11,7 +11,9 @@ HIDDEN = ("navigation", "toc")
 
 
 def pages(site: Site) -> list[Page]:
-    challenges = [_challenge(site, track) for track in tracks_of(site)]
+    challenges = [
+        _challenge(site, track) for track in tracks_of(site) if track["id"] != "equations"
+    ]
     description = "Play as the agent does: dials, gauges, a budget, and then real questions."
     context = {"challenges": [{**each, "scene": None} for each in challenges]}
     index = Page(

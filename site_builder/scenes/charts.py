@@ -37,11 +37,27 @@ def figure(traces: Sequence[Any], x_label: str, y_label: str, bands: Sequence[Ba
         "showlegend": True,
         "shapes": _band_shapes(bands),
     }
-    drawn = go.Figure(traces, layout)
+    drawn = go.Figure(_without_repeats(traces), layout)
     # Open shapes let points that coincide all show.
     for trace, symbol in zip(drawn.select_traces({"mode": "markers"}), cycle(SYMBOLS)):
         trace.update(marker_symbol=symbol, marker_line_width=2 if "open" in symbol else 0)
     return drawn
+
+
+def _without_repeats(traces: Sequence[Any]) -> list[Any]:
+    """Lines that coincide, as they often do in a control, become one that bears all their names."""
+    kept: list[Any] = []
+    for trace in traces:
+        if same := next((other for other in kept if _coincide(trace, other)), None):
+            same.name = f"{same.name} = {trace.name}"
+        else:
+            kept.append(trace)
+    return kept
+
+
+def _coincide(one: Any, other: Any) -> bool:
+    are_lines = one.type == other.type == "scatter" and one.mode == other.mode == "lines"
+    return are_lines and (one.x, one.y) == (other.x, other.y)
 
 
 def match_film(drawn: Any, world: World) -> Any:
@@ -65,6 +81,13 @@ def mode_figures(media: Media, world: World, run: Run, bands: list[Band]) -> lis
     for name, values in zip(world.mode_names, run.modes.T, strict=True):
         group, _, label = name.partition(": ")
         groups.setdefault(group, {})[label or group] = _with_gaps(values)
+    apparatus = run.apparatus[np.maximum(run.mode_ticks - 1, 0)].T
+    if moved := {
+        f"{device.kind} of gauge {device.gauge}": settings
+        for device, settings in zip(world.wiring.devices, apparatus, strict=True)
+        if np.ptp(settings)
+    }:
+        groups = {"setting of the apparatus": moved, **groups}
     return [
         {
             "title": group,

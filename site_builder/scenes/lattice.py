@@ -27,7 +27,10 @@ def describe_view(view: View) -> dict[str, Any]:
         stops = ",".join(bytes(rgb).hex() for rgb in paint(plain, fields)[0])
         bars.append({"label": label, "stops": "#" + stops.replace(",", ",#")})
     low, high = (f"{limit:.3g}".replace("-", "−") for limit in (view.low, view.high))
-    return {"title": view.title, "low": low, "high": high, "bars": bars, "mask": view.mask}
+    both = paint(plain, dict.fromkeys(names, ramp))[0, 9] if len(names) > 1 else None
+    overlap = "" if both is None else f"#{bytes(both).hex()}"
+    scale = {"low": low, "high": high, "bars": bars, "overlap": overlap}
+    return {"title": view.title, "mask": view.mask, **scale}
 
 
 def share_card(frame: Pixels, gauges: Singles) -> Pixels:

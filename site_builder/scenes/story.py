@@ -43,7 +43,7 @@ def record_story(media: Media, preset: Preset) -> dict[str, Any]:
         "film": _film(media, world, run, pictures, stride),
         "snapshots": _snapshots(media, world, run, pictures, ends),
         "modes": charts.mode_figures(media, world, run, bands),
-        "traces": traces.describe_traces(media, run, bands, _moved_gauges(world, run)),
+        "traces": traces.describe_traces(media, run, bands, _moved_gauges(world, run), stride),
         "wiring": describe_wiring(media, world),
         "fields": world.field_names,
         "parameters": [
@@ -81,12 +81,17 @@ def _snapshots(
     """Every view of the lattice, at the moments that tell most."""
     last_frames = (np.searchsorted(run.frame_ticks, ends, side="right") - 1).tolist()
     frames = _unlike_frames(pictures, last_frames)
+    if _moved_gauges(world, run):  # Then the story is about the apparatus, and not the lattice.
+        frames = sorted({0, *last_frames[: SNAPSHOTS - 1]})
     rows = []
     for row, view in enumerate(world.family.views):
         painted = (paint(view, world.named(run.frames[frame])) for frame in frames)
         files = [media.lattice(f"view{row}-{n}.png", rgb) for n, rgb in enumerate(painted)]
         rows.append({"view": lattice.describe_view(view), "pictures": files})
-    moments = [{"name": _moment(n, last_frames), "tick": run.frame_ticks[n]} for n in frames]
+    moments = [
+        {"name": _moment(n, last_frames), "tick": tick, "stages": _stages(world, run, tick)}
+        for n, tick in zip(frames, run.frame_ticks[frames], strict=True)
+    ]
     return {"rows": rows, "moments": moments}
 
 
@@ -107,6 +112,18 @@ def _moment(frame: int, last_frames: list[int]) -> str:
     if frame == 0:
         return "Start"
     return f"End of phase {phase}" if frame in last_frames else f"In phase {phase}"
+
+
+def _stages(world: World, run: Run, tick: int) -> list[dict[str, float]]:
+    """Where each gauge that rides a stage is at this tick."""
+    stages = []
+    for device, setting in zip(world.wiring.devices, run.apparatus[max(tick - 1, 0)], strict=True):
+        if device.kind == "stage":
+            gauge = world.wiring.gauges[device.gauge]
+            place = (gauge.centre + setting * np.array(device.travel) + 0.5) % world.side
+            row, column = place.round(2)
+            stages.append({"row": row, "column": column, "radius": round(gauge.radius, 2)})
+    return stages
 
 
 def _moved_gauges(world: World, run: Run) -> list[int]:

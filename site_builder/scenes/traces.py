@@ -21,16 +21,19 @@ SHADES = 15
 
 
 def describe_traces(
-    media: Media, run: Run, bands: list[Band], featured: list[int]
+    media: Media, run: Run, bands: list[Band], featured: list[int], stride: int
 ) -> dict[str, Any]:
     """Heat maps of every port, and lines of the `featured` gauges and the liveliest others."""
     dials, gauges = run.dials, run.gauges
     swings, limit = gauge_swings(gauges)
     liveliest = list(dict.fromkeys(featured + liveliest_gauges(gauges)))[:GAUGE_LINES]
-    readings = sampled(gauges, COLUMNS)[1]
+    # The values at the ticks of the film's frames, after its first.
+    settings, readings = (
+        each[stride - 1 :: stride].astype(float).round(2) for each in (dials, gauges)
+    )
     heat_map(binned(dials)).save(media.folder / "dials.png")
     heat_map(swings / limit).save(media.folder / "gauges.png")
-    samples = {"dial": sampled(dials, COLUMNS)[1].T, "gauge": readings.T}
+    samples = {"dial": settings.T, "gauge": readings.T}
     first = readings[:, liveliest[0]]
     return {
         "dial_map": media.address("dials.png"),

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import distance_transform_edt
 
 from physim.engine.geometry import Floats, centroid, offset
 from physim.engine.ports import Device, Dial, Gauge
@@ -21,14 +22,17 @@ def describe_wiring(media: Media, world: World) -> dict[str, Any]:
     dials = [_dial(media, world, n, dial) for n, dial in enumerate(wiring.dials)]
     gauges = [_gauge(world, n, gauge) for n, gauge in enumerate(wiring.gauges)]
     placed = [port for port in gauges + dials if "centre" in port]
-    spots = spread_out(np.array([port["centre"] for port in placed]), world.side)
-    for port, (row, column) in zip(placed, spots.round(2), strict=True):
-        port["marker"] = {"x": column, "y": row}
+    middles = [] if regions is None else [_middle(regions == n) for n in np.unique(regions)]
+    centres = np.array([port["centre"] for port in placed] + middles * (len(middles) > 1))
+    spots = [{"x": column, "y": row} for row, column in spread_out(centres, world.side).round(2)]
+    for port, spot in zip(placed, spots, strict=False):
+        port["marker"] = spot
     return {
         "dials": dials,
         "gauges": gauges,
         "devices": [device.kind for device in wiring.devices],
-        "regions": 1 if regions is None else len(np.unique(regions)),
+        "regions": max(1, len(middles)),
+        "region_labels": spots[len(placed) :],
         "borders": "" if regions is None else borders(regions),
     }
 
@@ -59,6 +63,13 @@ def spread_out(points: Floats, side: int) -> Floats:
         push = (apart / gaps * np.maximum(room - gaps, 0)).sum(axis=1)
         points = np.clip(points + 0.4 * push, room / 2, side - room / 2)
     return np.asarray(points)
+
+
+def _middle(cells: NDArray[np.bool_]) -> Floats:
+    """The middle of the largest part of a region that the map shows in one piece."""
+    depth = distance_transform_edt(np.pad(cells, 1))[1:-1, 1:-1]
+    deepest = np.argwhere(depth == depth.max())
+    return np.asarray(deepest[len(deepest) // 2] + 0.5)
 
 
 def _runs(cells: NDArray[np.bool_]) -> list[tuple[int, int, int]]:

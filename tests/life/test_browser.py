@@ -53,6 +53,14 @@ def number(page, name):
     return float(part(page, name).text_content().replace(",", ""))
 
 
+def enter(page, name, text):
+    """Key by key, as a person types."""
+    field = page.locator(f'[name="{name}"]')
+    field.select_text()
+    field.press_sequentially(text)
+    field.press("Enter")
+
+
 def python_turn(game, flips):
     answers = [game.flip_cell(x, y) for x, y in flips]
     game.step()
@@ -124,10 +132,10 @@ def test_playing_by_touch_on_a_phone(visit):
 
 
 def test_the_panel_rescores_at_once_and_exports_what_the_command_takes(page):
-    page.fill('[name="seed"]', "12")
-    page.fill('[name="grid_size"]', "20")
+    enter(page, "seed", "12")
+    enter(page, "grid_size", "20")
     part(page, "step").click()
-    page.fill('[name="reward_formula"]', "changes - area ** 0.5")
+    enter(page, "reward_formula", "changes - area ** 0.5")
     with page.expect_download() as download:
         part(page, "save").click()
     saved = download.value.path().read_text()
@@ -154,3 +162,52 @@ def test_a_bad_entry_is_named_as_text_and_loses_nothing(page):
     assert part(page, "json").text_content() == exported
     part(page, "defaults").click()
     assert (problem.text_content(), part(page, "generation").text_content()) == ("", "1 / 500")
+
+
+def test_the_advertised_keys_work_in_either_case_and_do_not_turn_the_page(page):
+    address = page.url
+    for run, undo in ("pu", "PU"):
+        part(page, "board").press(run)
+        assert part(page, "run").get_attribute("aria-pressed") == "true"
+        part(page, "board").press(run)
+        part(page, "restart").click()
+        part(page, "board").press("Enter")
+        part(page, "board").press(undo)
+        assert part(page, "generation").text_content() == "0 / 500"
+    assert page.url == address
+
+
+def test_the_valid_beginning_of_a_refused_value_is_not_applied(page):
+    game = CAGas()
+    game.step()
+    part(page, "step").click()
+    refused = {"grid_size": "2000", "num_generations": "2.5", "reward_formula": "changes / aera"}
+    for name, text in refused.items():
+        before = page.input_value(f'[name="{name}"]')
+        enter(page, name, text)
+        assert name in part(page, "problem").text_content()
+        assert_shows(page, game)
+        enter(page, name, before)
+
+
+def test_two_clicks_on_one_spot_are_one_cell_and_a_reload_keeps_the_game(page):
+    enter(page, "reward_formula", "changes + area")
+    cell = part(page, "board").bounding_box()["width"] / 16  # The view is cells 24 to 39.
+    for _ in range(2):
+        part(page, "board").click(position={"x": 0.5 * cell, "y": 0.5 * cell})
+        assert "Cell (24, 24)" in part(page, "status").text_content()
+    part(page, "step").click()
+    page.reload()
+    settle(page)
+    game = CAGas(Settings(reward_formula="changes + area"))
+    game.flip_cell(24, 24)
+    game.flip_cell(24, 24)
+    game.step()
+    assert_shows(page, game)
+
+
+def test_the_controls_and_the_whole_board_are_on_the_first_screen_of_a_laptop(visit):
+    page = visit("ca-gas/", viewport={"width": 1280, "height": 800})
+    for name in ("step", "run", "board"):
+        box = part(page, name).bounding_box()
+        assert box["y"] + box["height"] <= 800, name

@@ -3,6 +3,7 @@ from urllib.parse import urljoin
 import pytest
 
 from tests.live.harness import Widget, bare_engine
+from tests.site.fixtures import IDLE_WIDGET
 
 
 @pytest.fixture
@@ -17,8 +18,7 @@ def arrive(open_page, site_url):
 
     def arrive_(address, **options):
         page = open_page(site_url + "404.html", **options)
-        idle = {"content_type": "text/javascript", "body": "export function mount() {}"}
-        page.route("**/widgets/*plot.js", lambda route: route.fulfill(**idle))
+        page.route("**/widgets/*plot.js", lambda route: route.fulfill(**IDLE_WIDGET))
         page.goto(urljoin(site_url, address))
         return page
 

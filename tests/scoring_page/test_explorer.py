@@ -65,6 +65,8 @@ def test_example_forecasts_score_as_their_names_say(visit, questions):
         for name in question["forecasts"]:
             page.get_by_role("button", name=name, exact=True).click()
             skills[name] = reading(page, "skill")
+            odds = page.locator(".pad-board text", has_text="%").all_text_contents()
+            assert sum(int(each[:-1]) for each in odds) in (0, 100)
         assert skills["Honest"] == max(skills.values()) > 0.9
         skills.pop("Honest")
     assert skills["Confident error"] < 0

@@ -24,6 +24,7 @@ CHROMIUM_FLAGS = [
     "--disable-quic",
     "--disable-sync",
 ]
+IDLE_WIDGET = {"content_type": "text/javascript", "body": "export function mount() {}"}
 # The widgets on screen that have neither mounted nor failed to.
 UNSETTLED = """[...document.querySelectorAll("[data-widget]")].filter((element) => {
   const { top, bottom, width } = element.getBoundingClientRect();

@@ -1,9 +1,11 @@
 """A world page as a visitor uses it: the shared clock, pointing, the theme, no JavaScript."""
 
+import json
+
 import pytest
 
 from physim.presets import builtin_presets, load_preset, load_world
-from tests.site.fixtures import scroll_through, settle
+from tests.site.fixtures import IDLE_WIDGET, scroll_through, settle
 
 CURSORS = """() => [...document.querySelectorAll(".recording .cursor")].map((cursor) => {
   const [line, box] = [cursor, cursor.parentNode].map((each) => each.getBoundingClientRect());
@@ -84,6 +86,60 @@ def test_pointing_links_a_gauge_to_its_true_patch_and_back(visit):
     assert page.locator(".rows .lit").get_attribute("data-port") == f"gauge {last}"
 
 
+def test_the_reading_on_show_is_that_of_the_tick_on_show(visit, site_folder):
+    world = load_world("C4", seed=load_preset("C4").showcase_seed)
+    program = json.loads((site_folder / "media" / "world-c4" / "story.json").read_text())
+    gauges = world.run(world.start(0), program).gauges
+    page = visit("worlds/c4/")
+    page.locator(".pointer").select_option("gauge 6")
+    slider, reading = page.locator(".timeline input"), page.locator(".recording .reading")
+    stride = int(slider.get_attribute("step"))
+    # Where the reading moves fastest, a neighbouring tick is furthest off.
+    for frame in abs(gauges[1:, 6] - gauges[:-1, 6])[stride - 1 :: stride].argsort()[-3:] + 1:
+        slider.fill(str(frame * stride))
+        expected = f"{gauges[frame * stride - 1, 6]:z.2f}".replace("-", "−")
+        reading.get_by_text(expected, exact=True).wait_for()
+
+
+def test_a_trace_that_fails_to_load_is_blank_and_is_asked_for_again(visit):
+    page = visit("worlds/d0/")
+    pointer, line = page.locator(".pointer"), page.locator(".recording .trace path")
+    page.route("**/samples.json", lambda route: route.abort(), times=1)
+    pointer.select_option("dial 0")
+    page.locator(".recording .reading", has_text="could not load").wait_for()
+    assert line.get_attribute("d") == ""
+    page.problems.clear()
+    pointer.select_option("dial 1")
+    page.locator('.recording .trace path:not([d=""])').wait_for(state="attached")
+
+
+def test_a_clicked_port_stays_chosen_with_its_trace_beside_it_and_keys_reach_the_next(visit):
+    page = visit("worlds/d2/")
+    page.route("**/widgets/*plot.js", lambda route: route.fulfill(**IDLE_WIDGET))
+    page.locator(".wiring").scroll_into_view_if_needed()
+    settle(page)
+    first, second = page.locator(".map .gauge-marker").all()[:2]
+    first.click()
+    second.hover()
+    assert page.locator(".pointer").input_value() == first.get_attribute("data-port")
+    page.keyboard.press("ArrowRight")
+    assert page.locator(".pointer").input_value() == second.get_attribute("data-port")
+    page.wait_for_function(
+        "new Set([...document.querySelectorAll('.trace path')].map((p) => p.outerHTML)).size === 1"
+    )
+    assert page.locator(".map .region").all_text_contents() == ["R1", "R2", "R3"]
+
+
+def test_a_films_caption_and_its_failure_are_on_the_first_screen_of_a_laptop(visit):
+    page = visit("worlds/d0/", viewport={"width": 1280, "height": 800})
+    page.route("**/film.mp4", lambda route: route.abort())
+    page.locator(".recording .play").click()
+    for words in (page.get_by_text("The film could not load"), page.locator(".screen .caption")):
+        words.wait_for()
+        assert words.bounding_box()["y"] < 750
+    page.problems.clear()
+
+
 @pytest.mark.slow
 def test_touch_scrubs_and_points_on_a_phone(visit):
     page = visit("worlds/d0/", phone=True)
@@ -92,7 +148,7 @@ def test_touch_scrubs_and_points_on_a_phone(visit):
     page.wait_for_function(FILM_IS_AT, arg=0.3)
     page.locator(".phases button").first.tap()
     page.wait_for_function(FILM_IS_AT, arg=0)
-    page.locator(".footprints li").nth(2).tap()
+    page.locator(".footprints > div").nth(2).tap()
     assert page.locator(".recording .pointer").input_value() == "dial 2"
     page.locator(".recording .play").tap()
     page.locator(".recording .play", has_text="Pause").wait_for()

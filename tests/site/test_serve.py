@@ -1,3 +1,4 @@
+import threading
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -41,3 +42,12 @@ def test_a_port_in_use_is_named(tmp_path):
 def test_serving_a_folder_with_no_site_says_how_to_build_one(tmp_path):
     result = CliRunner().invoke(app, ["site", "serve", "--out", str(tmp_path)])
     assert "physim site build" in str(result.exception)
+
+
+def test_a_missing_address_gets_the_sites_own_page_whose_link_leads_home(site_folder):
+    with site_server(site_folder, 0) as server:
+        threading.Thread(target=server.handle_request).start()
+        connection = HTTPConnection("127.0.0.1", server.server_port)
+        connection.request("GET", "/no/such/page/")
+        reply = connection.getresponse()
+        assert reply.status == 404 and b'<a href="/">home page</a>' in reply.read()

@@ -22,7 +22,7 @@ export class Board {
 
   /** The square of the plane on show. Until the visitor moves it, it follows the box. */
   get view() {
-    if (this.chosenView) return this.chosenView;
+    if (this.chosenView ?? this.heldView) return this.chosenView ?? this.heldView;
     const middle = Math.floor(this.state.settings.grid_size / 2);
     const { left = middle, top = middle, right = middle, bottom = middle } = this.state.box ?? {};
     const side = 4 * Math.ceil((Math.max(right - left, bottom - top, 7) + 7) / 4);
@@ -38,11 +38,12 @@ export class Board {
   }
 
   follow() {
-    this.cursor = null;
+    this.cursor = this.heldView = null;
     this.#lookAt(null);
   }
 
   draw(state = this.state, foresees = this.foresees) {
+    if (state.generation !== this.state?.generation) this.heldView = null;
     Object.assign(this, { state, foresees });
     const { context, width } = freshContext(this.canvas);
     const { left, top, side } = this.view;
@@ -117,6 +118,8 @@ export class Board {
     if (!grip || !event.isPrimary) return;
     this.grip = null;
     if (grip.isDrag) return;
+    // A flip may grow the box. The view holds still, so that a second tap finds the same cell.
+    this.heldView = grip.view;
     const { left, top, side } = grip.view;
     const pixel = side / this.canvas.clientWidth;
     this.onFlip(Math.floor(left + grip.x * pixel), Math.floor(top + grip.y * pixel));

@@ -3,19 +3,28 @@
 import { copyText, saveFile } from "../dom.js";
 import { rewardFunction } from "./formula.js";
 
-/** Calls `onChange(settings, rewardOf)` now, and after every edit that leaves them valid. */
-export function connectSettings(form, onChange) {
+/**
+ * Calls `onChange(settings, rewardOf)` now, and whenever the visitor has finished an edit that
+ * leaves them valid. While a value is being typed, its valid beginnings are not applied.
+ */
+export function connectSettings(form, initial, onChange) {
   const part = (name) => form.querySelector(`[data-part="${name}"]`);
-  const update = () => {
+  const check = () => {
     const { settings, problems } = read(form);
     part("problem").textContent = problems.join(" ");
     part("copy").disabled = part("save").disabled = problems.length > 0;
     part("copied").textContent = "";
-    if (problems.length) return;
+    return problems.length ? null : settings;
+  };
+  const update = () => {
+    const settings = check();
+    if (!settings) return;
     part("json").textContent = JSON.stringify(settings);
     onChange(settings, rewardFunction(settings.reward_formula));
   };
-  form.addEventListener("input", update);
+  for (const [name, value] of Object.entries(initial ?? {})) form.elements[name].value = value;
+  form.addEventListener("input", check);
+  form.addEventListener("change", update);
   form.addEventListener("submit", (event) => event.preventDefault());
   part("defaults").addEventListener("click", () => {
     form.reset();

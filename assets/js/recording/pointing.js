@@ -2,6 +2,8 @@
 
 const listeners = [];
 let pointed;
+/** The port that the visitor chose, to which pointing returns. */
+let pinned;
 
 export function point(port) {
   if (port === pointed) return;
@@ -19,13 +21,23 @@ export function point(port) {
   for (const listener of listeners) listener(option);
 }
 
-export function onPoint(listener) {
-  listeners.push(listener);
+/** With no `port`, lets go of the one that was pinned. */
+export function pin(port) {
+  pinned = port;
+  for (const marker of document.querySelectorAll("[data-port][aria-pressed]")) {
+    marker.setAttribute("aria-pressed", marker.dataset.port === port);
+  }
+  if (port) point(port);
 }
 
-export function watchPointer(root) {
-  root.addEventListener("pointerover", ({ target }) => {
-    const port = target.closest("[data-port]")?.dataset.port;
-    if (port) point(port);
-  });
+export const pinnedPort = () => pinned;
+
+export const portOf = ({ target }) => target.closest("[data-port]")?.dataset.port;
+
+/** Calls `listener(option)` for the port that is pointed at now, and for each later one. */
+export function onPoint(listener) {
+  const pointer = document.querySelector(".pointer");
+  point(pointer.value);
+  listeners.push(listener);
+  return listener(pointer.selectedOptions[0]);
 }

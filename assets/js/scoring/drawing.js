@@ -21,11 +21,13 @@ export function formatted(value, [low, high]) {
 /** Redraws `svg`. `scale` has the `range` on show, the `width` in pixels and `x(value)`. */
 export function draw(svg, scale, bumps, outcomes) {
   const height = outcomes.length ? DOTS_TOP + DOT * DOT_ROWS : DOTS_TOP - 4;
+  const second = Math.round(100 * (bumps[1]?.share ?? 0));
+  const percents = [100 - second, second];
   svg.setAttribute("width", scale.width);
   svg.setAttribute("height", height);
   svg.replaceChildren(
     ...axis(scale),
-    ...bumps.flatMap((bump) => bell(scale, bump, bumps.length > 1)),
+    ...bumps.flatMap((bump, at) => bell(scale, bump, bumps.length > 1 ? `${percents[at]}%` : "")),
     ...dots(scale, outcomes),
   );
 }
@@ -51,17 +53,16 @@ function axis({ range: [low, high], width, x }) {
   return parts;
 }
 
-function bell({ range: [low, high], x }, bump, showsShare) {
+function bell({ range: [low, high], x }, bump, label) {
   const points = [];
   for (let step = -60; step <= 60; step++) {
     const value = Math.min(high, Math.max(low, bump.centre + (step / 20) * bump.spread));
     points.push([x(value), AXIS_Y - (AXIS_Y - peakY(bump)) * profile(bump, value)]);
   }
   const outline = [[points[0][0], AXIS_Y], ...points, [points.at(-1)[0], AXIS_Y]];
-  const share = `${Math.round(100 * bump.share)}%`;
   return [
     shape("polygon", { class: "pad-bump", points: outline.join(" ") }),
-    shape("text", { x: x(bump.centre), y: peakY(bump) - 16 }, showsShare ? share : ""),
+    shape("text", { x: x(bump.centre), y: peakY(bump) - 16 }, label),
   ];
 }
 

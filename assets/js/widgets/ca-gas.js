@@ -7,9 +7,10 @@ import { Episode } from "../life/episode.js";
 import { figures, flipsLeft, isDone, keyOf, observation } from "../life/rules.js";
 import { connectSettings } from "../life/settings.js";
 import { loadJson } from "../load.js";
+import { SavedProgress } from "../progress.js";
 import { onThemeChange } from "../theme.js";
 
-const KEYS = { Enter: "step", p: "run", u: "undo", "+": "closer", "=": "closer", "-": "farther" };
+const KEYS = { enter: "step", p: "run", u: "undo", "+": "closer", "=": "closer", "-": "farther" };
 const FRAME_MS = 40;
 const RESTARTING = ["grid_size", "num_generations", "max_flips_per_turn", "start", "seed"];
 
@@ -25,7 +26,12 @@ class Game {
       onFlip: (x, y) => this.flip(x, y),
       onCursor: (x, y) => this.say(`Cell (${x}, ${y}) is ${this.condition(x, y)}.`),
     });
-    connectSettings(part("settings"), (settings, rewardOf) => this.configure(settings, rewardOf));
+    const saved = new SavedProgress("ca-gas 1");
+    const { settings, moves = [] } = saved.recall() ?? {};
+    connectSettings(part("settings"), settings, (...given) => this.configure(...given));
+    this.episode.repeat(moves);
+    this.report();
+    saved.keepOnLeaving(() => ({ settings: this.settings, moves: this.episode.moves }));
     this.connectControls();
     onThemeChange(() => this.draw());
     new ResizeObserver(() => this.draw()).observe(part("board"));
@@ -50,7 +56,11 @@ class Game {
     this.part("speed").addEventListener("change", () => this.setRunning(Boolean(this.timer)));
     this.part("text").addEventListener("toggle", () => this.draw());
     this.part("board").addEventListener("keydown", (event) => {
-      if (!event.altKey && !event.ctrlKey && !event.metaKey) actions[KEYS[event.key]]?.();
+      const act = actions[KEYS[event.key.toLowerCase()]];
+      if (!act || event.altKey || event.ctrlKey || event.metaKey) return;
+      // The theme would take p for "previous page".
+      event.stopPropagation();
+      act();
     });
   }
 

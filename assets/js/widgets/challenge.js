@@ -3,11 +3,11 @@
 import { partsOf, write } from "../dom.js";
 import { decimals, thousands } from "../format.js";
 import { Notebook } from "../live/challenge/notebook.js";
-import { SavedProgress } from "../live/challenge/progress.js";
 import { Question } from "../live/challenge/question.js";
 import { LiveWorld } from "../live/live-world.js";
 import { moves } from "../live/program.js";
 import { loadJson } from "../load.js";
+import { SavedProgress } from "../progress.js";
 import { prefersStillness } from "../theme.js";
 
 const REDO_TICKS = 500;
@@ -27,7 +27,7 @@ class Challenge {
     this.root = root;
     this.task = task;
     this.parts = partsOf(root);
-    this.progress = new SavedProgress(world);
+    this.progress = new SavedProgress(`challenge 1 ${world.id} ${world.laws}`);
     this.saved = this.progress.recall();
     this.live = new LiveWorld(this.parts.lab, world, {
       capacity: Math.max(task.budget, 2 * world.span),
@@ -84,16 +84,13 @@ class Challenge {
       parts.next.addEventListener("click", () => (isLast ? this.#finish() : this.#ask(at + 1)));
       parts.watch.addEventListener("click", () => this.#watch(at));
     }
-    const keep = () => {
-      const bumps = this.questions.map(({ pad }) => pad.bumps);
-      this.progress.keep({ phase: this.#phase, experiments: this.#programs, bumps });
-    };
-    const keeping = new AbortController();
-    addEventListener("pagehide", keep, { signal: keeping.signal });
-    document.addEventListener("visibilitychange", keep, { signal: keeping.signal });
+    this.progress.keepOnLeaving(() => ({
+      phase: this.#phase,
+      experiments: this.#programs,
+      bumps: this.questions.map(({ pad }) => pad.bumps),
+    }));
     again.addEventListener("click", () => {
-      keeping.abort();
-      this.progress.keep(null);
+      this.progress.forget();
       location.reload();
     });
   }

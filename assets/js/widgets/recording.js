@@ -2,7 +2,7 @@
 
 import { thousands } from "../format.js";
 import { Film } from "../recording/film.js";
-import { onPoint, point, watchPointer } from "../recording/pointing.js";
+import { onPoint, pin, pinnedPort, point, portOf } from "../recording/pointing.js";
 import { stageMover } from "../recording/stages.js";
 import { Trace } from "../recording/trace.js";
 
@@ -36,7 +36,7 @@ class Recording {
     this.find(".play").textContent = this.film.isPlaying ? "Pause" : "Play";
     this.find(".tick").textContent = `tick ${thousands(tick)}`;
     this.find(".caption").textContent = caption;
-    this.trace.moveTo(progress);
+    this.trace.moveTo(tick);
     this.moveStages(tick / this.film.stride);
   }
 
@@ -44,6 +44,7 @@ class Recording {
     const { stride } = this.film;
     const tick = Math.min(Math.max(Math.ceil(wanted / stride) * stride, 0), this.slider.max);
     this.#hasMoved = true;
+    this.find(".film-problem").textContent = "";
     this.film.seek(tick).catch((error) => this.complain(error));
     this.film.pause();
     this.show(tick);
@@ -51,13 +52,14 @@ class Recording {
 
   toggle() {
     if (this.film.isPlaying) return this.film.pause();
+    this.find(".film-problem").textContent = "";
     // The poster is a frame from mid-story, but a first play should tell it from the start.
     if (!this.#hasMoved || this.slider.value === this.slider.max) this.seek(0);
     this.film.play().catch((error) => this.complain(error));
   }
 
   complain(error) {
-    this.find(".caption").textContent = `The film could not load: ${error.message}.`;
+    this.find(".film-problem").textContent = `The film could not load: ${error.message}.`;
   }
 }
 
@@ -86,10 +88,11 @@ export function mount(root) {
     if (!entries.at(-1).isIntersecting) recording.film.pause();
   }).observe(root);
 
-  watchPointer(root);
-  pointer.addEventListener("change", () => point(pointer.value));
-  onPoint((option) => recording.trace.show(option));
-  point(pointer.value);
+  root.addEventListener("pointerover", (event) => {
+    const port = portOf(event) ?? pinnedPort();
+    if (port) point(port);
+  });
+  pointer.addEventListener("change", () => pin(pointer.value));
   recording.show(Number(root.dataset.tick));
-  return recording.trace.show(pointer.selectedOptions[0]);
+  return onPoint((option) => recording.trace.show(option));
 }
