@@ -53,7 +53,11 @@ def rainfall(world: World) -> Finding:
         series("paced by a dial", pulses, counts, "points"),
         series("pacemaker alone", [pulses[0], pulses[-1]], [usual, usual], "dashed"),
     ]
-    shown = {f"a pulse every {PERIODS[best]}": paced[best], "at rest": resting, "no waves": dry}
+    shown = {
+        f"a pulse every {PERIODS[best]}": paced[best],
+        "at rest": resting,
+        "pacemaker held down": dry,
+    }
     in_time = [
         series(name, run.mode_ticks, census(world, run)[:, 0]) for name, run in shown.items()
     ]

@@ -64,7 +64,7 @@ def starvation(world: World) -> Finding:
         f"The spot recovers from a famine of depth {DOSES[lethal - 1]:.1f}. "
         f"From {DOSES[lethal]:.1f} on, nothing is left 1,200 ticks later."
         if lethal
-        else "No famine leaves the place empty for good: spots divide, and fill it again.",
+        else "No famine leaves the place empty for good.",
         [
             Chart("Two famines", "tick", "tissue around the site", curves, band),
             Chart("What is left", "depth of the famine", "tissue around the site", outcome),

@@ -65,7 +65,10 @@ def _wave_speed(world: World, dial: int, arrivals: list[Floats]) -> tuple[float,
     reached = [at for at, ticks in enumerate(arrivals) if len(ticks)]
     away = distance(source, centres, world.side)
     if len(reached) <= len(arrivals) / 2:
-        counts = [series("gauges", away, list(map(len, arrivals)), "points")]
+        counts = [
+            series("gauges", away, list(map(len, arrivals)), "points"),
+            series("pulses sent", [0, away.max()], [COUNT_TICKS // FAST] * 2, "dashed"),
+        ]
         label = f"beats seen in {COUNT_TICKS} ticks"
         return np.nan, np.nan, Chart("Where beats arrive", "cells from the dial", label, counts)
     reached.sort(key=lambda at: away[at])

@@ -37,27 +37,32 @@ def figure(traces: Sequence[Any], x_label: str, y_label: str, bands: Sequence[Ba
         "showlegend": True,
         "shapes": _band_shapes(bands),
     }
-    drawn = go.Figure(_without_repeats(traces), layout)
+    drawn = go.Figure(_merged(traces), layout)
     # Open shapes let points that coincide all show.
     for trace, symbol in zip(drawn.select_traces({"mode": "markers"}), cycle(SYMBOLS)):
         trace.update(marker_symbol=symbol, marker_line_width=2 if "open" in symbol else 0)
     return drawn
 
 
-def _without_repeats(traces: Sequence[Any]) -> list[Any]:
-    """Lines that coincide, as they often do in a control, become one that bears all their names."""
+def _merged(traces: Sequence[Any]) -> list[Any]:
+    """Lines that the eye could not part, as often in a control, become one with all their names."""
+    lines = [trace for trace in traces if trace.type == "scatter" and trace.mode == "lines"]
+    heights = {id(trace): np.array(trace.y, float) for trace in lines}
+    span = np.ptp(np.nan_to_num(np.concatenate([[0], *heights.values()])))
+
+    def coincide(one: Any, other: Any) -> bool:
+        if not {id(one), id(other)} <= heights.keys() or (one.x, one.line) != (other.x, other.line):
+            return False
+        gap = np.abs(heights[id(one)] - heights[id(other)])
+        return bool(gap.mean() <= 0.01 * span and gap.max() <= 0.06 * span)
+
     kept: list[Any] = []
     for trace in traces:
-        if same := next((other for other in kept if _coincide(trace, other)), None):
-            same.name = f"{same.name} = {trace.name}"
+        if same := next((other for other in kept if coincide(trace, other)), None):
+            same.name = f"{same.name} ≈ {trace.name}"
         else:
             kept.append(trace)
     return kept
-
-
-def _coincide(one: Any, other: Any) -> bool:
-    are_lines = one.type == other.type == "scatter" and one.mode == other.mode == "lines"
-    return are_lines and (one.x, one.y) == (other.x, other.y)
 
 
 def match_film(drawn: Any, world: World) -> Any:
