@@ -57,7 +57,7 @@ def test_a_copy_saved_on_windows_is_the_same_world(tmp_path, encoding):
         ("format", "format = 2", "format: this physim reads format 1"),
         ("id", 'id = "../x"', "id: "),
         ("family", 'family = "wave"', "family: .* Did you mean waves?"),
-        ("family", 'family = "census"', "family: .* defines no FAMILY"),
+        ("family", 'family = "counting"', "family: .* defines no FAMILY"),
         ("family", 'family = "absent.py"', "family: .*cannot be read"),
         ("law", 'law = "waves.pace"', "law: .* Did you mean pacing?"),
         ("diffusion", "diffusion = nan", "parameters.diffusion: must be finite"),

@@ -1,5 +1,6 @@
 """How the kernel lays fields out in memory: flat, aligned, and framed by ghost cells."""
 
+import ctypes
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -117,5 +118,12 @@ class Grid:
 def aligned_zeros(size: int) -> Singles:
     """Starts on a cache line, so that no aligned block straddles two."""
     spare = np.zeros(size + LINE, np.float32)
-    skip = -spare.ctypes.data % 64 // 4
+    skip = -address(spare) % 64 // 4
     return spare[skip : skip + size]
+
+
+def address(array: NDArray[Any]) -> int:
+    try:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]
+    except (TypeError, ValueError):  # It is read-only or empty. This way takes far longer.
+        return array.ctypes.data

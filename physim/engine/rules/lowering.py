@@ -21,7 +21,7 @@ def lower(sweep: Sweep) -> Sweep:
         if isinstance(operation, Composite):
             values.append(operation.expansion(*operands))
         elif step.op in ("add", "subtract") and not fusable.isdisjoint(step.operands):
-            values.append(_fuse(step.op, *operands, is_on_right=step.operands[1] in fusable))
+            values.append(_fuse(step.op, operands, is_on_right=step.operands[1] in fusable))
         else:
             values.append(Value(step.op, operands, step.detail))
     return record([values[result] for result in sweep.results])
@@ -37,7 +37,9 @@ def uniform_steps(sweep: Sweep) -> set[int]:
     return uniform
 
 
-def _fuse(op: str, left: Value, right: Value, is_on_right: bool) -> Value:
+def _fuse(op: str, terms: tuple[Value, ...], is_on_right: bool) -> Value:
+    left, right = terms
+
     def signed(value: Value) -> Value:
         return value if op == "add" else Value("negate", (value,))
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physim.engine.backends import machine as tables
-from physim.engine.backends.grid import LANES, LINE
+from physim.engine.backends.grid import LANES, LINE, address
 from physim.engine.backends.kernel import draws, patches
 from physim.engine.backends.kernel.ir import Array, Function, Register, Variable, module
 
@@ -43,25 +43,37 @@ PRIVATE: Mapping[str, Any] = {
 """The arrays that one run writes."""
 
 
-def directory(layout: Mapping[str, Any], arrays: Mapping[str, Any]) -> NDArray[np.int64]:
-    """The address and size of each array, as the loop takes them. Keep the arrays alive."""
+def private_record(**sizes: int) -> np.dtype[Any]:
+    """All of a run's arrays as one record, each starting on a cache line."""
+    formats = [np.dtype((kind, (sizes[name],))) for name, kind in PRIVATE.items()]
+    *offsets, end = itertools.accumulate(
+        (-(-kind.itemsize // 64) * 64 for kind in formats), initial=0
+    )
+    return np.dtype({"names": [*PRIVATE], "formats": formats, "offsets": offsets, "itemsize": end})
+
+
+def directory(shared: Mapping[str, Any], record: Any) -> NDArray[np.int64]:
+    """The place and size of each array, as the loop takes them. Keep the shared arrays alive."""
     entries = []
-    for name, kind in layout.items():
-        for array in arrays[name] if isinstance(kind, tuple) else [arrays[name]]:
-            entries += [array.ctypes.data, array.size]
+    for name, kind in SHARED.items():
+        for array in shared[name] if isinstance(kind, tuple) else [shared[name]]:
+            entries += [address(array), array.size]
+    for name in PRIVATE:
+        kind, offset = record.fields[name]
+        entries += [offset, *kind.shape]
     return np.array(entries, np.int64)
 
 
 def loop_source() -> str:
-    """`run_ticks(shared, private, tick, ticks, dials, gauges, settings, snapshots, stride)`.
+    """`run_ticks(directory, private, tick, ticks, dials, gauges, settings, snapshots, stride)`.
 
     It runs a tick per row of `dials`, and copies the fields out after every `stride` ticks. The
     three outputs may be null, and then cost nothing.
     """
     code = Function("run_ticks", "ptr", "ptr", "i64", "i64", "ptr", "ptr", "ptr", "ptr", "i64")
-    shared, private, first_tick, ticks, *pointers, stride = code.parameters
+    places, private, first_tick, ticks, *pointers, stride = code.parameters
     dials, gauges, settings, snapshots = (Array(pointer, FLOAT) for pointer in pointers)
-    run = SimpleNamespace(**_arrays(SHARED, shared), **_arrays(PRIVATE, private))
+    run = _arrays(Array(places, WHOLE), private)
     noise_key = run.noise_key[0].cast("trunc", "i32"), run.noise_key[1].cast("trunc", "i32")
     for step in code.range(0, ticks):
         tick, row = first_tick + step, dials + step * run.applied_dials.size
@@ -82,17 +94,18 @@ def loop_source() -> str:
     return module([code])
 
 
-def _arrays(layout: Mapping[str, Any], directory: Register) -> dict[str, Any]:
-    entries, places = Array(directory, WHOLE), itertools.count(step=2)
+def _arrays(directory: Array, private: Register) -> SimpleNamespace:
+    entries = (directory[at] for at in itertools.count())
 
-    def array(kind: Any) -> Any:
-        at = next(places)
-        return Array(entries[at].cast("inttoptr", "ptr"), np.dtype(kind), entries[at + 1])
+    def array(kind: Any, base: Register | int = 0) -> Any:
+        if isinstance(kind, tuple):
+            return patches.Bundles(*map(array, kind))
+        return Array((next(entries) + base).cast("inttoptr", "ptr"), np.dtype(kind), next(entries))
 
-    return {
-        name: patches.Bundles(*map(array, kind)) if isinstance(kind, tuple) else array(kind)
-        for name, kind in layout.items()
-    }
+    return SimpleNamespace(
+        **{name: array(kind) for name, kind in SHARED.items()},
+        **{name: array(kind, private.cast("ptrtoint", "i64")) for name, kind in PRIVATE.items()},
+    )
 
 
 def _move_devices(code: Function, run: Any, dials: Array) -> None:

@@ -1,15 +1,14 @@
 """Drives the compiled loop, and holds one run's memory."""
 
 import ctypes
-from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid, aligned_zeros
+from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid, address, aligned_zeros
 from physim.engine.backends.kernel import loop, patches
 from physim.engine.backends.kernel.compiler import Library, register_lanes
 from physim.engine.backends.kernel.sweeps import choose_shape, sweeps_source
@@ -30,9 +29,13 @@ class Stepper:
         self._world, self._origin, self._tick = world, state, state.tick
         if (loaded := _loaded_worlds.get(world)) is None:
             loaded = _loaded_worlds[world] = _Loaded(world)
-        self._loaded, self._grid, self._memory = loaded, loaded.grid, loaded.memory(state)
-        self._directory = loop.directory(loop.PRIVATE, self._memory)
-        self._addresses = loaded.directory.ctypes.data, self._directory.ctypes.data
+        self._loaded, self._grid = loaded, loaded.grid
+        self._memory = memory = aligned_zeros(loaded.blank.nbytes // 4).view(loaded.blank.dtype)
+        memory.view(np.uint8)[:] = loaded.blank.view(np.uint8)
+        loaded.grid.fill(memory["fields"][0], 0, state.fields)
+        memory["settings"], memory["clock_phases"] = state.apparatus, state.clock_phases
+        memory["noise_key"] = state.noise_key
+        self._run_ticks = partial(_compiled_loop(), address(loaded.directory), address(memory))
 
     def advance(self, dials: ArrayLike) -> Singles:
         """Runs one tick per row of dials, and returns a row of gauges for each."""
@@ -60,17 +63,20 @@ class Stepper:
                 f"{self._world.id}: the fields were no longer finite by tick {self._tick}; "
                 "its parameters or dials.strength make the rule unstable"
             )
-        settings = self._memory["settings"].copy()
-        return replace(self._origin, fields=fields, apparatus=settings, tick=self._tick)
+        settings = self._memory["settings"][0].copy()
+        origin = self._origin
+        return State(
+            fields, settings, origin.clock_phases, self._tick, origin.noise_key, origin.laws
+        )
 
     def _run(self, dials: Singles, *outputs: Singles | None, stride: int) -> None:
-        tables = [None if table is None else table.ctypes.data for table in (dials, *outputs)]
-        _compiled_loop()(*self._addresses, self._tick, len(dials), *tables, stride)
+        tables = [None if table is None else address(table) for table in (dials, *outputs)]
+        self._run_ticks(self._tick, len(dials), *tables, stride)
         self._tick += len(dials)
 
     def _fields(self) -> Singles:
-        buffer: Singles = self._memory["fields"]
-        shift, most = self._memory["shift"].tolist()
+        buffer: Singles = self._memory["fields"][0]
+        shift, most = self._memory["shift"][0].tolist()
         return buffer[shift : len(buffer) - most + shift]
 
 
@@ -79,39 +85,36 @@ class _Loaded:
 
     def __init__(self, world: Runnable) -> None:
         self._library, sweeps, grid = _kernel(world.plan, world.side)
-        self.grid, self._machine = grid, pack(world, grid)
-        self._arrays = {
-            **vars(self._machine),
+        self.grid, machine = grid, pack(world, grid)
+        self._shared = {
+            **vars(machine),
             "sweeps": sweeps,
             "grid": np.array([grid.stride, grid.parts, grid.part_size], np.int64),
-            "footprints": patches.pack_for_painting(self._machine.footprints, grid),
-            "probes": patches.pack_for_weighing(self._machine.probes),
-            "mean_weights": patches.pack_for_weighing(self._machine.mean_weights),
-            "mean_cells": patches.pack_for_painting(self._machine.mean_cells, grid),
+            "footprints": patches.pack_for_painting(machine.footprints, grid),
+            "mean_cells": patches.pack_for_painting(machine.mean_cells, grid),
+            "probes": (probes := patches.pack_for_weighing(machine.probes)),
+            "mean_weights": (mean_weights := patches.pack_for_weighing(machine.mean_weights)),
         }
-        self.directory = loop.directory(loop.SHARED, self._arrays)
-
-    def memory(self, state: State) -> dict[str, NDArray[Any]]:
-        machine, shift = self._machine, SHIFT_ROWS * self.grid.stride
-        fields = aligned_zeros(len(state.fields) * self.grid.plane_size + shift)
-        self.grid.fill(fields, 0, state.fields)
-        inputs = aligned_zeros(len(machine.inputs))
-        inputs[:] = machine.inputs
-        weighed = self._arrays["probes"], self._arrays["mean_weights"]
-        return {
-            "fields": fields,
-            "inputs": inputs,
-            "scalars": machine.scalars.copy(),
-            "applied_dials": np.zeros(len(machine.footprints.bounds) - 1, np.float32),
-            "means": np.zeros(len(machine.mean_weights.bounds) - 1, np.float32),
-            "signals": np.zeros(len(machine.probes.bounds) - 1, np.float32),
-            "scratch": aligned_zeros(max(map(patches.scratch_size, weighed))),
-            "gauge_noise": np.zeros(-(-len(machine.gauges) // LANES) * LANES, np.float32),
-            "settings": state.apparatus.astype(np.float64),
-            "clock_phases": state.clock_phases.astype(np.float64),
-            "noise_key": np.array(state.noise_key, np.int64),
-            "shift": np.array([0, shift], np.int64),
-        }
+        shift = SHIFT_ROWS * grid.stride
+        record = loop.private_record(
+            fields=len(world.plan.fields) * grid.plane_size + shift,
+            inputs=len(machine.inputs),
+            scalars=len(machine.scalars),
+            applied_dials=len(machine.footprints.bounds) - 1,
+            means=len(machine.mean_weights.bounds) - 1,
+            signals=len(machine.probes.bounds) - 1,
+            scratch=max(map(patches.scratch_size, (probes, mean_weights))),
+            gauge_noise=-(-len(machine.gauges) // LANES) * LANES,
+            settings=len(machine.devices),
+            clock_phases=len(machine.clocks),
+            noise_key=2,
+            shift=2,
+        )
+        self.blank = np.zeros(1, record)
+        """A run's memory, before a state is written into it."""
+        self.blank["inputs"], self.blank["scalars"] = machine.inputs, machine.scalars
+        self.blank["shift"] = 0, shift
+        self.directory = loop.directory(self._shared, record)
 
 
 _loaded_worlds: WeakKeyDictionary[Runnable, _Loaded] = WeakKeyDictionary()

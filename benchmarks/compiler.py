@@ -1,0 +1,70 @@
+"""How soon a new rule is ready to run, and what many rules leave behind. Linux only.
+
+It starts from an empty cache of its own.
+"""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from physim import load_world
+
+TERMS = ("{a} * {b}", "tanh(2 * {a})", "{a}^2 / (1 + {a}^2)", "exp(-{b}^2)", "{a}")
+
+
+def write_rule(path: Path, seed: int, fields: int, terms: int) -> None:
+    """Fields that diffuse, decay and are noisy, coupled by terms of the kinds in TERMS."""
+    rng = np.random.default_rng(seed)
+    rates = [f"0.1 * laplacian(u{n}) - u{n} + input" for n in range(fields)]
+    for term in range(terms):
+        a, b = (f"u{n}" for n in rng.integers(fields, size=2))
+        rates[term % fields] += f" + {rng.uniform(0, 0.1):.6f} * {TERMS[term % 5].format(a=a, b=b)}"
+    tables = "".join(
+        f'[fields.u{n}]\nrate = "{rate}"\nstart = "0"\nnoise = 0.01\n'
+        for n, rate in enumerate(rates)
+    )
+    path.write_text(
+        'format = 1\nid = "new"\ntrack = "new"\nside = 32\nbudget = 1000\nsettle = 1\n'
+        f"[equations]\ndt = 0.1\nsubsteps = 4\n{tables}"
+        "[dials]\ncount = 4\nradius = 6\nstrength = 0.2\n[gauges]\ncount = 16\n"
+    )
+
+
+def seconds_to_run(folder: Path, seed: int, fields: int, terms: int) -> float:
+    """Processor time from a preset file to a settled start of its world."""
+    write_rule(path := folder / "new.toml", seed, fields, terms)
+    began = time.process_time()
+    load_world(path).start()
+    return time.process_time() - began
+
+
+def resident_mib() -> float:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def main(
+    rules: Annotated[int, typer.Option(help="How many small rules to compile afterwards.")] = 1000,
+) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ["PHYSIM_CACHE"] = str(folder / "cache")
+        first, *later = (seconds_to_run(folder, seed, 8, 40) for seed in range(6))
+        print(
+            f"8 fields, 40 terms: {first:.2f} s for the first, then {np.median(later):.2f} s each"
+        )
+        for count in range(1, rules + 1):
+            seconds_to_run(folder, count, 1, 2)
+            if count % 250 == 0:
+                stored = sum(file.stat().st_size for file in folder.rglob("*.bin")) / 2**20
+                print(
+                    f"{count} rules: {resident_mib():.0f} MiB in memory, {stored:.1f} MiB on disk"
+                )
+
+
+if __name__ == "__main__":
+    typer.run(main)
