@@ -89,6 +89,9 @@ extra:
     - guides/inspect.md
     - guides/gymnasium.md
     - guides/
+    - guides/contributing.md
+    - reference/glossary.md
     - reference/commands.md
     - reference/api.md
     - reference/
+    - reference/architecture.md
