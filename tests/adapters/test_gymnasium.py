@@ -11,10 +11,14 @@ from physim.evaluator import Episode
 from physim.interface.client import Client
 from physim.interface.program import parse_program
 from physim.life import CAGas
+from physim.presets import draw_preset
 from tests.adapters.scripts import GAS, SALT, gas_flips, gas_reference
 
 PREPARATION = "physim.adapters.gymnasium:physim/Preparation-v1"
 CA_GAS = "physim.adapters.gymnasium:physim/CAGas-v1"
+
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*is out of date")
 
 
 @pytest.fixture(autouse=True)
@@ -62,6 +66,39 @@ def test_vector_environments_play_as_single_ones_do(name, settings, mode):
             observation, reward, *_ = single.step(actions[index])
             assert np.array_equal(observation, observations[index]) and reward == rewards[index]
     assert not np.array_equal(observations[0], observations[1])
+
+
+@both
+def test_version_2_is_version_1_with_the_time_left(name, settings):
+    old = gymnasium.make(name, **settings[name])
+    new = gymnasium.make_vec(name.replace("-v1", "-v2"), 1, **settings[name])
+    (expected, _), (seen, _) = old.reset(seed=0), new.reset(seed=0)
+    action, shares, is_over = np.ones(old.action_space.shape, old.action_space.dtype), [], False
+    while True:
+        assert seen in new.observation_space and np.array_equal(seen["observation"][0], expected)
+        shares.append(seen["time_left"].item())
+        if is_over:
+            break
+        (expected, reward, is_over, *_), (seen, paid, *_) = old.step(action), new.step([action])
+        assert reward == paid[0]
+    assert shares == pytest.approx(np.linspace(1, 0, len(shares)), abs=1e-6)
+
+
+@pytest.mark.slow
+def test_a_generated_world_is_steered_by_its_own_witness():
+    env = gymnasium.make(
+        PREPARATION.replace("-v1", "-v2"), world="G1-train", render_mode="rgb_array"
+    )
+    preset, (dials,) = draw_preset("G1-train", 0, SALT), env.action_space.shape
+    exec(preset.instance.contracts.preparations[0].witness.code(dials), names := {"np": np})
+    rewards = []
+    for number in range(5):
+        (seen, info), memory, is_over = env.reset(options={"scored_start": number}), {}, False
+        while not is_over:
+            action = names["policy"](info["tick"], seen["observation"].tolist(), memory)
+            seen, reward, is_over, _, info = env.step(action)
+        rewards.append(reward)
+    assert sum(rewards) >= 3 and env.render().any()
 
 
 @pytest.mark.parametrize("strength", [1, 0])

@@ -5,6 +5,11 @@ from physim.extras import require
 require("gymnasium", "gymnasium")
 
 import gymnasium  # noqa: E402
+from gymnasium.envs.registration import WrapperSpec  # noqa: E402
 
-gymnasium.register("physim/Preparation-v1", f"{__name__}.preparation:PreparationEnv")
-gymnasium.register("physim/CAGas-v1", f"{__name__}.gas:GasEnv")
+_TIME_LEFT = WrapperSpec("TimeLeft", f"{__name__}.time_left:TimeLeft", {})
+for _name, _home in (("Preparation", "preparation:PreparationEnv"), ("CAGas", "gas:GasEnv")):
+    gymnasium.register(f"physim/{_name}-v1", f"{__name__}.{_home}")
+    gymnasium.register(
+        f"physim/{_name}-v2", f"{__name__}.{_home}", additional_wrappers=(_TIME_LEFT,)
+    )

@@ -42,6 +42,11 @@ class GasEnv(gymnasium.Env[Viewport, NDArray[np.int64]]):
         self.observation_space = spaces.Box(0, 1, (side, side), np.uint8)
         self.action_space = spaces.MultiDiscrete(self._choices)
 
+    @property
+    def time_left(self) -> float:
+        """As a share of the episode."""
+        return 1 - self.game.universe.generation / self.game.settings.num_generations
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Viewport, dict[str, Any]]:

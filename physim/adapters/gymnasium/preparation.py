@@ -59,6 +59,11 @@ class PreparationEnv(gymnasium.Env[Vector, Vector]):
         self._stepper: Stepper | None = None
         self._trace: list[float] = []
 
+    @property
+    def time_left(self) -> float:
+        """As a share of the steps for which the dials are set."""
+        return max(0.0, 1 - (len(self._trace) - 1) / self.goal.ticks)
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Vector, dict[str, Any]]:
