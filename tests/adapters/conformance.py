@@ -14,7 +14,7 @@ import pytest
 from physim.agents.llm.dialogue import FORGOTTEN
 from physim.interface.tools import CODE_TOOLS, SYSTEM_PROMPT, TOOLS, system_prompt, tools_offered
 from physim.life import CAGas
-from physim.presets import load_preset
+from physim.presets import draw_preset
 from tests.adapters.commands import everything_written
 from tests.adapters.model import Model
 from tests.adapters.scripts import (
@@ -148,7 +148,7 @@ class Conformance:
         assert len(rollouts) == len(SEEDS) * REPEATS
         for rollout in rollouts:
             if rollout.seed == SEEDS[0]:
-                assert rollout.reward is None and "first prompt does not fit" in rollout.error
+                assert rollout.reward is None and "reduce the length" in rollout.error
             else:
                 assert rollout.reward == gas_reference(rollout.seed)
 
@@ -170,8 +170,9 @@ class HarnessConformance(Conformance):
         assert 0.9 < figures["reward"] <= 1 and figures["reward"] != figures["prediction"]
         assert len("".join(model.results(0)).encode()) < 100_000
 
-    def test_without_landlock_no_request_is_made_unless_code_is_off(self, tmp_path, world):
-        settings = {"world": world, "seed": SEEDS[0], "max_turns": 2, "budget_scale": 0.5}
+    def test_without_landlock_no_request_is_made_unless_code_is_off(self, tmp_path):
+        """On a generated world, whose ports and budget only its episode knows."""
+        settings = {"world": "G1-train", "max_turns": 2, "budget_scale": 0.5}
         with Model(lambda messages: [Call("status", {})]) as model:
             with pytest.raises((AssertionError, ValueError, FileNotFoundError)):
                 self.evaluate_one(tmp_path, model.url, settings, WITHOUT_LANDLOCK="1")
@@ -184,4 +185,5 @@ class HarnessConformance(Conformance):
         assert [tool["function"]["name"] for tool in first["tools"]] == [*tools_offered("code")]
         assert first["messages"][0]["content"] == system_prompt("code")
         assert (figures["tools_off"], figures["preparation"]) == (sorted(CODE_TOOLS), None)
-        assert (figures["budget_scale"], figures["budget"]) == (0.5, load_preset(world).budget / 2)
+        assert figures["budget"] == draw_preset("G1-train", 0, SALT).budget / 2
+        assert figures["budget_scale"] == 0.5 and "G1" not in json.dumps(model.requests)

@@ -11,6 +11,7 @@ from physim.environments.tasks import UNHEARD, Rollout, task_stream, tasks_of
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
 from physim.evaluator.starts import Starts
+from physim.presets import level_ids
 
 
 @pytest.mark.parametrize("worlds", ["d0, C4", ["D0", "c4"]])
@@ -92,3 +93,9 @@ def test_a_rollout_in_which_no_reply_came_has_no_score(world):
     with closing(Rollout(*tasks_of(WorldEnvironment, 1, world=world, seed=500))) as rollout:
         figures, about = rollout.conclude()
     assert set(figures.values()) == {None} and about["warning"] == UNHEARD
+
+
+def test_no_prompt_or_tool_tells_the_level():
+    tasks = tasks_of(WorldEnvironment, 20, world=["D0", *level_ids()])
+    told = {(t.environment.system_prompt, t.opening, str(t.environment.tools)) for t in tasks}
+    assert len(told) == 1 < len({task.environment.id for task in tasks})

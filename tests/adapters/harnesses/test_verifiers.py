@@ -64,7 +64,7 @@ def test_the_hub_project_scores_a_rollout_that_the_harness_cuts_short(tmp_path):
         (trace,) = vf_eval(
             tmp_path, model.url, "ca-gas", settings, *options, **hub_project(tmp_path)
         )
-    assert trace["task"]["data"]["episode"]["settings"]["keep_viewports"] is None
+    assert trace["task"]["data"]["episode"]["keep_viewports"] is None
     assert trace["stop_condition"] == "max_output_tokens"
     assert reward(trace) == gas_reference(0, turns=3)
 
