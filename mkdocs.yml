@@ -86,6 +86,7 @@ extra:
     - guides/models.md
     - guides/mcp.md
     - guides/verifiers.md
+    - guides/training.md
     - guides/inspect.md
     - guides/gymnasium.md
     - guides/
