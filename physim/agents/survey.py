@@ -35,6 +35,12 @@ def record(lab: Client, program: list[Segment] | Segment) -> Floats:
     return np.asarray(lab.run(program, series=True).series)
 
 
+def record_rows(lab: Client, rows: Floats) -> Floats:
+    """The same, for the dials' settings at every tick."""
+    changes = np.flatnonzero(np.r_[True, np.diff(rows, axis=0).any(axis=1)])
+    return record(lab, list(map(hold, np.diff(np.r_[changes, len(rows)]), rows[changes])))
+
+
 def block_means(values: Floats, ticks: int) -> Floats:
     """Means over whole blocks of ticks, which run down the last axis but one."""
     *lead, length, columns = values.shape

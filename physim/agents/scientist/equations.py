@@ -11,8 +11,9 @@ inputs, the two kinds of function, and the rate of each variable, such as `dx0`.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -78,6 +79,11 @@ class Equations:
 
     def with_weights(self, weights: Floats) -> "Equations":
         return self.edited(dict(zip(self.terms, weights.tolist(), strict=True)))
+
+    def unused_numbers(self) -> Iterator[int]:
+        """For naming new signals. The lowest numbers are kept for inputs that are one dial."""
+        taken = {name.lstrip("dhsrv") for name in self.signals}
+        return (number for number in count(self.dials) if str(number) not in taken)
 
     def below(self, node: str) -> list[str]:
         """The nodes that this one is computed from, in the order of computing, and then itself."""

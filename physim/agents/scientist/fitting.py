@@ -96,7 +96,10 @@ class Filter:
         """With the process noise and the hidden starts moved toward their likeliest values."""
         names, first = self.model.equations.variables, self.data.first
         ratios = (self.adjoints**2).sum(axis=(0, 1)) / (self.information.sum(axis=(0, 1)) + 1e-9)
-        noise = np.clip(self.model.noise() * ratios.clip(0.2, 3) ** 1.3, _LEAST_NOISE, _MOST_NOISE)
+        # The less of a variable's noise the readings resolve, the less the ratio responds to it.
+        resolved = self.model.noise() * self.information.mean(axis=(0, 1))
+        growth = (ratios ** (0.7 / resolved.clip(0.28, 0.6))).clip(0.12, 4)
+        noise = np.clip(self.model.noise() * growth, _LEAST_NOISE, _MOST_NOISE)
         starts, centred = dict(model.starts), first - first.mean(axis=0)
         for at in range(first.shape[1], len(names)):
             found, prior = self.smoothed_starts()[:, at], self.start_variance[at]
@@ -171,9 +174,11 @@ def free_weights(equations: Equations) -> list[int]:
 
 
 def stiffness(equations: Equations, free: list[int]) -> Floats:
-    """A cost on steps in the weights inside functions, which are linear only over short ones."""
-    is_inner = np.array([is_function(each.node) for each in equations.terms])
-    return np.diag((is_inner / (1 + 0.1 * equations.weights**2))[free])
+    """A cost on steps in those weights whose effects are linear only over short steps."""
+    in_function = np.array([is_function(each.node) for each in equations.terms])
+    in_hidden = np.array([each.node.startswith("dh") for each in equations.terms])
+    squares = equations.weights**2
+    return np.diag((in_function / (1 + 0.2 * squares) + in_hidden / (1e-5 + squares))[free])
 
 
 def fit(base: Filter, model: Model, iterations: int) -> Fit:

@@ -6,7 +6,6 @@ of signals that follows that pull, beyond what the present terms can, is worth a
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -59,8 +58,7 @@ class _Screen:
             np.concatenate(each[runs, 1:] + each[runs, :-1])
             for each in (base.adjoints, base.information)
         )
-        taken = {name.lstrip("dhsr") for name in equations.signals}
-        self.numbers = (number for number in count() if str(number) not in taken)
+        self.numbers = equations.unused_numbers()
         for dial in range(equations.dials):
             alone = Signal(f"v{dial}", values[1 + dial], {term(f"v{dial}", f"u{dial}"): 1.0})
             self.known.setdefault(alone.name, alone)

@@ -24,6 +24,7 @@ PENALTY = 14.0
 """The fall in deviance that one weight must bring."""
 _HIDDEN_PRICE = 1
 _MOST_TERMS = 170
+_PATIENCE = 2
 _SAME_INPUT = 0.8
 
 
@@ -58,12 +59,14 @@ def search(
 ) -> Filter:
     """The best model met in some rounds of edits. Hidden variables wait for `plain_rounds`."""
     best = base = Filter(model, data)
+    idle = 0
     for number in range(rounds):
-        if not np.isfinite(base.deviance()):
+        if idle >= _PATIENCE or not np.isfinite(base.deviance()):
             break
         grown = _grow(base, propose(base, rng, number >= plain_rounds))
         pruned = _prune(base, _merge_inputs(base, fit(base, grown, 3)))
         base = Filter(base.recalibrated(pruned), data)
+        idle = 0 if score(base) < score(best) - PENALTY or number < plain_rounds else idle + 1
         if score(base) < score(best):
             best = base
         elif not score(base) < score(best) + 30 * PENALTY:
@@ -158,7 +161,7 @@ def _merge_inputs(base: Filter, fitted: Fit) -> Fit:
     trial = fit(base, replace(fitted.model, equations=merged), 2)
     # Merging is favoured, since whatever it gets wrong can be added back a term at a time.
     saved = price(equations.terms) - price(merged.terms) + 2
-    return trial if trial.cost < fitted.cost + PENALTY * saved else fitted
+    return _merge_inputs(base, trial) if trial.cost < fitted.cost + PENALTY * saved else fitted
 
 
 def _prune(base: Filter, fitted: Fit) -> Model:

@@ -66,8 +66,10 @@ class Simulator:
 class Replay:
     """One run of a theory, a tick at a time."""
 
-    def __init__(self, simulator: Simulator, history: Any, rng: np.random.Generator) -> None:
-        self.simulator, self.rng = simulator, rng
+    def __init__(
+        self, simulator: Simulator, noise: float, history: Any, rng: np.random.Generator
+    ) -> None:
+        self.simulator, self.noise, self.rng = simulator, noise, rng
         self.state = simulator.starts_like(np.mean(history[-STEP:], axis=0), 1, rng)[:, 0]
         self.weights = simulator.draw_weights(1, rng)[:, 0].tolist()
         self.bias = simulator.misfit * rng.normal(size=len(simulator.misfit))
@@ -78,6 +80,6 @@ class Replay:
         self.pending.append(dials)
         if len(self.pending) == STEP:
             mean, self.pending = sum(self.pending) / STEP, []
-            self.state = simulator.advance(self.state, mean, self.weights, self.rng)
+            self.state = simulator.advance(self.state, mean, self.weights, self.rng, self.noise)
         noise = simulator.gauge_noise * self.rng.normal(size=len(self.bias))
         return simulator.read(self.state, dials) + self.bias + noise

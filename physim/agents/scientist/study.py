@@ -7,29 +7,35 @@ import numpy as np
 from physim.agents.baselines import guess
 from physim.agents.lookup import policy_for
 from physim.agents.scientist.design import disputed_programs, random_program, wiring_of
-from physim.agents.scientist.fitting import Filter, Model
+from physim.agents.scientist.fitting import Filter
 from physim.agents.scientist.forecasting import Validation, forecasts
 from physim.agents.scientist.kernels import BLOCK
+from physim.agents.scientist.restarts import crossed, restarted
 from physim.agents.scientist.search import extended, score, search
 from physim.agents.scientist.simulator import Simulator
 from physim.agents.scientist.submissions import policy_code, simulator_for, theory_code
 from physim.agents.scientist.variables import Variables, find_variables
-from physim.agents.survey import Experiment, Floats, record
+from physim.agents.survey import Experiment, Floats, record_rows
 from physim.interface.client import Client
-from physim.interface.program import hold
+from physim.interface.lenient import MAX_CODE_CHARACTERS
 
 _TICKS = 900
 _LEAST_TICKS = 90
 _FEWEST_EXPERIMENTS, _MOST_EXPERIMENTS = 8, 30
-_MODELS = 2
-# The share of the experiments that is done by the end of each stage, and its rounds of search.
-_STAGES = ((0.4, 12), (0.62, 8), (0.85, 12))
-_LAST_ROUNDS = 5
+_RIVALS = 1
+_ROUNDS, _LATER_ROUNDS = 10, 4
+# The share of the experiments that is done by the end of each stage, and the stage's restarts:
+# whether each keeps the hidden variables, and whether it begins with saturating rates.
+_STAGES = (
+    (0.4, [(False, True), (False, False)]),
+    (0.62, [(False, True)]),
+    (0.85, [(True, True)]),
+)
 _TRUSTED = 0.5  # The least share of a forecast that models must earn to be acted on.
 
 
 class Study:
-    """The experiments so far, and the rival models of them, each with its Kalman filter."""
+    """The experiments so far, and the Kalman filters of the best model and then of its rivals."""
 
     def __init__(self, lab: Client, ticks: int, rng: np.random.Generator) -> None:
         status = lab.status()
@@ -49,24 +55,29 @@ class Study:
         for rows in programs:
             if len(self.dials):
                 self.lab.reset()
-            readings = record(self.lab, [hold(1, row) for row in rows])
+            readings = record_rows(self.lab, rows)
             self.dials, self.readings = np.r_[self.dials, [rows]], np.r_[self.readings, [readings]]
 
-    def search(self, rounds: int) -> None:
+    def refit(self, rivals: int) -> None:
+        """Carry on the search from the best model and from some rivals, with all the data."""
         self.variables = find_variables(self.readings, self.variables)
         data = self.variables.data(self.dials, self.readings)
-        models: list[Model | None] = [each.model for each in self.filters] or [None] * _MODELS
         size = self.dials.shape[-1], len(self.variables.gauges)
         self.filters = [
-            search(extended(model, *size), data, rounds, self.rng, 0 if model else 5)
-            for model in models
-        ]
+            search(extended(each.model, *size), data, _LATER_ROUNDS, self.rng)
+            for each in self.filters[: 1 + rivals]
+        ] or [search(extended(None, *size), data, _ROUNDS, self.rng, plain_rounds=4)]
 
-    def best(self) -> int:
-        return int(np.argmin([score(each) for each in self.filters]))
+    def restart(self, keeps_hidden: bool, saturating: bool) -> None:
+        best, *rivals = self.filters
+        fresh = search(restarted(best, keeps_hidden, saturating), best.data, _ROUNDS, self.rng, 2)
+        rivals = sorted([*rivals, max(best, fresh, key=score)], key=score)[:_RIVALS]
+        if (child := crossed(best, fresh)) is not best:
+            best = search(child.model, best.data, 2, self.rng)
+        self.filters = [best, *rivals]
 
     def wiring(self) -> Floats:
-        return wiring_of(self.filters[self.best()].model.equations)
+        return wiring_of(self.filters[0].model.equations)
 
     def simulators(self) -> list[Simulator]:
         """Their weights are as last fitted, and their starts are those of every experiment."""
@@ -87,28 +98,33 @@ def study(lab: Client) -> dict[str, Any]:
         guess(lab)
         return {}
     work = Study(lab, ticks, rng)
-    for share, rounds in _STAGES:
+    for share, restarts in _STAGES:
         work.experiment(round(share * count) - len(work.dials))
-        work.search(rounds)
+        work.refit(rivals=0)
+        for restart in restarts:
+            work.restart(*restart)
     held_back = count - len(work.dials)
     work.experiment(held_back)
     contracts = lab.ready(confirm=True)
     asked = [*contracts.predictions, *contracts.preparations]
     validation = Validation(work.simulators(), work.dials, work.readings, held_back, asked, rng)
-    work.search(_LAST_ROUNDS)
+    work.refit(_RIVALS)
 
-    models, best = work.simulators(), work.best()
+    models = work.simulators()
     samples = forecasts(models, validation, contracts.predictions, status.dials, rng)
     answers = zip(contracts.predictions, samples, strict=True)
     lab.answer([{"id": contract.id, "samples": each.tolist()} for contract, each in answers])
     for goal in contracts.preparations:
-        code, passing = policy_code(models[best], work.wiring(), goal, rng)
-        if not passing or validation.shares(goal)[:-1].sum() < _TRUSTED:
+        code, passing = policy_code(models[0], work.wiring(), goal, rng)
+        is_trusted = passing and validation.shares(goal)[:-1].sum() > _TRUSTED
+        if not is_trusted or len(code) > MAX_CODE_CHARACTERS:
             code = policy_for(list(map(Experiment, work.dials, work.readings)), goal)
         lab.answer_prep(goal.id, code)
-    equations = work.filters[best].model.equations
-    if validation.shares()[:-1].sum() > _TRUSTED:
-        lab.submit_theory(theory_code([models[best]], equations))
+    equations = work.filters[0].model.equations
+    shares = validation.shares()[:-1]
+    code = theory_code(models, shares, equations)
+    if shares.sum() > _TRUSTED and len(code) <= MAX_CODE_CHARACTERS:
+        lab.submit_theory(code)
     lab.finish()
     return {
         "sensed_variables": equations.sensed,

@@ -11,23 +11,29 @@ from physim.agents.scientist import controller, simulator
 from physim.agents.scientist.controller import Planner
 from physim.agents.scientist.equations import Equations
 from physim.agents.scientist.fitting import Filter, Objective
+from physim.agents.scientist.forecasting import NOISES
 from physim.agents.scientist.kernels import BLOCK, STEPS
 from physim.agents.scientist.simulator import STEP, Simulator
 from physim.agents.scientist.variables import Variables
 from physim.agents.survey import Floats, block_means
 from physim.interface.contracts import Preparation
+from physim.interface.lenient import MAX_CODE_CHARACTERS
 
-_WEIGHT_SAMPLES = 12
+_WEIGHT_SAMPLES = 8
 _PLANNED_STARTS, _PLANS, _GENERATIONS = 12, 128, 6
 _MOST_REVISIONS = 8
 _POLICY_WORK = 600_000  # Terms times steps in a start's revisions: a fifth of the sandbox's time.
 
 _THEORY = """
-SIMULATORS = [Simulator(*each) for each in {simulators}]
+import json
+
+SIMULATORS = {simulators}
+NOISES, SHARES = {noises}, {shares}
 rng = np.random.default_rng()
 
 def init(history):
-    return Replay(SIMULATORS[rng.integers(len(SIMULATORS))], history, rng)
+    model, noise = divmod(rng.choice(len(SHARES), p=SHARES), len(NOISES))
+    return Replay(Simulator(*json.loads(SIMULATORS[model])), NOISES[noise], history, rng)
 
 def step(state, dials):
     return state, state.tick(dials)
@@ -48,7 +54,7 @@ def simulator_for(
     equations, data = base.model.equations, base.data
     states = base.signals[..., 1 + equations.dials :][..., : len(equations.variables)]
     states = np.r_[np.concatenate(states), base.smoothed_starts()]
-    margin = 0.15 * np.ptp(states, axis=0) + 0.02
+    margin = 0.4 * np.ptp(states, axis=0) + 0.02
     known = np.concatenate(np.concatenate([data.seen, block_means(data.dials, STEPS)], axis=-1))
     known, gauges = np.c_[np.ones(len(known)), known], np.concatenate(block_means(readings, BLOCK))
     readout = np.linalg.lstsq(known, gauges)[0]
@@ -80,11 +86,22 @@ def _sampled_weights(base: Filter, rng: np.random.Generator) -> Floats:
     return samples
 
 
-def theory_code(simulators: list[Simulator], equations: Equations) -> str:
-    """`equations` are printed at the top, for a reader."""
+def theory_code(simulators: list[Simulator], shares: Floats, equations: Equations) -> str:
+    """`shares` are of each simulator at each noise. `equations` head the code, for a reader."""
     heading = "".join(f"# {line}\n" for line in equations.lines())
-    literals = f"[{', '.join(map(_literal, simulators))}]"
-    return heading + _source(simulator) + _THEORY.format(simulators=literals)
+    # A theory is replayed too few times for a small share to be worth its risk.
+    shares = shares.reshape(len(simulators), -1) ** 2
+    kept = list(np.argsort(-shares.sum(axis=1)))
+    while True:
+        code = heading + _source(simulator)
+        code += _THEORY.format(
+            simulators=[_as_json(simulators[at]) for at in kept],
+            noises=NOISES,
+            shares=(shares[kept] / shares[kept].sum()).ravel().tolist(),
+        )
+        if len(code) <= MAX_CODE_CHARACTERS or len(kept) == 1:
+            return code
+        kept.pop()
 
 
 def policy_code(
@@ -108,7 +125,7 @@ def policy_code(
         plans[::_PLANS] = best[:, 0]
     work = model.weights.shape[1] * (goal.ticks / 2 + goal.hold) / STEP
     code = _POLICY.format(
-        simulator=_literal(model),
+        simulator=_as_json(model),
         goal=goal.to_json(),
         wiring=wiring.tolist(),
         plans=np.concatenate(best[:, :2]).round(2).tolist(),
@@ -122,6 +139,6 @@ def _source(module: ModuleType) -> str:
     return re.sub(r"(?m)^from physim\b.*\n", "", inspect.getsource(module))
 
 
-def _literal(model: Simulator) -> str:
+def _as_json(model: Simulator) -> str:
     numbers = {name: np.round(value, 6).tolist() for name, value in model.numbers.items()}
     return json.dumps([model.source, numbers], separators=(",", ":"))

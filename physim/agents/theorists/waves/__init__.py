@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 
 from physim.agents.briefing import Briefing
-from physim.agents.survey import Floats, expanded, record
+from physim.agents.survey import Floats, expanded, record_rows
 from physim.agents.theorists.answering import Theory, answer_all
 from physim.agents.theorists.waves import model
 from physim.agents.theorists.waves.arrivals import Arrivals, Detector, lags_behind, rhythm, wrapped
 from physim.agents.theorists.waves.fit import Timetable, Trials, fit_sources
 from physim.interface.client import Client
 from physim.interface.contracts import Preparation
-from physim.interface.program import hold
 from physim.interface.recipes import Dials, draw_program
 
 _WIDTH = 9
@@ -53,11 +52,6 @@ def _tempo(briefing: Briefing, period: float) -> int:
     return int(min(0.75 * period, float(np.median(paces)) if paces else period))
 
 
-def _play(lab: Client, rows: Floats) -> Floats:
-    changes = np.flatnonzero(np.r_[True, np.diff(rows, axis=0).any(axis=1)])
-    return record(lab, list(map(hold, np.diff(np.r_[changes, len(rows)]), rows[changes])))
-
-
 def _train(onsets: Floats, ticks: int) -> Floats:
     ages = np.arange(ticks)[:, None] - onsets
     return np.asarray(((ages >= 0) & (ages < _WIDTH)).any(axis=1), np.float64)
@@ -76,7 +70,9 @@ def _time_dial(
         lab.reset()
         onsets = np.cumsum(np.add(_PAUSES, pace), dtype=float) - pace
         ticks = (len(onsets) + 3) * pace
-        arrivals = detector.arrivals(_play(lab, np.outer(_train(onsets, ticks), sign * setting)))
+        arrivals = detector.arrivals(
+            record_rows(lab, np.outer(_train(onsets, ticks), sign * setting))
+        )
         lags, errors = lags_behind(onsets[-_TIMED_BEATS:], arrivals, 2.2 * tempo)
         ends = zip(arrivals, onsets[-1] + lags + tempo / 2, strict=True)
         resumption = np.array([peaks[peaks > end].min(initial=ticks) for peaks, end in ends])
@@ -123,7 +119,7 @@ def _try_dials(
         rows = expanded(draw_program(recipe, Dials(1), rng), 1)[: ticks - _QUIET_TICKS, 0]
         pushes[number, _QUIET_TICKS : _QUIET_TICKS + len(rows)] = rows
         lab.reset()
-        runs.append(_play(lab, np.outer(pushes[number], np.diag(signs)[dial])))
+        runs.append(record_rows(lab, np.outer(pushes[number], np.diag(signs)[dial])))
     return dials, pushes, runs
 
 
