@@ -82,6 +82,7 @@ extra:
     - guides/terminal.md
     - guides/lab.md
     - guides/evaluate.md
+    - guides/suites.md
     - guides/viewer.md
     - guides/models.md
     - guides/mcp.md

@@ -11,8 +11,8 @@ from typing import Annotated, Any
 import typer
 
 from physim.runs.execution.agents import choose_agents
+from physim.runs.execution.plan import Plan
 from physim.runs.execution.progress import run_with_progress
-from physim.runs.execution.runner import Plan
 from physim.runs.execution.selection import parse_seeds, parse_worlds
 from physim.runs.records.folder import read_record, record_files
 from site_builder.results import SUMMARY_FILE

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from physim.presets import load_preset as load_preset
     from physim.presets import load_world as load_world
     from physim.presets import parse_preset as parse_preset
+    from physim.runs.evaluation import evaluate as evaluate
+    from physim.runs.reports.results import load_results as load_results
 
 __version__ = "0.2.0"
 
@@ -32,9 +34,11 @@ _HOMES = {
     "World": "engine.world",
     "builtin_ids": "presets",
     "draw_preset": "presets",
+    "evaluate": "runs.evaluation",
     "hold": "interface.program",
     "level_ids": "presets",
     "load_preset": "presets",
+    "load_results": "runs.reports.results",
     "load_world": "presets",
     "parse_preset": "presets",
     "ramp": "interface.program",

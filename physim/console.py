@@ -1,12 +1,16 @@
 """Printing in the terminal. What came from a user or an agent is only ever text."""
 
+import io
 import sys
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+_WIDEST = 2_000
 
 
 def inert(text: object) -> Text:
@@ -15,19 +19,27 @@ def inert(text: object) -> Text:
 
 
 def say(text: str) -> None:
-    Console(stderr=True).print(inert(text), soft_wrap=True)
+    Console(stderr=True, force_jupyter=False).print(inert(text), soft_wrap=True)
 
 
 def print_table(rows: Sequence[Mapping[str, object]], *notes: str) -> None:
     """The first row's keys head the columns."""
     # In a file or a pipe, a row stays on one line however long it is.
-    console = Console(width=None if sys.stdout.isatty() else 2_000)
+    _print(Console(width=None if sys.stdout.isatty() else _WIDEST), rows, notes)
+
+
+def table_text(rows: Sequence[Mapping[str, object]], *notes: str) -> str:
+    text = io.StringIO()
+    _print(Console(file=text, width=_WIDEST, force_jupyter=False, color_system=None), rows, notes)
+    return text.getvalue()
+
+
+def _print(console: Console, rows: Sequence[Mapping[str, object]], notes: Sequence[str]) -> None:
     if rows:
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
         for key, cell in rows[0].items():
-            table.add_column(
-                key, justify="left" if isinstance(cell, str) else "right", overflow="fold"
-            )
+            side: Literal["left", "right"] = "left" if isinstance(cell, str) else "right"
+            table.add_column(inert(key), justify=side, overflow="fold")
         for row in rows:
             table.add_row(*(inert(f"{c:,}" if isinstance(c, int) else c) for c in row.values()))
         console.print(table)

@@ -1,10 +1,11 @@
 """`physim eval`, `physim report` and `physim certify`."""
 
 import json
+import shlex
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -28,11 +29,17 @@ def evaluate(
         list[str],
         typer.Option(help="A built-in name, 'ladder', or your module:callable. May be repeated."),
     ],
-    worlds: Annotated[
-        str, typer.Option(help="Ids, tracks or preset files with commas between; all; or ca-gas.")
-    ],
     out: Annotated[Path, typer.Option(help="The folder for records. Run again to resume.")],
-    seeds: SeedsOption = "0-9",
+    suite: Annotated[
+        str | None, typer.Option(help="Fixed worlds and seeds: core-1, classic-1 or quick-1.")
+    ] = None,
+    worlds: Annotated[
+        str | None,
+        typer.Option(help="Ids, tracks or preset files with commas between; all; or ca-gas."),
+    ] = None,
+    seeds: Annotated[
+        str | None, typer.Option(help="Such as 3,7,20-29. By default 0-9, or the suite's.")
+    ] = None,
     option: Annotated[
         list[str] | None,
         typer.Option(metavar="KEY=VALUE", help="A keyword for the agent. May be repeated."),
@@ -46,63 +53,102 @@ def evaluate(
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Stop your agent after this long.")
     ] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TOOL", help="Switch off a tool, or with 'code' all that run code."),
+    ] = None,
+    budget_scale: Annotated[float, typer.Option(help="Multiply each world's budget.")] = 1.0,
     retry_failed: Annotated[
-        bool, typer.Option("--retry-failed", help="Play again where the agent failed.")
+        bool, typer.Option("--retry-failed", help="Resume the episodes in which the agent failed.")
+    ] = False,
+    allow_changed: Annotated[
+        bool, typer.Option("--allow-changed", help="Resume although the agent's code has changed.")
     ] = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Run agents on many worlds and seeds. Exits with 1 if any episode failed."""
-    from physim.evaluator.salt import salt_from_environment
-    from physim.runs.execution.agents import choose_agents
+    from physim.runs.evaluation import plan_run
     from physim.runs.execution.progress import run_with_progress
-    from physim.runs.execution.runner import Plan
-    from physim.runs.execution.selection import parse_options, parse_seeds, parse_worlds
-    from physim.runs.reports import summary, tables
+    from physim.runs.execution.selection import parse_options
+    from physim.runs.reports.results import Results
 
-    if timeout is not None and not 0 < timeout <= 1e6:
-        raise PhysimError("--timeout: must be above 0, and at most 1,000,000 seconds")
     options = parse_options(option or [])
     options |= {key: text for key, text in [("model", model), ("base_url", base_url)] if text}
-    chosen_seeds, chosen = parse_seeds(seeds), parse_worlds(worlds, settings)
-    agents = choose_agents(agent, type(chosen[0]), options, name)
-    plan = Plan(agents, chosen, chosen_seeds, out, salt_from_environment(), timeout, retry_failed)
+    plan = plan_run(
+        agent,
+        out,
+        suite=suite,
+        worlds=worlds,
+        seeds=seeds,
+        options=options,
+        name=name,
+        settings=settings,
+        without=without or (),
+        budget_scale=budget_scale,
+        timeout=timeout,
+        retry_failed=retry_failed,
+        allow_changed=allow_changed,
+    )
     tally = run_with_progress(plan, workers, scheduler)
     if len(plan) <= _MOST_RECORDS_SHOWN:
-        tables.tabulate(summary.rows_of(plan.records())).print()
-    say(f"Records are in {out}. See them with: physim report {out}")
+        Results(plan.records()).tables.print()
+    folder = shlex.quote(f"./{out}" if str(out).startswith("-") else str(out))
+    say(f"Records are in {out}. See them with: physim report {folder}")
     raise typer.Exit(0 if tally["ok"] == len(plan) else 1)
+
+
+def _file(help: str) -> Any:
+    return typer.Option(metavar="FILE", help=help)
 
 
 def report(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="From physim eval.")],
     as_json: AsJson = False,
-    html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a page that shows every episode.")
-    ] = None,
+    headline: Annotated[
+        bool, typer.Option("--headline", help="Print the headlines as JSON, and not the rows.")
+    ] = False,
+    html: Annotated[Path | None, _file("Write a page that shows every episode.")] = None,
+    csv: Annotated[Path | None, _file("Write a row for each episode.")] = None,
+    markdown: Annotated[Path | None, _file("Write the tables as Markdown.")] = None,
+    latex: Annotated[Path | None, _file("Write the tables as LaTeX.")] = None,
+    figure: Annotated[Path | None, _file("Draw the headlines, in an .svg file.")] = None,
     against: Annotated[
         str | None,
         typer.Option(metavar="AGENT", help="Compare all with this one, not with the next below."),
     ] = None,
 ) -> None:
-    """Scores with 95% intervals over seeds, and paired differences between agents."""
-    from physim.runs.records.folder import read_record, record_files
-    from physim.runs.reports import page, summary, tables
+    """The headline and each world's scores, with 95% intervals and paired differences."""
+    from physim.files import replacing
+    from physim.runs.reports import summary
+    from physim.runs.reports.results import load_results
 
-    records = {path: read_record(path) for path in record_files(folders)}
-    rows = summary.rows_of(records.values())
-    tabulated = tables.tabulate(rows, against)
+    if figure and figure.suffix.lower() != ".svg":
+        raise PhysimError(f"--figure: {figure} must end in .svg")
+    for path in filter(None, (html, csv, markdown, latex, figure)):
+        if str(path) == "-" or (path.exists() and not path.is_file()):
+            raise PhysimError(f"{path}: is not a plain file")
+    results = load_results(*folders, against=against)
+    tables = results.tables
     if html:
-        page.write_page(html, rows, tabulated, records)
+        results.write_html(html)
         say(f"Wrote {html}")
-    if as_json:
-        print(json.dumps(summary.as_json(rows), indent=2))
+    texts = results.to_csv, results.to_markdown, results.to_latex, results.figure
+    for file, text in zip((csv, markdown, latex, figure), texts, strict=True):
+        if file:
+            with replacing(file) as scratch:
+                scratch.write_text(text(), encoding="utf-8", newline="")
+            say(f"Wrote {file}")
+    if headline:
+        print(json.dumps([h.as_json(results.headlines) for h in results.headlines], indent=2))
+    elif as_json:
+        print(json.dumps(summary.as_json(results.rows), indent=2))
     else:
-        tabulated.print()
+        tables.print()
 
 
 def certify(
-    world: Annotated[str, typer.Argument(help="A world such as D0, or a preset file.")],
+    world: Annotated[str, typer.Argument(help="A world such as D0 or G2, or a preset file.")],
     seeds: SeedsOption = "0-4",
     out: Annotated[
         Path | None, typer.Option(help="Keep the records here, to resume or report on them.")
@@ -115,30 +161,35 @@ def certify(
     from physim.environments.worlds import WorldEnvironment
     from physim.environments.worlds.references import LAW_CHECK
     from physim.evaluator.salt import salt_from_environment
-    from physim.runs.execution.agent_call import AgentSpec
+    from physim.runs.execution.agent_spec import AgentSpec
     from physim.runs.execution.agents import choose_agents
+    from physim.runs.execution.plan import Plan
     from physim.runs.execution.progress import run_with_progress
-    from physim.runs.execution.runner import Plan
     from physim.runs.execution.selection import parse_seeds
-    from physim.runs.reports import summary, tables
-    from physim.runs.reports.certify import checks_of, law_failures
+    from physim.runs.reports import summary
+    from physim.runs.reports.certify import checks_of, law_failures, weaknesses_of
+    from physim.runs.reports.results import Results
 
     chosen = WorldEnvironment.of(world)
-    agents = [AgentSpec(LAW_CHECK, LAW_CHECK, "check"), *choose_agents(["ladder"], type(chosen))]
+    rungs = [name for name in chosen.ladder() if name != "scientist"]  # Slow, and not judged.
+    agents = [AgentSpec(LAW_CHECK, LAW_CHECK, "check"), *choose_agents(rungs, type(chosen))]
     with tempfile.TemporaryDirectory(prefix="physim-certify-") as scratch:
         folder = out or Path(scratch)
         plan = Plan(agents, [chosen], parse_seeds(seeds), folder, salt_from_environment())
         run_with_progress(plan, workers, scheduler)
-        records = list(plan.records())
+        records = list(plan.records().values())
     checks, rows, notes = checks_of(records), summary.rows_of(records), law_failures(records)
-    certified = all(check.passed for check in checks)
+    certified, weaknesses = all(check.passed for check in checks), weaknesses_of(records)
     if as_json:
         verdict = {"world": chosen.id, "certified": certified, "law_failures": notes}
+        verdict["weaknesses"] = weaknesses
         found = {"checks": list(map(asdict, checks)), "ladder": summary.as_json(rows)}
         print(json.dumps(verdict | found, indent=2))
     else:
-        tables.tabulate(rows).print()
+        Results(records).tables.print()
         failed = ", ".join(check.name for check in checks if not check.passed)
-        notes.append(f"Not certified: {failed}." if failed else "Certified.")
+        passed = "Certified, with the weaknesses above." if weaknesses else "Certified."
+        notes += [f"Weakness: {weakness}" for weakness in weaknesses]
+        notes.append(f"Not certified: {failed}." if failed else passed)
         print_table([check.cells for check in checks], *notes)
     raise typer.Exit(0 if certified else 1)

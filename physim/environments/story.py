@@ -2,8 +2,10 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
+RESET = "A fresh start"
+_RESET_COST_IN_0_1 = 200
 Spread = tuple[float, float, float]
 
 
@@ -19,6 +21,13 @@ class Action(Part):
     code: str | None = None
     printed: str | None = None
     error: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_cost_of_a_reset(cls, data: Any) -> Any:
+        """Release 0.1 stored none."""
+        is_blank = isinstance(data, dict) and data.get("what") == RESET and not data.get("ticks")
+        return data | {"ticks": _RESET_COST_IN_0_1} if is_blank else data
 
 
 class Comparison(Part):

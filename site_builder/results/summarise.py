@@ -12,7 +12,8 @@ from physim.evaluator.scoring import SCORING_VERSION
 from physim.files import replacing
 from physim.runs.records.folder import read_story
 from physim.runs.records.record import Record
-from physim.runs.reports.summary import Estimate, Row, by_edition, rows_of
+from physim.runs.reports.estimates import Estimate
+from physim.runs.reports.summary import Row, by_edition, rows_of
 from site_builder.results import FORMAT, VERSION
 
 TOLD_WORLDS = ("D0", "D4", "C0", "C4", "B0", "E0")

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from physim.cli.main import app
 from physim.presets import load_preset
-from physim.runs.records.folder import read_record, record_files
+from physim.runs.records.folder import EpisodeFiles, read_record, record_files, save
 from physim.runs.records.record import Record
 
 SALT = "a salt for runs 77e1b2"
@@ -45,6 +45,8 @@ MARKUP = {MARKUP!r}
 
 
 def answer(lab, level=0.0):
+    if lab.status().phase == "answering":  # An earlier attempt has answered.
+        return None
     means = lab.run({{"t": 50, "u": [level] * lab.status().dials}}).tail_mean
     contracts = lab.ready(confirm=True)
     lab.answer([{{"id": c.id, "mean": means[c.channel]}} for c in contracts.predictions])
@@ -83,8 +85,9 @@ def moody(lab):
 
 def gated(lab, folder):
     """Lets two episodes through. Later ones name their processes, and wait for the gate."""
-    answer(lab, 0.5)
     gate = Path(folder)
+    if answer(lab, 0.5) is None:
+        (gate / "resumed").touch()
     if len(list(gate.glob("passed-*"))) >= 2 and not (gate / "open").exists():
         (gate / f"waiting-{{os.getpid()}}-{{os.getppid()}}").touch()
         while not (gate / "open").exists():
@@ -143,6 +146,12 @@ def made_up(**changes):
     known |= {"world_digest": "d" * 12, "scoring_version": 1, "package_version": "0.1.0"}
     known |= {"seed": 0, "salt_fingerprint": "f", "status": "ok", "prediction": 0.5}
     return Record(**known | changes)
+
+
+def saved(folder, *records):
+    for record in records:
+        save(folder, EpisodeFiles(record=record))
+    return folder
 
 
 @contextmanager

@@ -1,13 +1,17 @@
 import json
+import shlex
 
 import filelock
 import pytest
 
+from physim.environments.story import RESET, Action
 from physim.errors import PhysimError
 from physim.evaluator import Episode
 from physim.evaluator.replay import replay_transcript
 from physim.evaluator.salt import salt_fingerprint
+from physim.interface.tools import RESET_COST
 from physim.life import CAGas, Settings, play
+from physim.runs.execution.plan import Plan
 from physim.runs.execution.workers import WorkerLost
 from physim.runs.records.folder import read_story, record_files
 from tests.runs.support import SALT, evaluate, physim, records, rows
@@ -93,7 +97,7 @@ def test_resuming_retries_infrastructure_but_not_the_agent_unless_asked(inline, 
 
 
 def test_a_fault_of_the_evaluator_is_not_blamed_on_the_agent(inline, here, monkeypatch):
-    monkeypatch.setattr(Episode, "_answer", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(Episode, "handle", lambda *_, **__: 1 / 0)
     assert evaluate("guess").exit_code == 1
     (record,) = records(here / "out")
     assert (record.status, record.prediction) == ("infrastructure_failed", None)
@@ -155,3 +159,46 @@ def test_bad_input_is_refused_before_anything_runs(inline, here, agent, words, c
     assert message in str(refusal.value)
     assert not inline.jobs
     assert not (here / "out").exists()
+
+
+@pytest.mark.slow_except("my-agent.py", "random.py")
+@pytest.mark.parametrize(
+    "name", ["my-agent.py", "agent.v2.py", "2024_agent.py", "random.py", "my agent, new.py"]
+)
+def test_an_agents_file_may_have_any_name(inline, here, name):
+    code = "import random, mine\ndef agent(lab):\n    mine.plain(lab, random.uniform(0, 1))\n"
+    (here / name).write_text(code, "utf-8-sig")
+    assert evaluate(f"{name}:agent").exit_code == 0
+
+
+def test_a_million_seeds_are_not_visited_before_the_first_episode(inline, monkeypatch):
+    def stop(job):
+        raise KeyboardInterrupt
+
+    made, make = [], Plan.job
+    monkeypatch.setattr(Plan, "job", lambda *given: made.append(1) or make(*given))
+    monkeypatch.setattr(inline, "play", stop)
+    assert evaluate("guess", seeds="0-999999").exit_code == 130
+    assert len(made) < 10
+
+
+def test_the_hint_can_be_pasted(inline):
+    hint = evaluate("one-replay", out="my run's folder").stderr.partition("with: physim ")[2]
+    assert physim(*shlex.split(hint)).exit_code == 0
+
+
+def test_the_experiments_add_up_to_the_ticks_used(inline, here):
+    evaluate("pooled", "--budget-scale", 0.5)
+    (path,), (record,) = record_files([here / "out"]), records(here / "out")
+    actions = read_story(path).actions
+    assert sum(action.ticks for action in actions) == record.ticks_used
+    assert (record.budget, record.budget_scale) == (2_000, 0.5)
+    assert {action.ticks for action in actions if action.what == RESET} == {RESET_COST}
+    assert Action(what=RESET, ticks=0).ticks == 200  # As release 0.1 stored it.
+
+
+def test_a_report_of_ca_gas_explains_its_own_reward(inline, here):
+    evaluate("idle", "--settings", json.dumps(GAS), worlds="ca-gas")
+    printed = physim("report", "out", "--html", "page.html").stdout
+    for text in (printed, (here / "page.html").read_text("utf-8").partition("<main>")[2]):
+        assert "reward of CA Gas" in text and "gauge" not in text

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from physim.runs.execution.agents import choose_agents
-from physim.runs.execution.runner import Plan
+from physim.runs.execution.plan import Plan
 from physim.runs.execution.selection import parse_seeds, parse_worlds
 from tests.runs.support import (
     SALT,
@@ -41,7 +41,7 @@ def running(gate, *words):
 def undisturbed_scores(here, gate):
     worlds = parse_worlds("small.toml")
     agents = choose_agents(["mine:gated"], type(worlds[0]), {"folder": str(gate)})
-    plan = Plan(agents, worlds, parse_seeds(SEEDS), here, SALT)
+    plan = Plan(agents, worlds, parse_seeds(SEEDS), here / "undisturbed", SALT)
     return [(job.seed, job.play().record.prediction) for (job,) in plan.batches()]
 
 
@@ -62,6 +62,7 @@ def test_killing_a_worker_and_then_the_runner_loses_and_repeats_nothing(here, ga
     assert evaluate("mine:gated", *options(gate), seeds=SEEDS).exit_code == 0
     assert len(list(gate.glob("passed-*"))) == 4
     assert scores(here) == undisturbed_scores(here, gate)
+    assert [record.attempts for record in records(here / "out")] == [1, 1, 3, 1]
 
 
 def test_an_interrupt_stops_the_workers_and_records_no_failure(here, gate):
@@ -108,3 +109,4 @@ def test_a_dask_cluster_that_loses_a_worker_scores_as_a_local_run(here, gate, tm
     for name, text in sources.items():
         (here / name).write_text(text)
     assert scores(here) == undisturbed_scores(here, gate)
+    assert (gate / "resumed").exists()

@@ -6,15 +6,9 @@ import pytest
 from scipy import stats
 
 from physim.errors import PhysimError
-from physim.runs.records.folder import EpisodeFiles, record_files, save
-from physim.runs.reports.summary import estimate
-from tests.runs.support import MARKUP, evaluate, made_up, physim, rows
-
-
-def saved(folder, *records):
-    for record in records:
-        save(folder, EpisodeFiles(record=record))
-    return folder
+from physim.runs.records.folder import record_files
+from physim.runs.reports.estimates import estimate
+from tests.runs.support import MARKUP, evaluate, made_up, physim, rows, saved
 
 
 def test_the_interval_agrees_with_scipy():
@@ -78,8 +72,8 @@ def test_a_theory_on_only_some_seeds_is_announced(tmp_path):
     [
         (lambda text: text[:50], "is not valid JSON"),
         (lambda text: "[]", "is not a physim record"),
-        (lambda text: json.dumps(json.loads(text) | {"version": 2}), "has version 2"),
         (lambda text: text.replace("0.5", "NaN"), "prediction: "),
+        (lambda text: json.dumps(json.loads(text) | {"version": 3}), "has version 3"),
     ],
 )
 def test_a_damaged_record_is_named(tmp_path, damage, message):

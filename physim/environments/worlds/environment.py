@@ -145,6 +145,7 @@ class WorldEnvironment(Environment):
             seed,
             salt,
             transcript=transcript,
+            resume=True,
             threads=threads,
             tools_off=self.tools_off,
             budget_scale=self.settings.budget_scale,

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 
 from physim.engine.world import World
-from physim.environments.protocol import Result
+from physim.environments.protocol import Json, Result
 from physim.environments.story import Story
 from physim.environments.worlds.bounded import bounded_scores
 from physim.environments.worlds.story import tell
 from physim.evaluator import Report, references
+from physim.evaluator.grading import grade_answers
+from physim.evaluator.report import mean_skill
 from physim.evaluator.truth import TruthCache
+from physim.generator.levels import TRACK
 from physim.laws import examine, law_of
 from physim.presets import Preset
 
@@ -26,15 +29,32 @@ _LONGEST_FINDING = 500
 
 
 def play(name: str, preset: Preset, world: World, threads: int) -> Result:
-    if name != LAW_CHECK:
-        report = REFERENCES[name](preset, world, TruthCache(world, preset, threads))
-        return Result(report.summary(), tell([], report), bounded=bounded_scores(report, False))
+    truth = TruthCache(world, preset, threads)
+    if name == LAW_CHECK:
+        return Result({}, Story(details=_contract_facts(truth) | _law_facts(preset, world, truth)))
+    report = REFERENCES[name](preset, world, truth)
+    return Result(report.summary(), tell([], report), bounded=bounded_scores(report, False))
+
+
+def _contract_facts(truth: TruthCache) -> Json:
+    asked = truth.contract_set()
+    blanks = [None] * len(asked.contracts.predictions)
+    return {
+        "measures": len(asked.measures),
+        "preparations": len(asked.preparations),
+        "blank": mean_skill(grade_answers(asked, asked.seen, truth.truth(), blanks)),
+    }
+
+
+def _law_facts(preset: Preset, world: World, truth: TruthCache) -> Json:
+    if preset.track == TRACK and (mechanisms := references.one_replay(truth).mechanisms):
+        weakest = min(mechanisms, key=lambda mechanism: mechanism.cost)
+        return {"mechanisms": len(mechanisms), "weakest": weakest.kind, "cost": weakest.cost}
     verdict = examine(law_of(preset), world)
-    details = {
+    return {
         "redraws": world.redraws,
         "holds": bool(verdict.finding.holds),
         "holds_in_control": bool(verdict.control.holds),
         "finding": verdict.finding.summary[:_LONGEST_FINDING],
         "control": verdict.control.summary[:_LONGEST_FINDING],
     }
-    return Result({}, Story(details=details))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from physim.environments.story import (
+    RESET,
     Action,
     Comparison,
     PreparationStory,
@@ -17,9 +18,11 @@ from physim.evaluator.report import QuestionResult, Report
 from physim.evaluator.transcript import Entry
 from physim.interface.contracts import Measure
 from physim.interface.program import Segment
+from physim.interface.tools import RESET_COST
 
 _LEVELS = (0.1, 0.5, 0.9)
 _SEGMENTS_SHOWN = 12
+_FREE_CODE = {"analyse": "An analysis", "test_theory": "A test of a theory"}
 
 
 def tell(steps: Sequence[Entry], report: Report) -> Story:
@@ -61,8 +64,11 @@ def _action(step: Entry, asked: list[int]) -> Action | None:
     if step.refused is not None:
         return Action(what=f"Refused: {step.refused}", error=error)
     if request["op"] == "reset":
-        return Action(what="A fresh start")
-    if "ticks_run" not in reply:
+        return Action(what=RESET, ticks=RESET_COST)
+    if request["op"] in _FREE_CODE:
+        code, printed = request["code"], reply.get("printed") or None
+        return Action(what=_FREE_CODE[request["op"]], code=code, printed=printed, error=error)
+    if request["op"] not in ("run", "run_policy"):
         return None
     means = reply["tail_mean"]
     return Action(

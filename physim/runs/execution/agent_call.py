@@ -2,11 +2,8 @@
 
 import inspect
 import json
-import pkgutil
-import sys
 import traceback
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,56 +11,29 @@ from pydantic import BaseModel
 
 from physim.agents import Unavailable
 from physim.interface.process import MAX_OUTPUT, Child, ChildLost, pickled
-from physim.runs.records.record import Kind, Status
+from physim.runs.execution.agent_spec import AgentSpec
+from physim.runs.records.record import Status
 
 MAX_DETAIL_BYTES = 16_000_000
 MAX_ERROR = 500
-# Where a model is served may change between two sittings, and its address may hold a password.
-_UNRECORDED = ("base_url",)
-
-
-@dataclass(frozen=True)
-class AgentSpec:
-    name: str
-    """What records and reports call it."""
-    entry: str
-    """The built-in name or `module:callable` that the user gave."""
-    kind: Kind = "agent"
-    target: str | None = None
-    """The `module:callable` of an agent that runs in a process of its own."""
-    options: dict[str, Any] = field(default_factory=dict, repr=False)
-    folder: str = ""
-    """Where the user's module is looked for first."""
-    source: str | None = field(default=None, repr=False)
-    """The text of a module that is one file, for workers that cannot see it."""
-
-    @property
-    def recorded_options(self) -> dict[str, Any]:
-        return {key: self.options[key] for key in sorted(self.options) if key not in _UNRECORDED}
-
-    def load(self) -> Any:
-        if self.folder:
-            sys.path.insert(0, self.folder)
-        return pkgutil.resolve_name(str(self.target))
 
 
 class Ending(BaseModel):
     status: Status = "ok"
     error: str | None = None
     traceback: str | None = None
-    briefed: bool = False
     details: dict[str, Any] = {}
     output: str = ""
 
 
 def call_in_process(
-    spec: AgentSpec, client: Any, briefing: Any, handle: Any, seconds: float | None
+    spec: AgentSpec, client: Any, offered: Mapping[str, Any], handle: Any, seconds: float | None
 ) -> Ending:
     """Run the agent to its end, as `handle` answers it. With no client, only load it."""
     module = "physim.runs.execution.agent_process"
     child = Child(module, variables={"PHYSIM_SALT": None}, seconds=seconds)
     try:
-        message = child.ask(pickled((spec, client, briefing)))
+        message = child.ask(pickled((spec, client, offered)))
         while "call" in message:
             message = child.ask(handle(message["call"]))
         ending = Ending.model_validate(message["ending"])
@@ -74,31 +44,26 @@ def call_in_process(
     return ending.model_copy(update={"output": child.output.decode(errors="replace")})
 
 
-def check_call(agent: Callable[..., Any], briefing: Any, options: Mapping[str, Any]) -> None:
-    inspect.signature(agent).bind(None, **_briefing_for(agent, briefing), **options)
-
-
-def _briefing_for(agent: Callable[..., Any], briefing: Any) -> dict[str, Any]:
-    is_wanted = briefing is not None and "briefing" in inspect.signature(agent).parameters
-    return {"briefing": briefing} if is_wanted else {}
+def wanted_by(agent: Callable[..., Any], offered: Mapping[str, Any]) -> dict[str, Any]:
+    """Of a briefing and a checkpoint, those for which the agent has a parameter."""
+    parameters = inspect.signature(agent).parameters
+    return {key: value for key, value in offered.items() if key in parameters and value is not None}
 
 
 def call_agent(
-    agent: Callable[..., Any], first: Any, briefing: Any, options: Mapping[str, Any]
+    agent: Callable[..., Any], first: Any, offered: Mapping[str, Any], options: Mapping[str, Any]
 ) -> Ending:
-    extra = _briefing_for(agent, briefing)
     try:
-        result = agent(first, **extra, **options)
+        result = agent(first, **wanted_by(agent, offered), **options)
         if inspect.iscoroutine(result):
             import asyncio
 
             result = asyncio.run(result)
-        ending = Ending(details=_plain(result) if isinstance(result, Mapping) else {})
+        return Ending(details=_plain(result) if isinstance(result, Mapping) else {})
     except Unavailable as error:
-        ending = failure("infrastructure_failed", error)
+        return failure("infrastructure_failed", error)
     except (Exception, SystemExit) as error:
-        ending = failure("agent_failed", error)
-    return ending.model_copy(update={"briefed": bool(extra)})
+        return failure("agent_failed", error)
 
 
 def failure(status: Status, error: BaseException) -> Ending:

@@ -1,17 +1,19 @@
 """The process in which a user's agent runs. For a world, it is told neither seed nor salt."""
 
 import atexit
+import inspect
 import sys
 
 from physim.interface.lenient import Refusal
 from physim.interface.process import Parent, unpickled
 from physim.interface.tools import Message, refusal_reply
-from physim.runs.execution.agent_call import Ending, call_agent, check_call, failure
+from physim.runs.execution.agent_call import Ending, call_agent, failure, wanted_by
+from physim.runs.execution.code_digest import modules_digest
 
 
 def main() -> None:
     parent = Parent()
-    spec, client, briefing = unpickled(parent.receive())
+    spec, client, offered = unpickled(parent.receive())
 
     def send(message: Message) -> Message:
         try:
@@ -21,11 +23,16 @@ def main() -> None:
 
     try:
         agent = spec.load()
-        check_call(agent, briefing, spec.options)
+        wanted = wanted_by(agent, offered)
+        inspect.signature(agent).bind(None, **wanted, **spec.options)
     except (Exception, SystemExit) as error:
         ending = failure("infrastructure_failed", error)
     else:
-        ending = call_agent(agent, client(send), briefing, spec.options) if client else Ending()
+        if client:
+            ending = call_agent(agent, client(send), offered, spec.options)
+        else:
+            code = modules_digest(getattr(agent, "__module__", ""), spec.folders)
+            ending = Ending(details={"briefed": "briefing" in wanted, "digest": code})
     atexit._run_exitfuncs()
     sys.stdout.flush()
     # The parent ends this process, so threads that the agent left running keep nothing open.

@@ -1,33 +1,44 @@
 """Which agents a command line names: built-in ones, a user's own, or the evaluator's references."""
 
+import importlib.util
 import json
+import os
+import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from physim.environments.protocol import Environment, digest
+import cloudpickle
+
+from physim.environments.protocol import Agent, Environment, digest
 from physim.errors import PhysimError, quoted, suggestion
-from physim.runs.execution.agent_call import AgentSpec, call_in_process
+from physim.runs.execution.agent_call import call_in_process, wanted_by
+from physim.runs.execution.agent_spec import AgentSpec
+from physim.runs.execution.code_digest import function_digest
 
 MAX_NAME = 200
 _LOADING_SECONDS = 600
 
 
 def choose_agents(
-    names: Iterable[str],
+    agents: Iterable[str | Agent],
     kind: type[Environment],
     options: dict[str, Any] | None = None,
     name: str | None = None,
 ) -> list[AgentSpec]:
     """Agents that are known to load. The options go to those that can take any."""
-    given = [part.strip() for text in names for part in text.split(",") if part.strip()]
-    chosen = dict.fromkeys(n for g in given for n in (kind.ladder() if g == "ladder" else [g]))
-    specs = [_spec(entry, kind, options or {}) for entry in chosen]
+    options = options or {}
+    if given := options.keys() & {"briefing", "checkpoint"}:
+        raise PhysimError(f"--option: {min(given)} is given by the runner, and cannot be set")
+    chosen = dict.fromkeys(entry for agent in agents for entry in _entries(agent, kind))
+    specs = [_spec(entry, kind, options) for entry in chosen]
     if not specs:
         raise PhysimError("--agent: names no agent")
     if options and not any(spec.target for spec in specs):
         raise PhysimError(f"--option: {specs[0].entry} takes no options")
+    if len({spec.name for spec in specs}) < len(specs):
+        raise PhysimError("--agent: two agents have the same name")
     if name is None:
         return specs
     if len(specs) > 1 or not 0 < len(name.strip()) <= MAX_NAME:
@@ -35,42 +46,74 @@ def choose_agents(
     return [replace(specs[0], name=name.encode(errors="replace").decode())]
 
 
-def _spec(entry: str, kind: type[Environment], options: dict[str, Any]) -> AgentSpec:
-    if agent := kind.agents().get(entry):
-        target = f"{agent.__module__}:{agent.__qualname__}"
-        spec = AgentSpec(entry, entry, target=target, options=options)
+def _entries(agent: str | Agent, kind: type[Environment]) -> list[str | Agent]:
+    if callable(agent):
+        return [agent]
+    if not isinstance(agent, str):
+        raise PhysimError(f"agent: must be a function or a name, not {quoted(agent)}")
+    if os.path.isfile(agent.rpartition(":")[0]):  # noqa: PTH113 - Path raises on a long name.
+        return [agent]  # Its name may hold a comma.
+    given = filter(None, map(str.strip, agent.split(",")))
+    return [name for each in given for name in (kind.ladder() if each == "ladder" else [each])]
+
+
+def _spec(entry: str | Agent, kind: type[Environment], options: dict[str, Any]) -> AgentSpec:
+    if not isinstance(entry, str):
+        spec = _from_function(entry)
+    elif agent := kind.agents().get(entry):
+        spec = AgentSpec(entry, entry, target=f"{agent.__module__}:{agent.__qualname__}")
     elif ":" in entry:
-        spec = _users_own(entry, options)
-    elif entry in kind.ladder():
-        return AgentSpec(entry, entry, "reference" if entry in kind.references else "agent")
+        spec = _from_module(entry)
+    elif entry in kind.references:
+        return AgentSpec(entry, entry, "reference")
+    elif script := kind.baselines().get(entry):
+        return AgentSpec(entry, entry, briefed=bool(wanted_by(script, {"briefing": True})))
+    elif entry.endswith(".py"):
+        raise PhysimError(f"--agent: name the function too, as in {quoted(entry + ':agent', 200)}")
     else:
-        known = [*kind.ladder(), *kind.agents(), "ladder"]
+        known = [*kind.baselines(), *kind.references, *kind.agents(), "ladder"]
         raise PhysimError(
             f"--agent: no agent {quoted(entry)} plays here.{suggestion(entry, known)} "
             f"Give one of {', '.join(known)}, or your own as module:callable."
         )
-    ending = call_in_process(spec, None, kind.is_briefed or None, None, _LOADING_SECONDS)
+    spec = replace(spec, options=options)
+    offered = {"briefing": kind.is_briefed or None, "checkpoint": True}
+    ending = call_in_process(spec, None, offered, None, _LOADING_SECONDS)
     if ending.status != "ok":
-        raise PhysimError(f"--agent: {quoted(spec.target)} cannot be used: {ending.error}")
-    return replace(spec, name=_full_name(spec))
+        raise PhysimError(f"--agent: {quoted(spec.entry, 200)} cannot be used: {ending.error}")
+    code = spec.digest or (ending.details["digest"] if spec.folders else None)
+    return replace(spec, name=_full_name(spec), briefed=ending.details["briefed"], digest=code)
 
 
-def _users_own(agent: str, options: dict[str, Any]) -> AgentSpec:
-    module, _, attribute = agent.rpartition(":")
+def _from_module(entry: str) -> AgentSpec:
+    module = entry.rpartition(":")[0]
     file = Path(module if module.endswith(".py") else f"{module}.py").absolute()
+    if file.is_file():
+        # As Python would read it, by its byte order mark or its coding line.
+        try:
+            source = importlib.util.decode_source(file.read_bytes())
+        except (OSError, SyntaxError, UnicodeError) as error:
+            raise PhysimError(f"--agent: {quoted(module, 200)} cannot be read: {error}") from None
+        folders = (str(file.parent),)
+        return AgentSpec(entry, entry, target=entry, folders=folders, file=file, source=source)
     if module.endswith(".py"):
-        if not file.is_file():
-            raise PhysimError(f"--agent: there is no file {quoted(module, 200)}")
-        module = file.stem
-    source = file.read_text(encoding="utf-8", errors="surrogateescape") if file.is_file() else None
-    return AgentSpec(
-        agent,
-        agent,
-        target=f"{module}:{attribute}",
-        options=options,
-        folder=str(file.parent),
-        source=source,
-    )
+        raise PhysimError(f"--agent: there is no file {quoted(module, 200)}")
+    return AgentSpec(entry, entry, target=entry, folders=(str(Path.cwd()),))
+
+
+def _from_function(function: Agent) -> AgentSpec:
+    named = getattr(function, "func", function)
+    name = getattr(named, "__name__", type(named).__name__)
+    try:
+        packed = cloudpickle.dumps(function)
+    except Exception as error:
+        raise PhysimError(
+            f"agent: {name} cannot be sent to a process of its own: {error}. "
+            "Open clients, files and locks inside the function."
+        ) from None
+    entry, folders = f"function:{name}", tuple(str(Path(each).absolute()) for each in sys.path)
+    code = function_digest(function)
+    return AgentSpec(name, entry, target=entry, folders=folders, function=packed, digest=code)
 
 
 def _full_name(spec: AgentSpec) -> str:
@@ -79,7 +122,7 @@ def _full_name(spec: AgentSpec) -> str:
         f"{key}={value if isinstance(value, str) else json.dumps(value)}"
         for key, value in spec.recorded_options.items()
     ]
-    name = f"{spec.entry}({', '.join(shown)})" if shown else spec.entry
+    name = f"{spec.name}({', '.join(shown)})" if shown else spec.name
     if len(name) > MAX_NAME:
         name = name[: MAX_NAME - 16] + "... " + digest(name)
     return name.encode(errors="replace").decode()

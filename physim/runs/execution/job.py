@@ -1,26 +1,23 @@
 """One episode, from all that a worker needs for it, even on another machine, to its files."""
 
-import tempfile
+import os
 import time
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from physim import __version__
-from physim.environments.protocol import Environment, Json, Result, Session, cached_copy
+from physim.environments.protocol import Environment, Json, Result, Session
 from physim.errors import PhysimError
 from physim.evaluator.salt import salt_fingerprint
-from physim.runs.execution.agent_call import (
-    MAX_ERROR,
-    AgentSpec,
-    Ending,
-    call_agent,
-    call_in_process,
-    failure,
-)
-from physim.runs.records.folder import EpisodeFiles
+from physim.runs.execution.agent_call import Ending, call_agent, call_in_process, failure
+from physim.runs.execution.agent_spec import AgentSpec
+from physim.runs.records.folder import TRANSCRIPT, EpisodeFiles, checkpoint_path
 from physim.runs.records.record import Record, Status
+
+_LONGEST_DETAIL = 2_000
 
 
 @dataclass(frozen=True)
@@ -29,18 +26,32 @@ class EpisodeJob:
     environment: Environment
     seed: int
     salt: str = field(repr=False)
+    path: Path
+    """Its record's. The transcript is written beside that, as it is played."""
+    suite: str | None = None
     timeout: float | None = None
     threads: int = 1
-    is_remote: bool = False
     package: str = __version__
 
+    @property
+    def transcript(self) -> Path:
+        return self.path.with_suffix(TRANSCRIPT)
+
+    @property
+    def checkpoint(self) -> Path:
+        return checkpoint_path(self.path)
+
     def record(self, status: Status, error: str | None = None, **figures: Any) -> Record:
-        environment = self.environment
+        agent, environment = self.agent, self.environment
         conditions: Json = {
-            "agent": self.agent.name,
-            "entry": self.agent.entry,
-            "kind": self.agent.kind,
-            "options": self.agent.recorded_options,
+            "agent": agent.name,
+            "entry": agent.entry,
+            "kind": agent.kind,
+            "options": agent.recorded_options,
+            "briefed": agent.briefed,
+            "agent_digest": agent.digest,
+            "pooled_with": agent.pooled_with,
+            "suite": self.suite,
             "world": environment.id,
             "world_version": environment.version,
             "world_digest": environment.digest,
@@ -49,59 +60,60 @@ class EpisodeJob:
             "seed": self.seed,
             "salt_fingerprint": salt_fingerprint(self.salt) if environment.is_salted else None,
         }
-        return Record(**figures | conditions, status=status, error=error)
+        return Record(**figures | environment.conditions | conditions, status=status, error=error)
 
-    def play(self) -> EpisodeFiles:
+    def play(self, before_reply: Callable[[], None] = lambda: None) -> EpisodeFiles:
         """Never raises: a fault outside the agent is recorded as one of infrastructure."""
         began = time.monotonic()
         try:
-            with tempfile.TemporaryDirectory(prefix="physim-episode-") as scratch:
-                file = Path(scratch, "transcript.jsonl")
-                ending, result = self._unpacked()._play(file)
-                transcript = file.read_text("utf-8") if result.figures and file.exists() else None
+            if self.package != __version__:
+                raise PhysimError(f"this worker has physim {__version__}, not {self.package}")
+            ending, result = self._play(before_reply)
         except Exception as error:
-            ending, result, transcript = failure("infrastructure_failed", error), Result({}), None
+            ending, result = failure("infrastructure_failed", error), Result({})
         details = result.story.details | ending.details
         short = {
             key: value
             for key, value in details.items()
-            if not isinstance(value, list | dict) and len(str(value)) <= MAX_ERROR
+            if not isinstance(value, list | dict) and len(str(value)) <= _LONGEST_DETAIL
         }
         seconds = round(time.monotonic() - began, 2)
-        known = result.figures | {"briefed": ending.briefed, "details": short, "seconds": seconds}
+        known = result.figures | {"bounded": result.bounded, "details": short, "seconds": seconds}
         said = {"output": ending.output, "traceback": ending.traceback, "details": details}
         record = self.record(ending.status, ending.error, **known)
-        story = result.story.model_copy(update=said)
-        return EpisodeFiles(record=record, story=story, transcript=transcript)
+        return EpisodeFiles(record=record, story=result.story.model_copy(update=said))
 
-    def _unpacked(self) -> Self:
-        """The job as a worker can run it, with the user's files written to that worker's disk."""
-        if self.package != __version__:
-            raise PhysimError(f"this worker has physim {__version__}, not {self.package}")
-        if not self.is_remote:
-            return self
-        agent = self.agent
-        if agent.target and agent.source is not None:
-            file = cached_copy(f"{agent.target.partition(':')[0]}.py", agent.source)
-            agent = replace(agent, folder=str(file.parent))
-        return replace(self, agent=agent, environment=self.environment.relocated())
-
-    def _play(self, transcript: Path) -> tuple[Ending, Result]:
+    def _play(self, before_reply: Callable[[], None]) -> tuple[Ending, Result]:
         environment, draw = self.environment, (self.seed, self.salt)
         if self.agent.kind != "agent":
             return Ending(), environment.reference(self.agent.entry, *draw, self.threads)
+        transcript = self.transcript
+        if not self.agent.target:
+            transcript.unlink(missing_ok=True)  # A baseline remembers nothing, and plays the same.
         with closing(environment.begin(*draw, transcript, self.threads)) as session:
-            ending = self._call_agent(session)
-            is_scored = ending.status != "infrastructure_failed"
-            return ending, session.conclude() if is_scored else Result({})
+            was_finished = session.is_finished
+            ending = self._call_agent(session, before_reply)
+            finished = session.is_finished
+            if was_finished:
+                ending = Ending(details=ending.details, output=ending.output)
+            elif ending.status == "infrastructure_failed":
+                if not finished:
+                    return ending, Result({})
+                ending.status = "agent_failed"
+            played = transcript.stat().st_size if transcript.exists() else 0
+            result = session.conclude()
+        if played and ending.status == "agent_failed":
+            os.truncate(transcript, played)  # A retry carries on from the agent's own last call.
+        return ending, replace(result, figures=result.figures | {"finished": finished})
 
-    def _call_agent(self, session: Session) -> Ending:
+    def _call_agent(self, session: Session, before_reply: Callable[[], None]) -> Ending:
         faults: list[Exception] = []
 
         def handle(message: Json) -> Json:
             """Notes the evaluator's faults, which an agent might catch or be blamed for."""
             try:
                 reply = session.handle(message)
+                before_reply()
             except Exception as error:
                 faults.append(error)
                 raise
@@ -109,12 +121,14 @@ class EpisodeJob:
                 faults.append(PhysimError(reply["error"]["message"]))
             return reply
 
-        client, briefing = session.client, session.briefing
-        if self.agent.target:
-            ending = call_in_process(self.agent, client, briefing, handle, self.timeout)
+        agent, client = self.agent, session.client
+        offered = {"briefing": session.briefing, "checkpoint": self.checkpoint}
+        if agent.target:
+            self.checkpoint.parent.mkdir(parents=True, exist_ok=True)
+            ending = call_in_process(agent, client, offered, handle, self.timeout)
         else:
-            script = self.environment.baselines()[self.agent.entry]
-            ending = call_agent(script, client(handle), briefing, {})
-        if faults:
+            script = self.environment.baselines()[agent.entry]
+            ending = call_agent(script, client(handle), offered, {})
+        if faults and not session.is_finished:
             raise faults[0]
         return ending

@@ -1,6 +1,5 @@
 """A run, with its progress in the terminal."""
 
-import sys
 import time
 from collections import Counter
 
@@ -9,7 +8,8 @@ from rich.console import Console
 
 from physim.console import inert, say
 from physim.errors import PhysimError
-from physim.runs.execution.runner import Plan, run
+from physim.runs.execution.plan import Plan
+from physim.runs.execution.runner import run
 from physim.runs.records.record import Record, Status
 
 _FAILURES_SHOWN = 20
@@ -23,11 +23,11 @@ def run_with_progress(plan: Plan, workers: int | None, scheduler: str | None) ->
             tally = run(plan, workers, scheduler, shown.start, shown.count)
     except KeyboardInterrupt:
         say(f"Stopped at {shown.done:,} of {len(plan):,} episodes. Run it again to resume.")
-        sys.exit(130)
+        raise
     except PhysimError as error:
         raise PhysimError(inert(error).plain) from None
     if failed := tally["agent_failed"]:
-        say(f"The agent failed in {failed:,} episodes. To play them again, add --retry-failed.")
+        say(f"The agent failed in {failed:,} episodes. To resume them, add --retry-failed.")
     if lost := tally["infrastructure_failed"]:
         say(f"Infrastructure failed in {lost:,} episodes. Run the command again to retry them.")
     return tally
@@ -37,7 +37,7 @@ class _Progress:
     """A bar in a terminal, and a line now and then in a log."""
 
     def __init__(self, total: int) -> None:
-        console = Console(stderr=True)
+        console = Console(stderr=True, force_jupyter=False)
         self.bar = progress.Progress(
             progress.BarColumn(),
             progress.MofNCompleteColumn(),

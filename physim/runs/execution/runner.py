@@ -1,81 +1,33 @@
-"""Playing every agent on every world and seed, and picking up where a run left off."""
+"""Playing what a plan's folder lacks, on a pool of workers."""
 
 import contextlib
 import queue
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import filelock
 
-from physim.environments.protocol import Environment
-from physim.errors import PhysimError, quoted
-from physim.runs.execution.agent_call import MAX_ERROR, AgentSpec
+from physim.agents.llm.preflight import check_endpoint
+from physim.errors import PhysimError
+from physim.runs.execution.agent_call import MAX_ERROR
 from physim.runs.execution.cluster import cluster_workers
 from physim.runs.execution.job import EpisodeJob
-from physim.runs.execution.selection import Seeds
+from physim.runs.execution.plan import Plan, resumed
 from physim.runs.execution.workers import Worker, WorkerLost, local_workers
-from physim.runs.records.folder import EpisodeFiles, read_record, record_path, save
+from physim.runs.records.folder import (
+    STARTED,
+    EpisodeFiles,
+    mark_started,
+    read_record,
+    read_story,
+    save,
+)
 from physim.runs.records.record import Record, Status
 
 # An episode that kills every worker it meets must not stop the run.
 _TRIES = 3
-_SAME_ON_RESUME = {
-    "salt_fingerprint": "another salt (PHYSIM_SALT)",
-    "world_version": "another version of the world",
-    "scoring_version": "another version of the scoring",
-    "world_digest": "another preset or other settings",
-    "entry": "another agent of this name",
-    "options": "other options",
-}
-
-
-@dataclass(frozen=True)
-class Plan:
-    agents: list[AgentSpec]
-    environments: list[Environment]
-    seeds: Seeds
-    folder: Path
-    salt: str = field(default="", repr=False)
-    timeout: float | None = None
-    retry_failed: bool = False
-    """Also play again the episodes in which the agent failed."""
-
-    def __len__(self) -> int:
-        return len(self.agents) * len(self.environments) * len(self.seeds)
-
-    def batches(self) -> Iterator[list[EpisodeJob]]:
-        """The jobs that share a truth. Seed by seed, so that a short run covers every world."""
-        for seed in self.seeds:
-            for world in self.environments:
-                yield [
-                    EpisodeJob(each, world, seed, self.salt, self.timeout) for each in self.agents
-                ]
-
-    def path(self, job: EpisodeJob) -> Path:
-        return record_path(self.folder, job.agent.name, job.environment.id, job.seed)
-
-    def earlier(self, job: EpisodeJob) -> Record | None:
-        """The record that the job already has. It is an error if that is of another experiment."""
-        path = self.path(job)
-        if not path.exists():
-            return None
-        record, expected = read_record(path), job.record("ok")
-        for key, what in _SAME_ON_RESUME.items():
-            if getattr(record, key) != getattr(expected, key):
-                raise PhysimError(
-                    f"{path}: was played with {what}: its {key} is {quoted(getattr(record, key))}, "
-                    f"not {quoted(getattr(expected, key))}. Give another --out."
-                )
-        return record
-
-    def records(self) -> Iterator[Record]:
-        return filter(None, (self.earlier(job) for batch in self.batches() for job in batch))
-
-    def is_settled(self, record: Record) -> bool:
-        return record.status == "ok" or (record.status == "agent_failed" and not self.retry_failed)
 
 
 def run(
@@ -87,24 +39,27 @@ def run(
 ) -> Counter[Status]:
     """Play what the plan's folder lacks, and count how all of the plan's episodes ended."""
     with _alone_in(plan.folder):
-        tally, open_batches = _take_stock(plan)
+        plan, tally = resumed(plan)
         on_start(tally.total())
-        if open_batches:
-            with _workers(workers, scheduler, open_batches) as pool:
+        if left := len(plan) - tally.total():
+            if scheduler is None:
+                _check_ready(plan)
+            with _workers(workers, scheduler, min(left, len(plan) // len(plan.agents))) as pool:
                 for record in _records(plan, pool):
                     tally[record.status] += 1
                     on_record(record)
     return tally
 
 
-def _take_stock(plan: Plan) -> tuple[Counter[Status], int]:
-    """How the settled episodes ended, and how many batches have others."""
-    tally, open_batches = Counter[Status](), 0
-    for batch in plan.batches():
-        settled = [r.status for r in map(plan.earlier, batch) if r and plan.is_settled(r)]
-        tally.update(settled)
-        open_batches += len(settled) < len(batch)
-    return tally, open_batches
+def _check_ready(plan: Plan) -> None:
+    """A fault that every episode would meet is told once, and at once."""
+    first = plan.environments[0]
+    if any(agent.kind == "agent" for agent in plan.agents):
+        first.check()
+    for agent in plan.agents:
+        if agent.entry == "llm":
+            prompts = first.system_prompt, first.opening(0)
+            check_endpoint(*prompts, first.tools, **agent.options)
 
 
 def _records(plan: Plan, pool: list[Worker]) -> Iterator[Record]:
@@ -144,21 +99,27 @@ def _settle(
     plan: Plan, job: EpisodeJob, worker: Worker, stopping: threading.Event
 ) -> Record | None:
     """Play the job and save its files, unless it is settled already."""
-    earlier = plan.earlier(job)
-    if earlier and plan.is_settled(earlier):
+    files = (job.path, job.path.with_suffix(STARTED))
+    earlier = [read_record(file) for file in files if file.exists()]
+    if job.path.exists() and plan.is_settled(earlier[0]):
         return None
-    attempts = earlier.attempts if earlier else 0
+    attempts = max((record.attempts for record in earlier), default=0)
     for _ in range(_TRIES):
         attempts += 1
+        _check(stopping)
+        mark_started(job.path, job.record("infrastructure_failed", "Cut short.", attempts=attempts))
         try:
-            _check(stopping)
-            files = worker.play(job)
+            played = worker.play(job)
             break
         except WorkerLost as loss:
             _check(stopping)
-            files = EpisodeFiles(record=job.record("infrastructure_failed", str(loss)[:MAX_ERROR]))
-    record = files.record.model_copy(update={"attempts": attempts})
-    save(plan.folder, files.model_copy(update={"record": record}))
+            played = EpisodeFiles(record=job.record("infrastructure_failed", str(loss)[:MAX_ERROR]))
+    record = played.record.model_copy(update={"attempts": attempts})
+    if record.status == "infrastructure_failed" and job.path.exists() and earlier[0].is_scored:
+        # A retry that comes to nothing must not take a poor score out of the means.
+        record = earlier[0].model_copy(update={"attempts": attempts})
+        played = EpisodeFiles(record=record, story=read_story(job.path))
+    save(plan.folder, played.model_copy(update={"record": record}))
     return record
 
 

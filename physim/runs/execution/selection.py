@@ -4,15 +4,15 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, get_args
 
 from physim.environments import all_environments, find_environment
-from physim.environments.protocol import Environment
+from physim.environments.protocol import Environment, Json
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError, quoted, suggestion
 from physim.interface.lenient import parse_json
-from physim.presets import builtin_ids, builtin_presets
+from physim.presets import builtin_ids, builtin_presets, level_ids
 from physim.presets.schema import Track
 
 MAX_SEEDS = 1_000_000
@@ -28,14 +28,21 @@ class Seeds:
     def __iter__(self) -> Iterator[int]:
         return chain.from_iterable(self.ranges)
 
+    def __contains__(self, seed: int) -> bool:
+        return any(seed in span for span in self.ranges)
+
     def __len__(self) -> int:
         return sum(map(len, self.ranges))
 
 
-def parse_seeds(text: str) -> Seeds:
-    """From text such as "0-9" or "3,7,20-29". A range includes both ends."""
+def parse_seeds(given: str | int | Iterable[int]) -> Seeds:
+    """From numbers, or text such as "0-9" or "3,7,20-29". There, a range includes both ends."""
+    if isinstance(given, range) and given.step == 1 and given:
+        given = f"{given[0]}-{given[-1]}"
+    elif isinstance(given, Iterable) and not isinstance(given, str):
+        given = ",".join(map(str, islice(given, MAX_SEEDS + 1)))
     merged: list[range] = []
-    for span in sorted(map(_span, text.split(",")), key=lambda span: span.start):
+    for span in sorted(map(_span, str(given).split(",")), key=lambda span: span.start):
         if merged and span.start <= merged[-1].stop:
             merged[-1] = range(merged[-1].start, max(span.stop, merged[-1].stop))
         else:
@@ -58,11 +65,16 @@ def _span(text: str) -> range:
     return range(first, last + 1)
 
 
-def parse_worlds(text: str, settings_json: str | None = None) -> list[Environment]:
-    """From ids, tracks, preset files and "all", with commas between, or an environment's name."""
+def parse_worlds(
+    text: str, given: str | Json | None = None, **conditions: Any
+) -> list[Environment]:
+    """From ids, tracks, preset files and "all", with commas between, or an environment's name.
+
+    The conditions are settings for every world.
+    """
     chosen: dict[str, Environment] = {}
     for name in filter(None, map(str.strip, text.split(","))):
-        for each in _environments(name, settings_json):
+        for each in _environments(name, given, conditions):
             if chosen.setdefault(each.id.lower(), each).digest != each.digest:
                 raise PhysimError(f"--worlds: two different worlds have the id {each.id}")
     if not chosen:
@@ -70,7 +82,7 @@ def parse_worlds(text: str, settings_json: str | None = None) -> list[Environmen
     others = [each.id for each in chosen.values() if not isinstance(each, WorldEnvironment)]
     if others and len(chosen) > 1:
         raise PhysimError(f"--worlds: agents play {others[0]} in another way, so run it by itself")
-    if settings_json is not None and not others:
+    if given is not None and not others:
         titles = (
             kind.title for kind in all_environments().values() if kind is not WorldEnvironment
         )
@@ -80,18 +92,20 @@ def parse_worlds(text: str, settings_json: str | None = None) -> list[Environmen
     return list(chosen.values())
 
 
-def _environments(name: str, settings_json: str | None) -> Sequence[Environment]:
+def _environments(name: str, given: str | Json | None, conditions: Json) -> Sequence[Environment]:
     if kind := find_environment(name):
-        settings = parse_json(settings_json or "{}", "--settings")
+        settings = parse_json(given, "--settings") if isinstance(given, str) else given or {}
         if not isinstance(settings, dict) or settings.get("seed"):
             raise PhysimError("--settings: must be a JSON object. The seed comes from --seeds.")
-        return kind.create(**settings)
-    word, groups = name.lower(), ["all", *get_args(Track)]
-    if word in groups:
+        return kind.create(**settings | conditions)
+    word, groups = name.lower(), ["all", "generated", *get_args(Track)]
+    if word == "generated":
+        name = ",".join(level_ids())
+    elif word in groups:
         name = ",".join(each.id for each in builtin_presets() if word in ("all", each.track))
     elif word.isalpha() and len(word) > 3 and (hint := suggestion(word, groups + builtin_ids())):
         raise PhysimError(f"--worlds: no world or track {quoted(name)}.{hint}")
-    worlds = WorldEnvironment.create(world=name)
+    worlds = WorldEnvironment.create(world=name, **conditions)
     if find_environment(worlds[0].id):
         raise PhysimError(f"id: {worlds[0].id} is the name of an environment")
     return worlds

@@ -3,6 +3,12 @@
 SEED.json         the record, which is written last: an episode is done once it exists
 SEED.jsonl        the transcript, which `physim replay` scores again
 SEED.story.json   what a report shows of it, with quantiles of the truth
+
+and, until the episode is over:
+
+SEED.started      a record of who is playing it, and on which attempt
+
+DIR/.checkpoints/ holds what agents keep between attempts, under names that tell no world or seed.
 """
 
 import json
@@ -14,13 +20,15 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from physim.environments import environment_of
 from physim.environments.protocol import digest
 from physim.environments.story import Story
 from physim.errors import PhysimError, quoted
 from physim.files import read_text, replacing
 from physim.interface.validation import validated
-from physim.runs.records.record import Record
+from physim.runs.records.record import TOOLS_NOT_IN_0_1, Record
 
+TRANSCRIPT, STARTED = ".jsonl", ".started"
 MAX_BYTES = 200_000_000
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -28,7 +36,6 @@ Model = TypeVar("Model", bound=BaseModel)
 class EpisodeFiles(BaseModel, frozen=True):
     record: Record
     story: Story | None = None
-    transcript: str | None = None
 
 
 def record_path(folder: Path, agent: str, world: str, seed: int) -> Path:
@@ -37,6 +44,10 @@ def record_path(folder: Path, agent: str, world: str, seed: int) -> Path:
 
 def story_path(record_file: Path) -> Path:
     return record_file.with_suffix(".story.json")
+
+
+def checkpoint_path(record_file: Path) -> Path:
+    return record_file.parents[2] / ".checkpoints" / f"c{digest(record_file.parts[-3:])}"
 
 
 def _folder_name(name: str) -> str:
@@ -49,9 +60,15 @@ def _folder_name(name: str) -> str:
 def save(folder: Path, files: EpisodeFiles) -> None:
     record, story = files.record, files.story
     path = record_path(folder, record.agent, record.world, record.seed)
-    _write(path.with_suffix(".jsonl"), files.transcript)
     _write(story_path(path), _as_text(story) if story else None)
     _write(path, _as_text(record, indent=1))
+    _write(path.with_suffix(STARTED), None)
+    if record.status == "ok" or record.finished:
+        _write(checkpoint_path(path), None)
+
+
+def mark_started(path: Path, record: Record) -> None:
+    _write(path.with_suffix(STARTED), _as_text(record))
 
 
 def _as_text(model: BaseModel, indent: int | None = None) -> str:
@@ -69,7 +86,17 @@ def _write(path: Path, text: str | None) -> None:
 
 
 def read_record(path: Path) -> Record:
-    return _read(path, Record)
+    record = _read(path, Record)
+    if record.version == 1 and environment_of(record.world).is_salted:
+        return record.model_copy(update={"tools_off": TOOLS_NOT_IN_0_1})
+    return record
+
+
+def records_by(folder: Path, agent: str) -> Iterator[tuple[Path, Record]]:
+    """An agent's records on any world, with those of episodes that were only started."""
+    for path in (folder / _folder_name(agent)).glob("*/[0-9]*"):
+        if path.stem.isdecimal() and path.suffix in (".json", STARTED):
+            yield path, read_record(path)
 
 
 def read_story(record_file: Path) -> Story | None:
@@ -100,8 +127,8 @@ def _read(path: Path, model: type[Model]) -> Model:
         raise PhysimError(f"{path}: is not valid JSON. Delete it, and run again.") from None
     if not isinstance(data, dict) or data.get("format") != name:
         raise PhysimError(f"{path}: is not a {name.replace('-', ' ')}")
-    if data.get("version") != (known := model.model_fields["version"].default):
+    if data.get("version") not in range(1, 1 + (known := model.model_fields["version"].default)):
         raise PhysimError(
-            f"{path}: has version {quoted(data.get('version'))}, and this physim reads {known}"
+            f"{path}: has version {quoted(data.get('version'))}, and this physim reads 1-{known}"
         )
     return validated(model, data, path)

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 Status = Literal["ok", "agent_failed", "infrastructure_failed"]
 Kind = Literal["agent", "reference", "check"]
+TOOLS_NOT_IN_0_1 = ["analyse", "readings", "test_theory"]
 
 
 class Record(BaseModel):
@@ -14,13 +15,21 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, strict=True)
 
     format: Literal["physim-record"] = "physim-record"
-    version: int = 1
+    version: int = 2
     agent: str
     entry: str
     """The built-in name or `module:callable` that played under the name in `agent`."""
     kind: Kind
     options: dict[str, Any] = {}
     briefed: bool = False
+    agent_digest: str | None = None
+    """Of the code of a user's own agent."""
+    pooled_with: str | None = None
+    """The digest of earlier code, if the user insisted that this is the same agent."""
+    suite: str | None = None
+    track: str | None = None
+    tools_off: list[str] = []
+    budget_scale: float = 1.0
     world: str
     world_version: int
     world_digest: str
@@ -31,6 +40,9 @@ class Record(BaseModel):
     status: Status
     error: str | None = None
     attempts: int = 1
+    """How often the agent was called. Each call carries on where the last one stopped."""
+    finished: bool = False
+    """Whether the agent itself ended the episode. Its score then stands, whatever came after."""
     prediction: float | None = None
     preparation: float | None = None
     theory: float | None = None
@@ -41,9 +53,27 @@ class Record(BaseModel):
     coverage: float | None = None
     strata: dict[str, float] = {}
     theory_on_contracts: float | None = None
+    mechanisms: list[dict[str, Any]] = []
+    """The `name` and `kind` of each, and whether it was `found`."""
+    bounded: dict[str, float] = {}
+    """The parts of the bounded reward."""
     ticks_used: int = 0
     budget: int | None = None
     confined: bool | None = None
     seconds: float = 0.0
     details: dict[str, bool | int | float | str | None] = {}
     """The numbers and short texts that the agent returned. The story has all that it returned."""
+
+    @property
+    def is_scored(self) -> bool:
+        return self.status != "infrastructure_failed"
+
+    @property
+    def mechanisms_found(self) -> int:
+        return sum(bool(mechanism.get("found")) for mechanism in self.mechanisms)
+
+    @property
+    def tokens(self) -> float | None:
+        """In and out, if the agent returned them."""
+        counts = map(self.details.get, ("input_tokens", "output_tokens"))
+        return sum(count for count in counts if isinstance(count, int | float)) or None

@@ -1,6 +1,7 @@
-"""A report as one page that needs no script and no other file."""
+"""A report as one page that needs no script and no other file, and its figure."""
 
 import json
+import shlex
 from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from pathlib import Path
@@ -8,30 +9,86 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from physim.console import inert
 from physim.environments import environment_of
 from physim.environments.story import QuestionStory, Spread, Story
+from physim.errors import PhysimError
 from physim.files import replacing
-from physim.runs.records.folder import read_story
+from physim.presets import builtin_ids
+from physim.runs.records.folder import TRANSCRIPT, read_story
 from physim.runs.records.record import Record
+from physim.runs.reports.headline import Headline
 from physim.runs.reports.summary import Row
-from physim.runs.reports.tables import ReportTables, world_names
+from physim.runs.reports.tables import ReportTables, headline_names, world_names
 
 TEMPLATES = Path(__file__).with_name("templates")
+_MOST_PARTS = 6
+_LONGEST_LABEL = 60
+
+
+class Figure(str):
+    """The text of an SVG file."""
+
+    def _repr_svg_(self) -> str:
+        return str(self)
 
 
 def write_page(
-    path: Path, rows: list[Row], tables: ReportTables, records: Mapping[Path, Record]
+    path: Path,
+    rows: list[Row],
+    headlines: list[Headline],
+    report: ReportTables,
+    records: Mapping[Path, Record],
 ) -> None:
     """Stories are read one at a time, as the page is written."""
     files, worlds = {id(record): file for file, record in records.items()}, world_names(rows)
 
-    def episodes(row: Row) -> Iterator[tuple[Record, Story | None]]:
-        return ((record, read_story(files[id(record)])) for record in row.records)
+    def episodes(row: Row) -> Iterator[tuple[Record, Story | None, str]]:
+        for record in row.records:
+            file = files.get(id(record))
+            yield (record, read_story(file), _viewer(file, record)) if file else (record, None, "")
 
     groups = ((row, worlds[row.edition], episodes(row)) for row in rows)
-    pieces = _environment().get_template("report.html.j2").generate(tables=tables, groups=groups)
+    is_drawn = "Headline" in report.tables and any(each.score for each in headlines)
+    chart = Markup(figure(headlines) if is_drawn else "")
+    template = _environment().get_template("report.html.j2")
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
-        file.writelines(pieces)
+        file.writelines(template.generate(report=report, figure=chart, groups=groups))
+
+
+def tables_html(report: ReportTables) -> str:
+    return _environment().get_template("tables.html.j2").render(report=report)
+
+
+def figure(headlines: list[Headline]) -> Figure:
+    """Each headline, over a small dot for each track, or for each world of the only track."""
+    if not (drawn := [each for each in headlines if each.score]):
+        raise PhysimError("There is no figure to draw: no world has a prediction score.")
+    has_tracks = len({track for each in drawn for track in each.by_track}) > 1
+    splits = [each.by_track if has_tracks else each.by_world for each in drawn]
+    parts, scopes = {name: 0 for split in splits for name in split}, {h.scope for h in drawn}
+    labels = [
+        f"{inert(name).plain:.{_LONGEST_LABEL}}"
+        + f", told {each.told}" * bool(each.told)
+        + f", on {each.scope}" * (len(scopes) > 1)
+        for name, each in zip(headline_names(drawn), drawn, strict=True)
+    ]
+    text = (_environment().get_template("figure.svg.j2")).render(
+        headlines=list(zip(drawn, splits, strict=True)),
+        labels=labels,
+        parts=list(parts) if 1 < len(parts) <= _MOST_PARTS else [],
+        scope=scopes.pop() if len(scopes) == 1 else "",
+    )
+    return Figure(text.strip())
+
+
+def _viewer(record_file: Path, record: Record) -> str:
+    """The command that shows what the world did, if there is a transcript."""
+    if not (transcript := record_file.with_suffix(TRANSCRIPT)).exists():
+        return ""
+    is_built_in = record.world in builtin_ids() or record.track == "generated"
+    preset = [] if is_built_in else ["--preset", f"{record.world}.toml"]
+    return shlex.join(["physim", "replay", str(transcript), *preset, "--html", "episode.html"])
 
 
 def episode_html(story: Story, label: str) -> Markup:

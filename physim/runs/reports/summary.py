@@ -1,22 +1,20 @@
 """Records as rows: means with intervals over seeds, and paired differences between agents."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from math import inf
 from statistics import fmean
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from physim.environments import environment_of
+from physim.environments.protocol import digest
 from physim.presets import builtin_presets
 from physim.runs.records.record import Record
+from physim.runs.reports.estimates import Estimate, estimate
 
 METRICS = ("prediction", "preparation", "theory", "reward")
-_RESAMPLES = 2_000
-Draw = tuple[str, int]
-"""A salt's fingerprint and a seed, which together name one world."""
 
 
 class Edition(NamedTuple):
@@ -27,28 +25,30 @@ class Edition(NamedTuple):
     scoring_version: int
     world_digest: str
     practice: bool
+    salt_fingerprint: str
+    tools_off: tuple[str, ...]
+    budget_scale: float
 
+    @classmethod
+    def of(cls, record: Record) -> "Edition":
+        salt = record.salt_fingerprint or ""
+        world = record.world, record.world_version, record.scoring_version, record.world_digest
+        practice = not salt and environment_of(record.world).is_salted
+        return cls(*world, practice, salt, tuple(record.tools_off), record.budget_scale)
 
-@dataclass(frozen=True)
-class Estimate:
-    """A mean over seeds, with a 95% bootstrap interval if there are several."""
+    @property
+    def conditions(self) -> tuple[Any, ...]:
+        """What the worlds of one headline share."""
+        return self.scoring_version, self.salt_fingerprint, self.tools_off, self.budget_scale
 
-    mean: float
-    low: float | None
-    high: float | None
-    seeds: int
+    @property
+    def salt_in_words(self) -> str:
+        return f"salt {self.salt_fingerprint:.6}" if self.salt_fingerprint else "practice"
 
-
-def estimate(values: Sequence[float]) -> Estimate | None:
-    if len(values) < 2:
-        return Estimate(values[0], None, None, 1) if values else None
-    rng, ordered = np.random.default_rng(0), np.sort(values)
-    batch = _RESAMPLES if len(values) <= 1_000 else 10
-    means = [
-        rng.choice(ordered, (batch, len(values))).mean(axis=1) for _ in range(_RESAMPLES // batch)
-    ]
-    low, high = np.quantile(means, [0.025, 0.975])
-    return Estimate(fmean(values), float(low), float(high), len(values))
+    @property
+    def handicaps(self) -> list[str]:
+        tools = [f"without {', '.join(self.tools_off)}"] if self.tools_off else []
+        return tools + ([f"budget ×{self.budget_scale:g}"] if self.budget_scale != 1 else [])
 
 
 @dataclass(frozen=True)
@@ -63,28 +63,44 @@ class Row:
 
     @cached_property
     def scored(self) -> list[Record]:
-        return [record for record in self.records if record.status != "infrastructure_failed"]
+        return [record for record in self.records if record.is_scored]
 
     @cached_property
     def estimates(self) -> dict[str, Estimate | None]:
-        return {metric: estimate(list(self.by_draw(metric).values())) for metric in METRICS}
+        return {metric: estimate(list(self.by_seed(metric).values())) for metric in METRICS}
 
     @property
     def failures(self) -> Counter[str]:
         return Counter(record.status for record in self.records if record.status != "ok")
 
-    def by_draw(self, metric: str) -> dict[Draw, float]:
+    @property
+    def track(self) -> str:
+        """Release 0.1 did not record it."""
+        built_in = (each.track for each in builtin_presets() if each.id == self.edition.world)
+        return self.records[0].track or next(built_in, "other")
+
+    @property
+    def disclosure(self) -> tuple[str, str] | None:
+        return environment_of(self.edition.world).disclosures.get(self.records[0].entry)
+
+    @cached_property
+    def told(self) -> str:
+        """What the agent was told, beyond the tools."""
+        briefing = "briefing" if any(record.briefed for record in self.records) else ""
+        return self.disclosure[0] if self.disclosure else briefing
+
+    def by_seed(self, metric: str, change: Callable[[float], float] = float) -> dict[int, float]:
         """Repeats on one world are averaged first: they are not independent evidence."""
         values = defaultdict(list)
         for record in self.scored:
             if (value := getattr(record, metric)) is not None:
-                values[record.salt_fingerprint or "", record.seed].append(value)
-        return {draw: fmean(repeats) for draw, repeats in values.items()}
+                values[record.seed].append(change(value))
+        return {seed: fmean(repeats) for seed, repeats in values.items()}
 
     def lead_over(self, other: "Row", metric: str | None = None) -> Estimate | None:
-        """The mean difference, on the worlds that both have played."""
-        ours, theirs = (row.by_draw(metric or self.main_metric) for row in (self, other))
-        return estimate([value - theirs[draw] for draw, value in ours.items() if draw in theirs])
+        """The mean difference from a row of the same edition, on the seeds that both have."""
+        ours, theirs = (row.by_seed(metric or self.main_metric) for row in (self, other))
+        return estimate([value - theirs[seed] for seed, value in ours.items() if seed in theirs])
 
     def mean_of(self, key: str) -> float | None:
         values = [value for record in self.scored if (value := getattr(record, key)) is not None]
@@ -103,19 +119,32 @@ class Row:
 def rows_of(records: Iterable[Record]) -> list[Row]:
     """World by world, and within one from the lowest score to the highest."""
     groups: dict[tuple[str, Edition], list[Record]] = defaultdict(list)
-    for record in records:
-        if record.kind != "check":
-            practice = record.salt_fingerprint is None and environment_of(record.world).is_salted
-            versions = record.world_version, record.scoring_version, record.world_digest
-            groups[record.agent, Edition(record.world, *versions, practice)].append(record)
+    for agent, record in _named([record for record in records if record.kind != "check"]):
+        groups[agent, Edition.of(record)].append(record)
     places = {preset.id: place for place, preset in enumerate(builtin_presets())}
 
     def order(row: Row) -> tuple[int, Edition, float, str]:
         score = row.estimates[row.main_metric]
         place = places.get(row.edition.world, len(places))
-        return place, row.edition, score.mean if score else -np.inf, row.agent
+        return place, row.edition, score.mean if score else -inf, row.agent
 
     return sorted((Row(*key, group) for key, group in groups.items()), key=order)
+
+
+def _named(records: list[Record]) -> Iterator[tuple[str, Record]]:
+    """Each record with its agent's name, made distinct where one name stands for several."""
+    codes = defaultdict(set)
+    agents = [(r.agent, digest([r.entry, r.options])) for r in records]
+    for agent, record in zip(agents, records, strict=True):
+        codes[agent].add(record.pooled_with or record.agent_digest)
+    for found in codes.values():
+        if len(found) == 2:
+            found.discard(None)  # Release 0.1 kept no digest, so its records join the only one.
+    uses = Counter(name for (name, _), found in codes.items() for _ in found)
+    for agent, record in zip(agents, records, strict=True):
+        code = record.pooled_with or record.agent_digest if len(codes[agent]) > 1 else None
+        mark = f" #{digest([agent, code]):.6}" if uses[record.agent] > 1 else ""
+        yield record.agent + mark, record
 
 
 def by_edition(rows: Iterable[Row]) -> dict[Edition, list[Row]]:
@@ -151,6 +180,8 @@ def _row_as_json(row: Row, group: list[Row]) -> dict[str, Any]:
         **{metric: found and found.mean for metric, found in row.estimates.items()},
         **row.edition._asdict(),
         "briefed": any(record.briefed for record in row.records),
+        "told": row.told,
+        "attempts": sum(record.attempts for record in row.records),
         "agent_failures": row.failures["agent_failed"],
         "infrastructure_failures": row.failures["infrastructure_failed"],
         "coverage": row.mean_of("coverage"),

@@ -1,111 +1,186 @@
-"""The words and figures of a report, which the terminal and the page both show."""
+"""The tables of a report, as the words and figures that every format shows."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from physim.console import print_table
 from physim.errors import PhysimError, quoted, suggestion
-from physim.runs.reports.summary import METRICS, Edition, Estimate, Row, by_edition, pairs
+from physim.runs.reports.estimates import Estimate
+from physim.runs.reports.headline import Headline
+from physim.runs.reports.notes import notes_on
+from physim.runs.reports.summary import METRICS, Edition, Row, pairs
 
 Cells = list[dict[str, str | int]]
+NOTHING = "–"
+_HEADLINE = (
+    "The headline is the mean over worlds of the mean over seeds of prediction, limited to "
+    "[-1, 1]. IQM is the mean of the middle half of those episodes. Coverage is the share of the "
+    "truth inside the 80% intervals, and ticks and tokens are for one episode."
+)
 
 
 @dataclass(frozen=True)
 class ReportTables:
-    scores: Cells
-    differences: Cells
+    tables: dict[str, Cells]
+    """By their titles. None is empty."""
     notes: list[str]
+    citations: list[str]
+    """For each headline, one line that names the release, the suite and the conditions."""
 
     def print(self) -> None:
-        print_table(self.scores)
-        print_table(
-            self.differences, "In brackets: 95% bootstrap intervals over seeds.", *self.notes
-        )
+        for title, cells in self.tables.items():
+            print(title)
+            print_table(cells)
+        print_table([], *self.notes, *self.citations)
 
 
-def tabulate(rows: list[Row], against: str | None = None) -> ReportTables:
-    agents = {row.agent for row in rows}
+def tabulate(rows: list[Row], headlines: list[Headline], against: str | None) -> ReportTables:
+    agents = {each.agent for each in rows} | {each.agent for each in headlines}
     if against is not None and against not in agents:
         raise PhysimError(f"--against: no agent {quoted(against)}.{suggestion(against, agents)}")
+    if not any(len(each.rows) > 1 or each.records[0].suite for each in headlines):
+        headlines = []  # It would say again what the world's own row says.
     worlds = world_names(rows)
     metrics = [metric for metric in METRICS if any(row.estimates[metric] for row in rows)]
-    scores: Cells = [
+    scores = [
         {
             "world": worlds[row.edition],
             "agent": row.agent,
+            "told": row.told or NOTHING,
             "episodes": len(row.scored),
             **{metric: shown(row.estimates[metric]) for metric in metrics},
         }
         for row in rows
     ]
-    differences: Cells = [
-        {
-            "world": worlds[row.edition],
-            "agent": row.agent,
-            "minus": other.agent,
-            "seeds": lead.seeds,
-            "paired difference": shown(lead, "+"),
-        }
+    differences = [
+        {"world": worlds[row.edition], "agent": row.agent} | _difference(other.agent, lead)
         for row, other, lead in pairs(rows, against)
     ]
-    notes = [f"{row.agent} on {worlds[row.edition]}: {n}" for row in rows for n in _notes(row)]
-    if len(worlds) > len({edition.world for edition in worlds}):
-        notes.append("Versions of a world, and salted and practice worlds, are never pooled.")
-    if any(edition.practice for edition in worlds):
-        notes.append("Worlds played without PHYSIM_SALT are practice: anyone can rebuild them.")
-    return ReportTables(scores, differences, notes)
+    tables = {**_headline_tables(headlines, against), "Worlds": scores}
+    tables["Paired differences"] = differences
+    shipped = [row for each in headlines if each.is_shipped for row in each.rows]
+    notes = ["In brackets: 95% bootstrap intervals over seeds.", *[_HEADLINE] * bool(headlines)]
+    return ReportTables(
+        {title: _without_empty_columns(cells) for title, cells in tables.items() if cells},
+        notes + notes_on(rows, shipped, worlds),
+        [_citation(each) for each in headlines if each.score and not each.is_shipped],
+    )
+
+
+def _headline_tables(headlines: list[Headline], against: str | None) -> dict[str, list[Any]]:
+    names = headline_names(headlines)
+    tracks = list(dict.fromkeys(track for each in headlines for track in each.by_track))
+    tables: dict[str, list[Any]] = defaultdict(list)
+    for name, each in zip(names, headlines, strict=True):
+        who = {"agent": name, "told": each.told or NOTHING}
+        tables["Headline"].append(
+            who | {"on": each.scope, "headline": shown(each.score), "IQM": _number(each.iqm)}
+        )
+        tables["Beside the headline"].append(
+            {
+                "agent": name,
+                "preparation": _number(each.preparation),
+                "theory": _number(each.theory),
+                "mechanisms": _number(each.mechanisms_found, ".0%"),
+                "coverage": _number(each.coverage, ".0%"),
+                "ticks": _number(each.ticks_used or None, ",.0f"),
+                "tokens": _number(each.tokens, ",.0f"),
+                "failed": each.failures,
+                "retries": _number(each.retries or None, ","),
+            }
+        )
+        if len(tracks) > 1:
+            tables["By track"].append(who | {t: shown(each.by_track.get(t)) for t in tracks})
+    for place in range(len(headlines)):
+        for other, lead in _compared(headlines, place, against):
+            difference = _difference(names[other], lead, "episodes")
+            tables["Paired differences in the headline"].append(
+                {"agent": names[place]} | difference
+            )
+    return tables
+
+
+def _compared(
+    headlines: list[Headline], place: int, against: str | None
+) -> Iterator[tuple[int, Estimate]]:
+    """With the agent named, or else with every shipped baseline and the next agent below."""
+    own, has_next = headlines[place], False
+    for number, other in enumerate(() if own.is_shipped else headlines):
+        is_next = number > place and not (other.is_shipped or has_next)
+        is_wanted = other.agent == against if against else other.is_shipped or is_next
+        if is_wanted and other is not own and (lead := own.lead_over(other)):
+            has_next |= is_next
+            yield number, lead
+
+
+def headline_names(headlines: list[Headline]) -> list[str]:
+    """Each one's agent, with its conditions."""
+    salts = {(each.records[0].suite, each.records[0].salt_fingerprint) for each in headlines}
+    are_salts_mixed = len(salts) > len({suite for suite, _ in salts})
+    names = []
+    for each in headlines:
+        edition = each.rows[0].edition
+        words = ["shipped"] * each.is_shipped + [edition.salt_in_words] * are_salts_mixed
+        words += edition.handicaps
+        names.append(f"{each.agent} ({'; '.join(words)})" if words else each.agent)
+    return names
+
+
+def _citation(headline: Headline) -> str:
+    first, edition = headline.records[0], headline.rows[0].edition
+    releases = " and ".join(sorted({record.package_version for record in headline.records}))
+    conditions = [] if first.suite else [edition.salt_in_words]
+    conditions += edition.handicaps or ["all tools", "full budget"]
+    conditions.append(f"told: {headline.told or 'nothing'}")
+    conditions.append(f"{headline.failures} of {len(headline.records)} episodes failed")
+    conditions += [f"{headline.retries} retries"] * bool(headline.retries)
+    return (
+        f"For a paper: {headline.agent} scores {shown(headline.score)} on {headline.scope} "
+        f"(physim {releases}; {'; '.join(conditions)})."
+    )
+
+
+def _difference(other: str, lead: Estimate, unit: str = "seeds") -> dict[str, str | int]:
+    return {"minus": other, unit: lead.seeds, "paired difference": shown(lead, "+")}
+
+
+def _without_empty_columns(cells: list[Any]) -> Cells:
+    keys = [key for key in cells[0] if any(row[key] != NOTHING for row in cells)]
+    return [{key: row[key] for key in keys} for row in cells]
+
+
+def _number(value: float | None, form: str = "z.2f") -> str:
+    return NOTHING if value is None else format(value, form)
 
 
 def shown(estimate: Estimate | None, sign: str = "") -> str:
     if estimate is None:
-        return "–"
+        return NOTHING
     interval = "" if estimate.low is None else f" [{estimate.low:z.2f}, {estimate.high:z.2f}]"
     return f"{estimate.mean:{sign}z.2f}{interval}"
 
 
 def world_names(rows: list[Row]) -> dict[Edition, str]:
-    """A world's id, with whatever tells it from other editions in the same report."""
-    editions = list(by_edition(rows))
+    """A world's id and handicaps, with whatever tells it from other editions in the report."""
+    by_world = defaultdict(set)
+    for row in rows:
+        by_world[row.edition.world].add(row.edition)
     forms = {
+        "salt_in_words": "{}",
         "world_version": "v{}",
         "scoring_version": "scoring {}",
         "world_digest": "#{:.6}",
     }
 
     def name(edition: Edition) -> str:
-        kin = [other for other in editions if other.world == edition.world]
-        words = [edition.world]
-        if edition.practice and not all(other.practice for other in kin):
-            words.append("practice")
+        kin, words = list(by_world[edition.world]), [edition.world]
         for key, form in forms.items():
             own = getattr(edition, key)
             if any(getattr(other, key) != own for other in kin):
                 words.append(form.format(own))
                 kin = [other for other in kin if getattr(other, key) == own]
-        return " ".join(words)
+        return " ".join(words + edition.handicaps)
 
-    return {edition: name(edition) for edition in editions}
-
-
-def _notes(row: Row) -> list[str]:
-    """All that a reader must know before trusting the row's means."""
-    total, scored, notes = len(row.records), row.scored, []
-    fates = {
-        "agent_failed": "the agent failed in {} of {}, scored on what it had submitted",
-        "infrastructure_failed": "infrastructure failed in {} of {}, left out of the means",
-    }
-    for status, count in row.failures.items():
-        errors = Counter(record.error for record in row.records if record.status == status)
-        notes.append(f"{fates[status].format(count, total)}. {errors.most_common(1)[0][0]}")
-    counts = {
-        "has a theory score in only {} of {} episodes.": sum(r.theory is not None for r in scored),
-        "had preparations in only {} of {} episodes.": sum(
-            r.preparation is not None for r in scored
-        ),
-    }
-    notes += [text.format(n, len(scored)) for text, n in counts.items() if 0 < n < len(scored)]
-    if blank := sum(r.status == "ok" and r.answered != r.questions for r in scored):
-        notes.append(f"left questions unanswered in {blank} of {len(scored)} episodes.")
-    if any(record.confined is False for record in scored):
-        notes.append("its code was not confined.")
-    return notes
+    return {edition: name(edition) for editions in by_world.values() for edition in editions}

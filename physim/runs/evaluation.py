@@ -1,0 +1,117 @@
+"""From what a user names to a plan, for `physim eval` and `physim.evaluate` alike."""
+
+import tempfile
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from physim.console import say
+from physim.environments.protocol import Agent
+from physim.errors import PhysimError
+from physim.evaluator.salt import salt_from_environment
+from physim.runs.execution.agents import choose_agents
+from physim.runs.execution.plan import Plan
+from physim.runs.execution.progress import run_with_progress
+from physim.runs.execution.selection import Seeds, parse_seeds, parse_worlds
+from physim.runs.records.folder import records_by
+from physim.runs.records.record import TOOLS_NOT_IN_0_1
+from physim.runs.reports.results import Results
+from physim.runs.suites import Suite, suite_named
+
+Names = str | Path | Iterable[str | Path]
+
+
+def evaluate(
+    agent: Agent | str | Iterable[Agent | str],
+    *,
+    out: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **choices: Any,
+) -> Results:
+    """Play agents as `physim eval` does, and return their results.
+
+    An agent may be a function defined in a notebook's cell. Without `out`, nothing is kept.
+    The other keywords are those of `plan_run`: `worlds`, `seeds`, `suite`, `options` and so on.
+    """
+    agents = [agent] if isinstance(agent, str) or not isinstance(agent, Iterable) else agent
+    with tempfile.TemporaryDirectory(prefix="physim-run-") as scratch:
+        plan = plan_run(agents, Path(out or scratch), **choices)
+        run_with_progress(plan, workers, scheduler)
+        return Results(plan.records() if out else plan.records().values())
+
+
+def plan_run(
+    agents: Iterable[Agent | str],
+    out: Path,
+    *,
+    worlds: Names | None = None,
+    seeds: str | int | Iterable[int] | None = None,
+    suite: str | None = None,
+    salt: str | None = None,
+    options: dict[str, Any] | None = None,
+    name: str | None = None,
+    settings: str | dict[str, Any] | None = None,
+    without: Names = (),
+    budget_scale: float = 1.0,
+    timeout: float | None = None,
+    retry_failed: bool = False,
+    allow_changed: bool = False,
+) -> Plan:
+    if timeout is not None and not 0 < timeout <= 1e6:
+        raise PhysimError("--timeout: must be above 0, and at most 1,000,000 seconds")
+    fixed = None if suite is None else suite_named(suite)
+    if worlds is None and fixed is None:
+        raise PhysimError("Name the --worlds to play, or a --suite such as quick-1.")
+    conditions: dict[str, Any] = {"tools_off": _joined(without)} if without else {}
+    conditions |= {"budget_scale": budget_scale} if budget_scale != 1 else {}
+    if fixed and conditions:
+        raise PhysimError(f"--suite: {fixed.name} has all tools on and the whole budget")
+    named = _joined(fixed.versions if fixed and worlds is None else worlds or "")
+    chosen_seeds = parse_seeds("0-9" if seeds is None else seeds)
+    chosen = parse_worlds(named, settings, **conditions)
+    specs = choose_agents(agents, type(chosen[0]), options, name)
+    if not (without or fixed) and any(_is_from_0_1(out, spec.name) for spec in specs):
+        say(f"Release 0.1 began this run, so {', '.join(TOOLS_NOT_IN_0_1)} stay off.")
+        chosen = parse_worlds(named, settings, **conditions, tools_off=TOOLS_NOT_IN_0_1)
+    salt = salt_from_environment() if salt is None else salt
+    plan = Plan(specs, chosen, chosen_seeds, out, salt, timeout, retry_failed, allow_changed)
+    return _within(fixed, plan, seeds is None) if fixed else plan
+
+
+def _within(suite: Suite, plan: Plan, all_seeds: bool) -> Plan:
+    """The plan under the suite's conditions. Its worlds and seeds may choose a part."""
+    by_world = {}
+    for world in plan.environments:
+        if suite.versions.get(world.id) != world.version or world.settings.world.endswith(".toml"):
+            raise PhysimError(
+                f"--suite: {world.settings.world}, version {world.version}, is not in {suite.name}"
+            )
+        seeds = [seed for seed in suite.seeds[world.id] if all_seeds or seed in plan.seeds]
+        by_world[world.id] = Seeds(tuple(range(seed, seed + 1) for seed in seeds))
+    union = {seed for seeds in by_world.values() for seed in seeds}
+    if not all_seeds and len(union) < len(plan.seeds):
+        most = max(suite.seeds.values(), key=len)
+        raise PhysimError(f"--seeds: those of {suite.name} are among {most[0]}-{most[-1]}")
+    agents, limits = list(plan.agents), {"max_turns": suite.max_turns, "max_tokens": None}
+    for place, agent in enumerate(agents):
+        if agent.entry == "llm":
+            if any(agent.options.get(key, limit) != limit for key, limit in limits.items()):
+                raise PhysimError(f"--option: {suite.name} fixes max_turns and max_tokens")
+            agents[place] = replace(agent, options=agent.options | limits)
+    if plan.salt and plan.salt != suite.salt:
+        say(f"PHYSIM_SALT is set, so this is a private copy of {suite.name}.")
+    plan = replace(plan, agents=agents, seeds=parse_seeds(union), fewer_seeds=by_world)
+    return replace(plan, salt=plan.salt or suite.salt, suite=suite.name)
+
+
+def _is_from_0_1(folder: Path, agent: str) -> bool:
+    records = (record for _, record in records_by(folder, agent))
+    alike = takewhile(lambda record: record.tools_off == TOOLS_NOT_IN_0_1, records)
+    return any(record.version == 1 for record in alike)
+
+
+def _joined(names: Names) -> str:
+    return str(names) if isinstance(names, str | Path) else ",".join(map(str, names))

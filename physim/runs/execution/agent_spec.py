@@ -1,0 +1,61 @@
+"""An agent as a worker is told of it. This loads no engine."""
+
+import importlib.util
+import pickle
+import pkgutil
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from physim.runs.records.record import Kind
+
+# Where a model is served may change between two sittings, and its address may hold a password.
+_UNRECORDED = ("base_url",)
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    name: str
+    """What records and reports call it."""
+    entry: str
+    """The built-in name or `module:callable` that the user gave."""
+    kind: Kind = "agent"
+    target: str | None = None
+    """The `module:callable` of an agent that runs in a process of its own."""
+    options: dict[str, Any] = field(default_factory=dict, repr=False)
+    folders: tuple[str, ...] = ()
+    """Where its imports are looked for first."""
+    file: Path | None = None
+    source: str | None = field(default=None, repr=False)
+    """The file's text as the run began, so that every episode on every worker runs the same."""
+    function: bytes | None = field(default=None, repr=False)
+    """An agent that was given as an object, pickled."""
+    briefed: bool = False
+    digest: str | None = None
+    """Of the user's own code."""
+    pooled_with: str | None = None
+    """The digest of earlier code, if the user insists that this is the same agent."""
+
+    @property
+    def recorded_options(self) -> dict[str, Any]:
+        return {key: self.options[key] for key in sorted(self.options) if key not in _UNRECORDED}
+
+    def load(self) -> Any:
+        """Only in the agent's own process, since this changes what imports find."""
+        if self.file is None or self.source is None:
+            sys.path[:0] = self.folders
+            if self.function:
+                return pickle.loads(self.function)
+            return pkgutil.resolve_name(str(self.target))
+        name = self.file.stem
+        if name.isidentifier() and name not in sys.modules and not importlib.util.find_spec(name):
+            sys.path[:0] = self.folders
+        else:  # Such as my-agent.py, or random.py, which must not hide the real one.
+            name = "__agent__"
+            sys.path += self.folders
+        found = importlib.util.spec_from_file_location(name, self.file)
+        assert found is not None
+        module = sys.modules[name] = importlib.util.module_from_spec(found)
+        exec(compile(self.source, self.file, "exec"), vars(module))
+        return pkgutil.resolve_name(f"{name}:{str(self.target).rpartition(':')[2]}")

@@ -1,0 +1,77 @@
+"""Digests of a user's code, by which a resumed run tells that its agent has changed."""
+
+import hashlib
+import inspect
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from types import CodeType, FunctionType
+from typing import Any
+
+_LIBRARIES = (Path(__file__).parents[2], Path(sysconfig.get_path("stdlib")))
+_UNSTEADY = ("__firstlineno__", "__slotnames__")
+
+
+def modules_digest(own: str, folders: Iterable[str]) -> str:
+    """Of the module named `own`, and those that have been imported from the user's folders."""
+    texts = set()
+    for name, module in list(sys.modules.items()):
+        file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
+        is_users = any(map(file.is_relative_to, folders)) and not _is_installed(file)
+        if (name == own or is_users) and file.is_file():
+            texts.add(file.read_bytes().replace(b"\r\n", b"\n"))
+    return _digest(sorted(texts))
+
+
+def function_digest(function: Any) -> str:
+    """Of an agent from a notebook: its code, and the functions and plain data that it names."""
+    return _digest(list(_parts(function, {})))
+
+
+def _parts(value: Any, seen: dict[int, Any]) -> Iterator[Any]:
+    if isinstance(value, str | bytes | int | float | None):
+        yield value
+    elif id(value) not in seen:
+        seen[id(value)] = value  # Held, so that its id is not used again.
+        for part in _contents(value):
+            yield from _parts(part, seen)
+
+
+def _contents(value: Any) -> Iterable[Any]:
+    if isinstance(value, tuple | list):
+        return value
+    if isinstance(value, dict):
+        return list(value.items())
+    if isinstance(value, CodeType):
+        return value.co_code, value.co_consts, value.co_names
+    if isinstance(value, partial):
+        return value.func, value.args, *value.keywords.items()
+    if inspect.ismethod(value):
+        return value.__func__, value.__self__
+    if isinstance(value, FunctionType) and not _is_installed(Path(value.__code__.co_filename)):
+        named = map(value.__globals__.get, _names(value.__code__))
+        held = (cell.cell_contents for cell in value.__closure__ or ())
+        keywords = (value.__kwdefaults__ or {}).items()
+        return value.__code__, value.__defaults__, *keywords, *named, *held
+    if getattr(value, "__module__", None) == "__main__":  # A cell's class, or its object.
+        members = getattr(value, "__dict__", {}).items()
+        return type(value), *(item for item in members if item[0] not in _UNSTEADY)
+    return ()
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names(inner)
+
+
+def _is_installed(file: Path) -> bool:
+    is_in_site = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+    return is_in_site or any(map(file.is_relative_to, _LIBRARIES))
+
+
+def _digest(content: list[Any]) -> str:
+    return hashlib.sha256(ascii(content).encode()).hexdigest()[:12]

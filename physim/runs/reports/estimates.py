@@ -1,0 +1,69 @@
+"""Means with 95% bootstrap intervals. Each is seeded, so a report is the same every time."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist, fmean
+
+import numpy as np
+from numpy.typing import NDArray
+
+_RESAMPLES = 2_000
+_VALUES_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over seeds, with an interval if there are several."""
+
+    mean: float
+    low: float | None
+    high: float | None
+    seeds: int
+
+
+def estimate(values: Sequence[float]) -> Estimate | None:
+    """The mean, with the percentile interval."""
+    if len(values) < 2:
+        return Estimate(values[0], None, None, 1) if values else None
+    means = _resampled_means(np.random.default_rng(0), values, len(values))
+    low, high = np.quantile(means, [0.025, 0.975])
+    return Estimate(fmean(values), float(low), float(high), len(values))
+
+
+def stratified(strata: Iterable[Sequence[float]], limit: float) -> Estimate | None:
+    """The mean of the strata's means, for values from −limit to limit.
+
+    A plain bootstrap is too narrow for few seeds. So each stratum is resampled with one value
+    fewer than it has, which makes the variance unbiased, and the percentile interval is widened
+    by Student's t on Welch's degrees of freedom.
+    """
+    from scipy.special import stdtrit
+
+    groups = [values for values in strata if values]
+    if not groups:
+        return None
+    mean, counts = fmean(map(fmean, groups)), np.array([len(values) for values in groups])
+    if counts.min() < 2:
+        return Estimate(mean, None, None, int(counts.sum()))
+    rng = np.random.default_rng(0)
+    means = np.mean([_resampled_means(rng, values, len(values) - 1) for values in groups], axis=0)
+    variances = np.array([np.var(values, ddof=1) for values in groups]) / counts
+    shares = variances / variances.sum() if variances.any() else np.ones(len(groups))
+    widening = stdtrit(1 / np.sum(shares**2 / (counts - 1)), 0.975) / NormalDist().inv_cdf(0.975)
+    ends = mean + (np.quantile(means, [0.025, 0.975]) - mean) * widening
+    low, high = np.nan_to_num(ends, nan=mean).clip(-limit, limit)
+    return Estimate(mean, float(low), float(high), int(counts.sum()))
+
+
+def interquartile_mean(values: Sequence[float]) -> float:
+    """The mean of what is left without the lowest quarter and the highest."""
+    cut = len(values) // 4
+    return fmean(sorted(values)[cut : len(values) - cut])
+
+
+def _resampled_means(
+    rng: np.random.Generator, values: Sequence[float], size: int
+) -> NDArray[np.float64]:
+    ordered, batch = np.sort(values), _RESAMPLES if size * _RESAMPLES <= _VALUES_AT_ONCE else 10
+    batches = (rng.choice(ordered, (batch, size)).mean(axis=1) for _ in range(_RESAMPLES // batch))
+    return np.concatenate(list(batches))

@@ -1,0 +1,67 @@
+"""All that a reader must know before trusting a report's figures."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+
+from physim.environments import environment_of
+from physim.runs.records.record import Record
+from physim.runs.reports.summary import Edition, Row
+from physim.runs.suites import SUITES
+
+_BRIEFED = "A briefing is the world's track and the public recipes of its contracts."
+_FATES = {
+    "agent_failed": "the agent failed in {} of {}, scored on what it had submitted",
+    "infrastructure_failed": "infrastructure failed in {} of {}, left out of the means",
+}
+
+
+def notes_on(rows: list[Row], shipped: list[Row], worlds: Mapping[Edition, str]) -> list[str]:
+    kinds = dict.fromkeys(environment_of(row.edition.world) for row in rows)
+    notes = [kind.explanation for kind in kinds]
+    notes += [
+        row.disclosure[1] if row.disclosure else _BRIEFED for row in rows + shipped if row.told
+    ]
+    notes += [f"{row.agent} on {worlds[row.edition]}: {n}" for row in rows for n in _of_row(row)]
+    by_agent: dict[str, list[Record]] = defaultdict(list)
+    for row in rows:
+        by_agent[row.agent] += row.records
+    notes += [f"{agent}: {n}" for agent, records in by_agent.items() for n in _of_agent(records)]
+    if len(worlds) > len({edition.world for edition in worlds}):
+        notes.append("Versions of a world, salts, sets of tools and budgets are never pooled.")
+    if any(row.agent != row.records[0].agent for row in rows):
+        notes.append("One name stood for several agents, options or codes. A # tells them apart.")
+    if any(edition.practice for edition in worlds):
+        notes.append("Worlds played without PHYSIM_SALT are practice: anyone can rebuild them.")
+    for row in rows:
+        if suite := SUITES.get(row.records[0].suite or ""):
+            notes.append(
+                f"The salt of {suite.name} is public: anyone can rebuild its worlds."
+                if row.edition.salt_fingerprint == suite.fingerprint
+                else f"Under PHYSIM_SALT, {suite.name} ran as a private copy. Its worlds are "
+                "others, so its shipped baselines do not apply."
+            )
+    return list(dict.fromkeys(notes))
+
+
+def _of_row(row: Row) -> Iterator[str]:
+    scored = row.scored
+    for status, count in row.failures.items():
+        errors = Counter(record.error for record in row.records if record.status == status)
+        yield f"{_FATES[status].format(count, len(row.records))}. {errors.most_common(1)[0][0]}"
+    for score, text in (("theory", "has a theory score"), ("preparation", "had preparations")):
+        if 0 < (count := sum(getattr(r, score) is not None for r in scored)) < len(scored):
+            yield f"{text} in only {count} of {len(scored)} episodes."
+    if blank := sum(r.status == "ok" and r.answered != r.questions for r in scored):
+        yield f"left questions unanswered in {blank} of {len(scored)} episodes."
+    if any(record.confined is False for record in scored):
+        yield "its code was not confined."
+
+
+def _of_agent(records: list[Record]) -> Iterator[str]:
+    if retried := [record.attempts for record in records if record.attempts > 1]:
+        yield f"{len(retried)} of {len(records)} episodes were resumed: {sum(retried)} attempts."
+    if (codes := len({record.agent_digest for record in records} - {None})) > 1:
+        yield f"its code changed during the run. {codes} versions are pooled, by request."
+    said = (str(record.details.get("warning") or "").splitlines() for record in records)
+    for warning, count in Counter(line for lines in said for line in set(lines)).most_common(10):
+        yield f"in {count} of {len(records)} episodes: {warning}"

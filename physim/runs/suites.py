@@ -1,0 +1,97 @@
+"""Suites: fixed sets of episodes, so that two papers can quote one comparable number.
+
+A suite never changes once released. `python benchmarks/baselines.py` plays its baselines.
+"""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from physim.errors import PhysimError, quoted, suggestion
+from physim.evaluator.salt import salt_fingerprint
+from physim.files import replacing
+from physim.runs.records.record import Record
+
+_BASELINES = Path(__file__).with_name("baselines")
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    salt: str
+    """Public, so that anyone can repeat it. PHYSIM_SALT makes a private copy instead."""
+    versions: Mapping[str, int]
+    seeds: Mapping[str, range]
+    agents: tuple[str, ...]
+    """The baselines that it is meant to ship."""
+    max_turns: int = 100
+    """A language model's replies. Tokens are not limited, all tools are on, and budgets whole."""
+
+    def __len__(self) -> int:
+        return sum(map(len, self.seeds.values()))
+
+    @property
+    def fingerprint(self) -> str | None:
+        return salt_fingerprint(self.salt)
+
+    @property
+    def file(self) -> Path:
+        return _BASELINES / f"{self.name}.jsonl"
+
+    def holds(self, record: Record) -> bool:
+        is_current = self.versions.get(record.world) == record.world_version
+        return is_current and record.seed in self.seeds[record.world]
+
+    def baselines(self) -> list[Record]:
+        """The shipped record of each episode that a baseline has played."""
+        lines = self.file.read_text("utf-8").splitlines() if self.file.exists() else []
+        return list(map(Record.model_validate_json, lines))
+
+    def ship(self, records: Iterable[Record]) -> None:
+        """Store these as its baselines, without what differs from one playing to the next."""
+        unsteady = {"seconds", "attempts", "details"}
+        ordered = sorted(records, key=lambda record: (record.agent, record.world, record.seed))
+        with replacing(self.file) as scratch, scratch.open("w", encoding="utf-8") as file:
+            for record in ordered:
+                kept = record.model_dump(exclude=unsteady, exclude_defaults=True)
+                entry = {"format": record.format, "version": record.version} | kept
+                file.write(json.dumps(entry, separators=(",", ":")) + "\n")
+
+
+_LEVELS = ("G1", "G2", "G3", "G4", "G5")
+_QUICK = ("D0", "D2", "D4")
+_CLASSIC = dict.fromkeys("D0 D1 D2 D3 D4 C0 C1 C2 C3 C4 B0 B0a B0b B1 B2 E0 E1 E2".split(), 1)  # noqa: SIM905
+SUITES = {
+    suite.name: suite
+    for suite in (
+        Suite(
+            "core-1",
+            "physim core-1",
+            dict.fromkeys(_LEVELS, 1),
+            dict.fromkeys(_LEVELS, range(10)),
+            ("ladder",),
+        ),
+        Suite(
+            "classic-1",
+            "physim ladder",
+            _CLASSIC,
+            {id: range(2000, 2005 if id[0] in "BE" else 2010) for id in _CLASSIC},
+            ("ladder",),
+        ),
+        Suite(
+            "quick-1",
+            "physim quick-1",
+            dict.fromkeys(_QUICK, 1),
+            dict.fromkeys(_QUICK, range(3)),
+            ("guess", "pooled", "lookup", "theorist", "true-distribution"),
+        ),
+    )
+}
+
+
+def suite_named(name: str) -> Suite:
+    if name.lower() not in SUITES:
+        advice = suggestion(name, SUITES) or f" The suites are {', '.join(SUITES)}."
+        raise PhysimError(f"--suite: no suite {quoted(name)}.{advice}")
+    return SUITES[name.lower()]

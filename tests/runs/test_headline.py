@@ -1,0 +1,134 @@
+import csv
+import json
+import re
+from xml.etree import ElementTree
+
+import markdown
+import numpy as np
+import pytest
+from scipy import stats
+
+from physim.runs.reports.estimates import stratified
+from physim.runs.reports.results import Results
+from tests.runs.support import MARKUP, made_up, physim, saved
+
+HOSTILE = "=1+1|\\input{/etc/passwd}$x^2$ & 100% [a](b) <b>#_~\n@cmd"
+
+
+def grid(scores, **changes):
+    return [
+        made_up(world=f"W{world}", track=f"t{world % 2}", seed=seed, prediction=score, **changes)
+        for world, row in enumerate(scores)
+        for seed, score in enumerate(row)
+    ]
+
+
+def test_it_is_the_mean_over_worlds_of_limited_scores():
+    (headline,) = Results(grid([[0.5, -30.0, 0.8, 0.1], [1.02, 0.6]])).headlines
+    assert headline.score.mean == pytest.approx((0.1 + 0.8) / 2)
+    assert headline.iqm == pytest.approx(stats.trim_mean([0.5, -1, 0.8, 0.1, 1, 0.6], 0.25))
+    assert [each.mean for each in headline.by_track.values()] == pytest.approx([0.1, 0.8])
+
+
+def test_one_crash_in_fifty_moves_it_by_at_most_a_twenty_fifth():
+    sound = grid([[1.0] * 10] * 5)
+    crash = sound[0].model_copy(update={"prediction": -64.0, "status": "agent_failed"})
+    (before,), (after,) = (Results(each).headlines for each in (sound, [crash, *sound[1:]]))
+    assert before.score.mean - after.score.mean == pytest.approx(0.04)
+    assert after.failures == 1
+
+
+SCORES = {
+    "normal": lambda rng, shape: rng.normal(0, 0.2, shape),
+    "skewed": lambda rng, shape: 0.4 - rng.exponential(0.3, shape),
+    "crashes": lambda rng, shape: np.where(rng.random(shape) < 0.05, -9, rng.normal(0, 0.2, shape)),
+}
+
+
+@pytest.mark.slow_except("normal-5-10")
+@pytest.mark.parametrize(("worlds", "seeds"), [(5, 10), (3, 3)])
+@pytest.mark.parametrize("kind", SCORES)
+def test_the_interval_covers_the_true_mean(kind, worlds, seeds):
+    rng, offsets = np.random.default_rng(0), np.linspace(-0.2, 0.5, worlds)[:, None]
+
+    def draw(count):
+        return (offsets + SCORES[kind](rng, (worlds, count))).clip(-1, 1)
+
+    truth = draw(200_000).mean()
+    trials = [stratified(draw(seeds).tolist(), 1) for _ in range(500)]
+    print(covered := np.mean([each.low <= truth <= each.high for each in trials]))
+    assert 0.9 <= covered <= 0.98
+
+
+@pytest.mark.parametrize(
+    ("change", "label"),
+    [
+        ({"options": {"level": 1}}, "a #"),
+        ({"entry": "b"}, "a #"),
+        ({"agent_digest": "new"}, "a #"),
+        ({"salt_fingerprint": "other"}, "salt other"),
+        ({"tools_off": ["analyse"]}, "without analyse"),
+        ({"budget_scale": 0.5}, "budget ×0.5"),
+    ],
+)
+def test_one_name_under_two_conditions_is_never_pooled(change, label):
+    known = {"agent_digest": "old"}
+    results = Results([made_up(**known), made_up(seed=1, **known | change)])
+    assert [len(row.records) for row in results.rows] == [1, 1]
+    assert len(results.headlines) == 2
+    assert label in repr(results)
+
+
+def test_what_an_agent_was_told_stands_beside_its_score_in_every_format():
+    told = {"entry": "theorist", "agent": "renamed", "briefed": True}
+    results = Results(grid([[0.9]] * 2, **told) + grid([[0.1]] * 2, briefed=True))
+    for text in (repr(results), results.to_markdown(), results.to_latex(), results._repr_html_()):
+        assert "form of law" in text and "briefing" in text and "constants near the hidden" in text
+    assert "told form of law" in results.figure()
+    assert [row["told"] for row in results.episodes()] == ["briefing", "form of law"] * 2
+
+
+def test_a_models_warnings_and_tokens_are_reported():
+    details = {"warning": "The model made no tool call.", "input_tokens": 900, "output_tokens": 100}
+    text = repr(Results(grid([[0.1, 0.2]] * 2, details=details)))
+    assert "a: in 4 of 4 episodes: The model made no tool call." in text and "1,000" in text
+
+
+@pytest.fixture
+def exported(tmp_path):
+    records = grid([[0.5, -2.0]] * 2, agent=HOSTILE, status="agent_failed", error="-" + MARKUP)
+    names = {"csv": "a.csv", "markdown": "a.md", "latex": "a.tex", "figure": "a.svg"}
+    flags = [word for flag, name in names.items() for word in (f"--{flag}", tmp_path / name)]
+    printed = physim("report", saved(tmp_path / "run", *records), "--headline", *flags).stdout
+    assert json.loads(printed)[0]["headline"]["mean"] == -0.25
+    return {flag: (tmp_path / name).read_text("utf-8") for flag, name in names.items()}
+
+
+def test_text_stays_text_in_a_spreadsheet(exported):
+    rows = list(csv.DictReader(exported["csv"].splitlines()))
+    assert [(row["world"], row["seed"], row["prediction"]) for row in rows][:2] == [
+        ("W0", "0", "0.5"),
+        ("W0", "1", "-2.0"),
+    ]
+    assert rows[0]["agent"] == "'" + HOSTILE.replace("\n", "\\n")
+    assert rows[0]["error"].startswith("'-<script>")
+
+
+def test_text_stays_text_in_latex(exported):
+    text = exported["latex"].partition("\n")[2]
+    commands = {name for name in re.findall(r"\\([a-zA-Z]+)", text) if not name.startswith("text")}
+    assert commands == {"begin", "end", "centering", "small", "caption"} | {
+        f"{place}rule" for place in ("top", "mid", "bottom")
+    }
+    assert not re.search(r"(?<!\\)[$%#_^~]", text.replace("$-$", ""))
+    for table in re.findall(r"\\toprule\n(.*?)\n\\bottomrule", text, re.DOTALL):
+        assert len({len(re.findall(r"(?<!\\)&", line)) for line in table.splitlines()}) == 1
+
+
+def test_text_stays_text_in_markdown_and_in_the_figure(exported):
+    html = markdown.markdown(exported["markdown"], extensions=["tables"])
+    page, name = ElementTree.fromstring(f"<div>{html}</div>"), HOSTILE.replace("\n", "\\n")
+    tags = {"div", "h3", "table", "thead", "tbody", "tr", "th", "td", "ul", "li"}
+    assert {each.tag for each in page.iter()} == tags
+    assert name in [cell.text for cell in page.iter("td")]
+    assert name in ElementTree.fromstring(exported["figure"]).itertext()
