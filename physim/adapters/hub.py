@@ -5,10 +5,10 @@ a copy of the modules that it needs, as `ca_gas._physim`.
 """
 
 import re
-from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
+from physim import __version__
 from physim.errors import PhysimError
 from physim.files import replacing
 from physim.life import Settings, system_prompt
@@ -27,6 +27,7 @@ description = "Keep a Game of Life pattern busy and small, with a few flips befo
 readme = "README.md"
 requires-python = ">=3.11"
 dependencies = [
+    "filelock>=3.13",
     "numba>=0.62",
     "numpy>=2.0",
     "platformdirs>=4",
@@ -66,6 +67,21 @@ With those defaults, the model is told:
 ```
 """
 
+# physim's own follows the import graph of a package named physim.
+_SOURCES = '''\
+"""A key for caches, which changes with any edit to this package."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def source_digest(module: str) -> str:
+    files = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+'''
+
 
 def write_project(folder: Path) -> None:
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
@@ -73,10 +89,11 @@ def write_project(folder: Path) -> None:
     defaults = Settings()
     rows = "\n".join(f"| `{name}` | `{value}` |" for name, value in defaults)
     files = {
-        Path("pyproject.toml"): _PYPROJECT.format(version=version("physim")),
+        Path("pyproject.toml"): _PYPROJECT.format(version=__version__),
         Path("README.md"): _README.format(settings=rows, prompt=system_prompt(defaults)),
         Path("ca_gas/_physim/__init__.py"): '"""The parts of physim that CA Gas needs."""\n',
         **_modules(),
+        Path("ca_gas/_physim/sources.py"): _SOURCES,
     }
     for path, text in files.items():
         with replacing(folder / path) as scratch:

@@ -1,10 +1,13 @@
+import re
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
 from hatchling.builders.wheel import WheelBuilder
+from packaging.requirements import Requirement
 
 from physim.adapters.hub import write_project
 from physim.errors import PhysimError
@@ -50,3 +53,15 @@ def test_the_hub_project_builds_a_wheel_that_leaves_physims_name_alone(tmp_path)
     assert b"from physim" not in sources and b"import physim" not in sources
     with pytest.raises(PhysimError, match="exists already"):
         write_project(tmp_path / "project")
+
+
+def test_the_hub_project_lists_all_that_it_imports(tmp_path):
+    write_project(tmp_path)
+    project = tomllib.loads((tmp_path / "pyproject.toml").read_text())["project"]
+    listed = {Requirement(entry).name for entry in project["dependencies"]}
+    # Under verifiers, the model is always spoken to by chat completions.
+    files = [file for file in tmp_path.rglob("*.py") if file.name != "native.py"]
+    sources = "\n".join(file.read_text("utf-8") for file in files)
+    imported = set(re.findall(r"^(?:import|from) (\w+)", sources, re.MULTILINE))
+    from_verifiers = {"datasets", "openai"}
+    assert imported - sys.stdlib_module_names - from_verifiers - {"ca_gas"} == listed
