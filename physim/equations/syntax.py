@@ -34,6 +34,20 @@ FUNCTIONS = {
     "where": 3,
 }
 """How many arguments each takes."""
+RESPELLINGS = {
+    **dict.fromkeys("−–—", "-"),
+    **dict.fromkeys("×·⋅&", "*"),
+    **dict.fromkeys("[{", "("),
+    **dict.fromkeys("]}", ")"),
+    "÷": "/",
+    "²": "^2",
+    "³": "^3",
+    "=": "==",
+    "√": "sqrt(u)",
+    "∇": "laplacian(u)",
+    "\N{NO-BREAK SPACE}": "a plain space",
+}
+"""What to write for signs that come with an equation copied from a paper."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +126,11 @@ def _mistake(key: str, text: str, at: int, problem: str) -> PhysimError:
     return PhysimError(f"{key}: at {place}: {problem}")
 
 
+def _instead(found: str) -> str:
+    hint = f". Write {RESPELLINGS[found]}" if found in RESPELLINGS else ""
+    return found and f", not {quoted(found)}{hint}"
+
+
 class _Token(NamedTuple):
     text: str
     at: int
@@ -145,7 +164,7 @@ class _Parser:
         token = self._take()
         if re.match(rf"[0-9(]|\.[0-9]|{NAME}", token.text):
             self._refuse(token, "an operator is missing. Write a product as a * b")
-        self._refuse(token, f"expected an operator, not {quoted(token.text)}")
+        self._refuse(token, f"expected an operator{_instead(token.text)}")
 
     def _comparison(self) -> Node:
         left = self._chain("sum")
@@ -194,8 +213,7 @@ class _Parser:
             self._close(token)
             return tree
         if not re.match(NAME, token.text):
-            found = f", not {quoted(token.text)}" if token.text else ""
-            self._refuse(token, f"expected a number, a name or a bracket{found}")
+            self._refuse(token, f"expected a number, a name or a bracket{_instead(token.text)}")
         return self._call(token) if self._next == "(" else Name(token.text, token.at)
 
     def _call(self, name: _Token) -> Node:

@@ -21,7 +21,7 @@ def export_language(media: Media) -> dict[str, Any]:
 
 
 def export_starter(media: Media, preset: Preset) -> dict[str, Any]:
-    return {"src": media.data("preset.json", {"text": preset.source, "seed": preset.showcase_seed})}
+    return {"src": media.text(f"{preset.id}.toml", preset.source)}
 
 
 def language() -> dict[str, Any]:
@@ -34,6 +34,7 @@ def language() -> dict[str, Any]:
             "token": syntax.TOKEN,
             "comparisons": syntax.COMPARISONS,
             "functions": syntax.FUNCTIONS,
+            "respellings": syntax.RESPELLINGS,
             "stencils": syntax.STENCILS,
             "means": syntax.MEANS,
             "maxLength": syntax.MAX_LENGTH,

@@ -8,7 +8,7 @@ from site_builder.plan import Page, Scene, Site
 
 
 def pages(site: Site) -> list[Page]:
-    groups = {"Examples": [_starter(p.id, p.title, p) for p in example_presets()]}
+    groups = {"Examples": [_example(preset) for preset in example_presets()]}
     return [
         Page(
             "workshop.md",
@@ -21,6 +21,6 @@ def pages(site: Site) -> list[Page]:
     ]
 
 
-def _starter(slug: str, title: str, preset: Preset) -> dict[str, Any]:
-    file = Scene(f"workshop-{slug}", export_starter, (preset,))
-    return {"slug": slug, "title": title, "file": file}
+def _example(preset: Preset) -> dict[str, Any]:
+    file = Scene(f"workshop-{preset.id}", export_starter, (preset,))
+    return {"slug": preset.id, "title": preset.title, "seed": preset.showcase_seed, "file": file}

@@ -36,7 +36,7 @@ def refusal(text, ticks=0):
         ("laplace(u)", "character 1", "Did you mean laplacian?"),
         ("u *", "the end", "expected a number"),
         ("", "the end", "expected a number"),
-        ("u − a", "character 3", "expected an operator, not '−'"),
+        ("u − a", "character 3", "expected an operator, not '−'. Write -"),
         ("min(u)", "character 1", "takes 2 arguments, not 1"),
         ("0 < u < 1", "character 7", "cannot be chained"),
         ("u / (2 - 2)", "character 6", "does not give a finite number"),

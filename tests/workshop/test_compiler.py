@@ -10,7 +10,7 @@ import pytest
 
 from physim import PhysimError
 from physim.equations.syntax import COMPARISONS, FUNCTIONS
-from physim.presets import draw_world, example_presets, parse_preset
+from physim.presets import draw_preset, draw_world, example_presets, parse_preset
 from site_builder.live.language import language
 from tests.equations.support import WHOLE, WORDS, preset_text
 from tests.live.harness import bare_engine
@@ -177,6 +177,13 @@ def both_runs(page, text, seed, ticks, level=1.0):
 @pytest.mark.parametrize("preset", example_presets(), ids=lambda preset: preset.id)
 def test_an_example_gives_the_same_readings(page, preset):
     ours, theirs = both_runs(page, preset.source, 5, 150)
+    np.testing.assert_allclose(theirs["gauges"], ours.gauges.ravel(), atol=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("level", ["G2"])
+def test_a_generated_draw_gives_the_same_readings(page, level):
+    ours, theirs = both_runs(page, draw_preset(level, 0, "").source, 5, 150)
     np.testing.assert_allclose(theirs["gauges"], ours.gauges.ravel(), atol=1e-4)
 
 

@@ -77,7 +77,7 @@ class Workshop {
     this.#root.dataset.compiled = "pending";
     const draft = drafts().find(({ id }) => id === choice);
     try {
-      const preset = shared ?? draft ?? (await loadJson(this.#option(choice).dataset.src));
+      const preset = shared ?? draft ?? (await starterOf(this.#option(choice)));
       if (starter.value !== choice) return;
       [this.#draft, this.#editor.text, seed.value] = [draft, preset.text, preset.seed];
     } catch (error) {
@@ -131,7 +131,8 @@ class Workshop {
       if (!world) return;
       this.#fileName = `${world.id}.toml`;
       write(this.#parts.command, `physim play ${this.#fileName} --seed ${seed}`);
-      editor.say(`Compiled: ${world.side} × ${world.side} cells, seed ${seed}.`);
+      const which = world.isPinned ? "the same for every seed" : `seed ${seed}`;
+      editor.say(`Compiled: ${world.side} × ${world.side} cells, ${which}.`);
       this.#root.dataset.compiled = "yes";
     } catch (error) {
       editor.say(error.message, true);
@@ -159,6 +160,12 @@ class Workshop {
     write(taken, words);
     taken.classList.toggle("problem", isProblem);
   }
+}
+
+async function starterOf({ dataset: { src, seed } }) {
+  const response = await fetch(src);
+  if (!response.ok) throw new Error(`${src} answered ${response.status}`);
+  return { text: await response.text(), seed };
 }
 
 const setFragment = (fragment) => history.replaceState(null, "", location.pathname + fragment);

@@ -23,6 +23,7 @@ export function describe(world, start) {
   return {
     id: preset.id,
     side: preset.side,
+    isPinned: Boolean(preset.instance),
     dials: wiring.dials.length,
     gauges: wiring.gauges.length,
     signs: wiring.dials.map(({ footprint }) => (footprint ? Math.sign(sum(footprint)) : 0)),

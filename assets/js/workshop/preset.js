@@ -70,7 +70,7 @@ function checkInstance(system, plan) {
   const { instance } = system.preset;
   for (const ports of ["dials", "gauges"]) {
     const { length } = instance[ports];
-    if (system.preset[ports].count === length) continue;
+    if (system.preset[ports].count === length || !(length + instance.dials.length)) continue;
     throw new Mistake(`${ports}.count`, `must be ${length}, the number of instance.${ports}`);
   }
   for (const [number, { device, input, gauge }] of instance.dials.entries()) {
@@ -84,10 +84,15 @@ function checkInstance(system, plan) {
   for (const [number, { senses }] of instance.gauges.entries()) {
     system.checkFields(`instance.gauges.${number}.senses`, Object.keys(senses));
   }
+  const checkMechanism = (key, name) => {
+    if (name === undefined || system.roles.get(name) === "mechanism") return;
+    throw new Mistake(`instance.${key}`, `there is no mechanism ${quoted(name)}`);
+  };
   for (const [number, { source, target }] of instance.couplings.entries()) {
-    for (const name of [source, target].filter((end) => system.roles.get(end) !== "mechanism")) {
-      throw new Mistake(`instance.couplings.${number}`, `there is no mechanism ${quoted(name)}`);
-    }
+    for (const name of [source, target]) checkMechanism(`couplings.${number}`, name);
+  }
+  for (const [number, program] of [instance.contracts?.programs ?? []].flat().entries()) {
+    checkMechanism(`contracts.programs.${number}`, program.mechanism);
   }
 }
 

@@ -68,7 +68,13 @@ class Parser {
     if (new RegExp(`^(?:[0-9(]|\\.[0-9]|${this.#syntax.name})`).test(token.text)) {
       this.#refuse(token, "an operator is missing. Write a product as a * b");
     }
-    this.#refuse(token, `expected an operator, not ${quoted(token.text)}`);
+    this.#refuse(token, `expected an operator${this.#instead(token.text)}`);
+  }
+
+  #instead(found) {
+    const { respellings } = this.#syntax;
+    const hint = Object.hasOwn(respellings, found) ? `. Write ${respellings[found]}` : "";
+    return found && `, not ${quoted(found)}${hint}`;
   }
 
   #comparison() {
@@ -125,7 +131,7 @@ class Parser {
     if (!new RegExp(`^${this.#syntax.name}`).test(text)) {
       this.#refuse(
         token,
-        `expected a number, a name or a bracket${text && `, not ${quoted(text)}`}`,
+        `expected a number, a name or a bracket${this.#instead(text)}`,
       );
     }
     return this.#sees("(") ? this.#call(token) : { name: text, at };

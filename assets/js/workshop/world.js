@@ -23,7 +23,8 @@ export async function drawWorld(language, { system, plan }, seed) {
   const rule = await import(address).finally(() => URL.revokeObjectURL(address));
   if (instance) {
     const secret = instance.secret.match(/../g).map((pair) => Number.parseInt(pair, 16));
-    return new World(system, plan, rule, secret).draw();
+    const world = await new World(system, plan, rule, secret).draw();
+    return instance.dials.length ? world : world.withDeadGaugesStuck(await world.start("health"));
   }
   for (let redraws = 0; ; redraws++) {
     const secret = await derive([], id.toLowerCase(), seed, redraws);
@@ -49,7 +50,7 @@ class World {
       this.parameters.set(name, (await stream(secret, "parameter", name)).uniform(range));
     }
     this.layout = await this.#layOut(this.parameters);
-    this.wiring = preset.instance
+    this.wiring = preset.instance?.dials.length
       ? pinnedWiring(preset)
       : drawWiring(preset, this.plan.drives, this.layout, await stream(secret, "wiring"));
     this.laws = lawsOf(this, this.parameters, this.layout);
