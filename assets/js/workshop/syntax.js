@@ -129,10 +129,7 @@ class Parser {
       return tree;
     }
     if (!new RegExp(`^${this.#syntax.name}`).test(text)) {
-      this.#refuse(
-        token,
-        `expected a number, a name or a bracket${this.#instead(text)}`,
-      );
+      this.#refuse(token, `expected a number, a name or a bracket${this.#instead(text)}`);
     }
     return this.#sees("(") ? this.#call(token) : { name: text, at };
   }

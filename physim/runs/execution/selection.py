@@ -13,6 +13,7 @@ from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError, quoted, suggestion
 from physim.interface.lenient import parse_json
 from physim.presets import builtin_ids, builtin_presets, level_ids
+from physim.presets.loader import EXAMPLES
 from physim.presets.schema import Track
 
 MAX_SEEDS = 1_000_000
@@ -103,8 +104,9 @@ def _environments(name: str, given: str | Json | None, conditions: Json) -> Sequ
         name = ",".join(level_ids())
     elif word in groups:
         name = ",".join(each.id for each in builtin_presets() if word in ("all", each.track))
-    elif word.isalpha() and len(word) > 3 and (hint := suggestion(word, groups + builtin_ids())):
-        raise PhysimError(f"--worlds: no world or track {quoted(name)}.{hint}")
+    elif word.isalpha() and len(word) > 3 and word not in EXAMPLES:
+        if hint := suggestion(word, [*groups, *builtin_ids(), *EXAMPLES]):
+            raise PhysimError(f"--worlds: no world or track {quoted(name)}.{hint}")
     worlds = WorldEnvironment.create(world=name, **conditions)
     if find_environment(worlds[0].id):
         raise PhysimError(f"id: {worlds[0].id} is the name of an environment")
