@@ -109,11 +109,10 @@ class Evaluator:
         match node:
             case Number():
                 return node.value
-            case Name() if node.name in self.values or self._draw is None:
-                return self.values[node.name]
             case Name():
-                assert self._draw is not None
-                return self._draw(owner, node)
+                if self._draw and node.name not in self.values:
+                    return self._draw(owner, node)
+                return self.values[node.name]
             case Chain():
                 total = self._value(owner, node.arguments[0])
                 for sign, part in zip(node.signs[1:], node.arguments[1:], strict=True):

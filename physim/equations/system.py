@@ -23,6 +23,7 @@ from physim.errors import PhysimError, quoted, suggestion
 
 MAX_NAME_LENGTH = 40
 MAX_NODES = 20_000
+_TOO_MANY = f"over the limit of {MAX_NODES:,} numbers, names and operations"
 BUILT_IN = {
     **dict.fromkeys(("pi", "side", "dt", "dx"), "number"),
     **dict.fromkeys(("row", "column", "region"), "coordinate"),
@@ -59,6 +60,7 @@ class System:
             for key in ("rate", "start", "noise")
         )
         self._check_sizes()
+        self._repeated_nodes = 0
         self._needs: dict[str, set[str]] = {}
         for name, definition in self.definitions.items():
             self._check_known(definition, set(self.definitions).difference(self._needs))
@@ -140,10 +142,7 @@ class System:
             for expression in table.values():
                 nodes += len(expression.nodes)
                 if nodes > MAX_NODES:
-                    raise PhysimError(
-                        f"{expression.key}: takes the preset over the limit of {MAX_NODES:,} "
-                        "numbers, names and operations"
-                    )
+                    raise PhysimError(f"{expression.key}: takes the preset {_TOO_MANY}")
         for name, field in self.tables.fields.items():
             if field.substeps * self.stepping.substeps > MAX_SWEEPS:
                 raise PhysimError(
@@ -178,6 +177,10 @@ class System:
 
     def _check_place(self, expression: Expression, place: str, later: set[str]) -> None:
         for owner, node in self._reached(expression):
+            # A derivative repeats its argument in each neighbour, definitions included.
+            self._repeated_nodes += place == "a derivative"
+            if self._repeated_nodes > MAX_NODES:
+                expression.refuse(expression.tree, f"the derivatives hold {_TOO_MANY}")
             if isinstance(node, Name):
                 self._check_name(owner, node, later)
                 name, role = node.name, self.roles[node.name]

@@ -80,6 +80,10 @@ def test_a_mistake_in_an_expression(rate, place, problem):
             "".join(f"[fields.w{n}]\nrate = '{'u+' * 9000}u'\n" for n in range(3)),
             "fields.w2.rate: takes the preset over the limit of 20,000",
         ),
+        (
+            f"[definitions]\nx = '{'u+' * 3000}u'\n[fields.w]\nrate = '{'d_dx(x)+' * 2000}u'",
+            "the derivatives hold over the limit of 20,000",
+        ),
     ],
     ids=lambda value: value[:32],
 )

@@ -5,10 +5,13 @@ import { Mistake, quoted, suggestion } from "./mistake.js";
 import { Expression, parse } from "./syntax.js";
 
 const one = (role) => (role === "input" ? `an ${role}` : `a ${role}`);
+const tooMany = ({ nodes }) =>
+  `over the limit of ${thousands(nodes)} numbers, names and operations`;
 
 export class System {
   #language;
   #needs = new Map();
+  #repeatedNodes = 0;
 
   constructor(language, preset) {
     this.#language = language;
@@ -103,9 +106,7 @@ export class System {
     for (const table of [this.definitions, this.maps, this.rates, this.starts, this.noises]) {
       for (const { key, nodes } of table.values()) {
         count += nodes.length;
-        if (count <= limits.nodes) continue;
-        const most = `${thousands(limits.nodes)} numbers, names and operations`;
-        throw new Mistake(key, `takes the preset over the limit of ${most}`);
+        if (count > limits.nodes) throw new Mistake(key, `takes the preset ${tooMany(limits)}`);
       }
     }
     for (const [name, { substeps }] of Object.entries(fields)) {
@@ -150,8 +151,12 @@ export class System {
   }
 
   #checkPlace(expression, place, later) {
-    const { syntax, allowed } = this.#language;
+    const { syntax, allowed, limits } = this.#language;
     for (const [owner, node] of this.reached(expression)) {
+      // A derivative repeats its argument in each neighbour, definitions included.
+      if (place === "a derivative" && ++this.#repeatedNodes > limits.nodes) {
+        expression.refuse(expression.tree, `the derivatives hold ${tooMany(limits)}`);
+      }
       let role = syntax.means.includes(node.call) && "mean";
       if (syntax.stencils.includes(node.call)) role = "derivative";
       if (node.name) {

@@ -105,7 +105,8 @@ def _environments(name: str, given: str | Json | None, conditions: Json) -> Sequ
     elif word in groups:
         name = ",".join(each.id for each in builtin_presets() if word in ("all", each.track))
     elif word.isalpha() and len(word) > 3 and word not in EXAMPLES:
-        if hint := suggestion(word, [*groups, *builtin_ids(), *EXAMPLES]):
+        hint = suggestion(word, [*groups, *builtin_ids(), *EXAMPLES])
+        if hint:
             raise PhysimError(f"--worlds: no world or track {quoted(name)}.{hint}")
     worlds = WorldEnvironment.create(world=name, **conditions)
     if find_environment(worlds[0].id):
