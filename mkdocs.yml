@@ -63,8 +63,10 @@ extra:
   generator: false
   # The worlds that illustrate the home page and "How the worlds work".
   featured: {home: C4, ports: C4, law: D0, gauges: D1, forecast: D4}
-  # The worlds of the blind challenge, one for each track.
-  challenges: [D0, C4, B0a, E2]
+  # The blind challenge: one teaching world for each track, and seeds that the atlas does not show.
+  challenges:
+    teaching: [D0, C4, B0a, E2]
+    generated: {G1: [101, 102, 103], G2: [101, 102]}
   # The menu's order. A folder stands for those of its pages that are not listed.
   reading_order:
     - index.md

@@ -1,46 +1,71 @@
-"""The blind challenge: a page that introduces it, and one world to try on each track."""
+"""The blind challenge: a page that introduces it, and one for each world to try."""
 
+from dataclasses import replace
 from typing import Any
 
+from physim.presets import builtin_ids
 from site_builder.catalogue import scene_of, tracks_of
 from site_builder.live.challenge import set_challenge
-from site_builder.plan import Page, Site
+from site_builder.plan import Page, Scene, Site
 
 TITLE = "Try it blind"
-HIDDEN = ("navigation", "toc")
+DESCRIPTION = "Play as the agent does: dials, gauges, a budget, and then real questions."
 
 
 def pages(site: Site) -> list[Page]:
-    challenges = [
-        _challenge(site, track) for track in tracks_of(site) if track["id"] != "equations"
-    ]
-    description = "Play as the agent does: dials, gauges, a budget, and then real questions."
-    context = {"challenges": [{**each, "scene": None} for each in challenges]}
-    index = Page(
-        "challenge.md", TITLE, "live/challenges.md.j2", context, (TITLE,), description, HIDDEN
-    )
-    return [index] + [
-        Page(
+    challenges = [*_teaching(site), *_generated(site)]
+
+    def page(path: str, title: str, template: str, **context: Any) -> Page:
+        return Page(path, title, template, context, (TITLE,), DESCRIPTION, ("navigation", "toc"))
+
+    return [page("challenge.md", TITLE, "live/challenges.md.j2", challenges=challenges)] + [
+        page(
             challenge["path"],
-            f"{challenge['track']}, blind",
+            f"{challenge['title']}, blind",
             "live/challenge.md.j2",
-            {**context, "challenge": challenge},
-            (TITLE,),
-            description,
-            HIDDEN,
+            challenge=challenge,
+            following=following,
         )
-        for challenge in challenges
+        for challenge, following in zip(challenges, [*challenges[1:], None], strict=False)
     ]
 
 
-def _challenge(site: Site, track: dict[str, Any]) -> dict[str, Any]:
-    """On the world that mkdocs.yml names for the track, or else on its first."""
-    named = [world for world in track["worlds"] if world["id"] in site.settings["challenges"]]
-    world = (named or track["worlds"])[0]
-    return {
-        "path": f"challenges/{track['id']}.md",
-        "track": track["title"],
-        "preset": world["preset"],
-        "world_path": world["path"],
-        "scene": scene_of(world["preset"], f"challenge-{track['id']}", set_challenge),
-    }
+def _teaching(site: Site) -> list[dict[str, Any]]:
+    """The worlds that mkdocs.yml names or, in a build with none of them, its first."""
+    worlds = [(track, world) for track in tracks_of(site) for world in track["worlds"]]
+    named = [pair for pair in worlds if pair[1]["id"] in site.settings["challenges"]["teaching"]]
+    challenges = []
+    for track, world in named or worlds[:1]:
+        preset = world["preset"]
+        scene = scene_of(preset, f"challenge-{track['id']}", set_challenge)
+        challenges.append(
+            {
+                "path": f"challenges/{track['id']}.md",
+                "title": track["title"],
+                "is_generated": False,
+                "world_name": f"{preset.id}, {preset.title}",
+                "world_path": world["path"],
+                # Not the seed of the world's own page, which shows the wiring.
+                "scene": replace(scene, args=(preset, preset.showcase_seed + 1)),
+            }
+        )
+    return challenges
+
+
+def _generated(site: Site) -> list[dict[str, Any]]:
+    """A build of only some worlds has those of the levels that it names."""
+    ids = {preset.id for preset in site.presets}
+    return [
+        {
+            "id": level,
+            "path": f"challenges/{level.lower()}-{seed}.md",
+            "title": f"{level}, world {number}",
+            "is_generated": True,
+            "world_name": f"a world of level {level}",
+            "world_path": "tracks/generated.md",
+            "scene": Scene(f"challenge-{level.lower()}-{seed}", set_challenge, (level, seed)),
+        }
+        for level, seeds in site.settings["challenges"]["generated"].items()
+        if level in ids or ids.issuperset(builtin_ids())
+        for number, seed in enumerate(seeds, 1)
+    ]

@@ -6,12 +6,15 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from physim.evaluator import Episode
+from physim.cli.terminal.notation import parse_steps
+from physim.errors import PhysimError
+from physim.evaluator import Episode, scoring
 from physim.evaluator.starts import fresh_start
 from physim.film import paint
 from physim.interface.client import Client
+from physim.interface.contracts import Contract, Measure
 from physim.interface.program import hold
-from physim.presets import builtin_presets, load_preset
+from physim.presets import builtin_presets, load_preset, load_world
 from site_builder.live.challenge import set_challenge
 from site_builder.media import Media
 from tests.evaluator.support import reduced
@@ -51,21 +54,33 @@ def assert_accessible(page):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+def type_forecast(blind, centre, spread):
+    for label, value in (("Best guess", centre), ("give or take", spread)):
+        blind.pad.get_by_label(label).first.fill(f"{value:.4g}")
+    blind.pad.get_by_label("give or take").first.press("Tab")
+
+
 @pytest.mark.slow
-def test_every_track_has_a_challenge_whose_axes_hold_the_truth(site_folder):
-    for track in {preset.track for preset in builtin_presets()}:
-        assert "This is practice" in (site_folder / "challenges" / track / "index.html").read_text()
-        questions = read(site_folder, track, "questions.json")["questions"]
-        assert len({json.dumps(each["contract"]["program"]) for each in questions}) == 3
-        for each in questions:
-            assert each["axis"][0] <= min(each["truth"]) <= max(each["truth"]) <= each["axis"][1]
+def test_every_challenge_can_be_won_and_asks_about_programs_that_it_has_not_shown(site_folder):
+    """A person who has seen three runs of a question's program forecasts as well as this."""
+    names = [path.name for path in (site_folder / "challenges").iterdir()]
+    assert set(names) >= {preset.track for preset in builtin_presets()} | {"g1-101", "g2-101"}
+    for name in names:
+        task, skills = read(site_folder, name, "questions.json"), []
+        programs = [each["contract"]["program"] for each in task["questions"]]
+        assert len(programs) == len({json.dumps(program) for program in programs}) >= 3
+        assert not any(sample["program"] in programs for sample in task["samples"])
+        for each in task["questions"]:
+            seen, truth = each["truth"][:3], each["truth"][3:]
+            assert each["axis"][0] <= min(truth) <= max(truth) <= each["axis"][1]
+            skills.append(scoring.skill(scoring.Forecast.from_samples(seen), truth, each["scale"]))
+        assert fmean(skills) > 0.5, name
 
 
 def test_contracts_truth_and_scale_are_those_of_an_episode(tmp_path):
     preset = reduced("D4", programs=5)
-    seed = set_challenge(Media(tmp_path, "any"), preset)["live"]["seed"]
-    assert seed != preset.showcase_seed
-    with Episode(preset, seed, threads=1) as episode:
+    set_challenge(Media(tmp_path, "any"), preset, 7)
+    with Episode(preset, 7, threads=1) as episode:
         lab = Client(episode.handle)
         lab.ready(confirm=True)
         lab.finish()
@@ -102,6 +117,8 @@ def test_a_whole_challenge_on_a_phone_gets_pythons_score_and_the_god_view(still,
         blind.pad.get_by_role("slider", name="Forecast: centre").press(key)
         blind.pad.get_by_role("slider", name="Forecast: spread").press("PageDown")
         blind.next.tap()
+    blind.yes.tap()
+    blind.score.wait_for()
     shown = number(blind.score.text_content())
     assert_accessible(page)
 
@@ -132,8 +149,9 @@ def test_a_whole_challenge_on_a_phone_gets_pythons_score_and_the_god_view(still,
     assert blind.ticks == ticks
     assert np.abs(blind.picture - paint(world.family.views[0], world.named(end.fields))).max() <= 1
 
+    blind.again.tap()
     with page.expect_navigation():
-        blind.again.tap()
+        blind.yes.tap()
     assert number(Widget(page).left.text_content()) == exam["budget"]
 
 
@@ -173,3 +191,120 @@ def test_programs_and_questions_are_put_into_words(engine):
         "all dials from 0 to −0.5 for 40 ticks",
     ]
     assert question == "How many times does gauge 7 rise through −0.30 in the last 250 ticks?"
+
+
+def test_a_typed_program_gives_pythons_results_in_the_table_and_over_a_stretch(still, site_folder):
+    blind, task = still(BULK), read(site_folder, "bulk", "questions.json")
+    blind.speed.select_option("Infinity")
+    for text, fault in (("hold 5 9=1", "no dial 9"), ("wait 999999", "more than you have left")):
+        blind.typed.fill(text)
+        blind.runProgram.click()
+        assert fault in blind.problem.text_content() and blind.ticks == 0
+    text = "hold 60 0,1=1 2=-0.5; wait 90"
+    blind.typed.fill(text)
+    blind.typed.press("Enter")
+    blind.wait_for_caption("the table has the result")
+    assert number(blind.left.text_content()) == task["budget"] - 150
+
+    world = load_world("D0", load_preset("D0").showcase_seed + 1)
+    gauges = world.run(fresh_start(world, "explore/0").state, parse_steps(text, 6)).gauges
+    asked = {
+        float(Contract.from_json(each["contract"]).measure(gauges)) for each in task["questions"]
+    }
+    shown = map(number, blind.root.locator(".programs td").all_text_contents())
+    assert sorted(shown) == pytest.approx(sorted(asked), abs=0.006)
+
+    box = blind.trace.bounding_box()
+    mouse, y = blind.page.mouse, box["y"] + 20
+    mouse.move(box["x"] + 0.05 * box["width"], y)
+    mouse.down()
+    mouse.move(box["x"] + 0.9 * box["width"], y)
+    mouse.up()
+    first, gauge = (
+        int(blind.stretchFrom.input_value()),
+        blind.gauge.evaluate("e => e.selectedIndex"),
+    )
+    assert first > 1 and blind.stretchTo.input_value() == "150"
+    mean, spread = map(number, blind.average.text_content().split(","))
+    stretch = gauges[first - 1 :, gauge]
+    assert (mean, spread) == pytest.approx((stretch.mean(), stretch.std()), abs=0.0006)
+
+
+def test_a_fresh_start_that_does_not_arrive_costs_nothing_and_can_be_tried_again(
+    still, site_folder
+):
+    blind, task = still(BULK), read(site_folder, "bulk", "questions.json")
+    blind.page.context.route("**/start1.bin", lambda route: route.abort(), times=1)
+    blind.fresh.click()
+    blind.wait_for_caption("cost nothing")
+    blind.page.problems.clear()
+    blind.pause()
+    assert number(blind.left.text_content()) == task["budget"]
+    blind.fresh.click()
+    blind.left.filter(has_text=f"{task['budget'] - task['resetCost']:,}").wait_for()
+
+
+def test_nothing_is_handed_in_or_erased_without_asking(still):
+    blind = still(BULK)
+    close_the_world(blind)
+    type_forecast(blind, 0.25, 0.1)
+    for _ in range(3):
+        blind.next.click()
+    assert "questions 2, 3" in blind.text.text_content() and not blind.score.is_visible()
+    blind.no.click()
+    blind.again.click()
+    blind.page.keyboard.press("Enter")
+    blind.page.reload()
+    blind = Widget(blind.page)
+    assert blind.pad.get_by_label("Best guess").input_value() == "0.25"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("believed", "status"), [("truth", "found"), ("without", "missed")])
+def test_the_reveal_names_the_mechanisms_found_and_missed(still, site_folder, believed, status):
+    blind, task = still("challenges/g1-101/"), read(site_folder, "g1-101", "questions.json")
+    close_the_world(blind)
+    for each in task["questions"]:
+        draws = each[believed] or each["truth"]
+        type_forecast(blind, np.median(draws), 1.3 * np.std(draws))
+        blind.next.click()
+    blind.yes.click()
+    blind.score.wait_for()
+    names = [each["name"] for each in read(site_folder, "g1-101", "world.json")["mechanisms"]]
+    assert blind.root.locator("[data-mechanism] .badge").all_text_contents() == [status] * len(
+        names
+    )
+    assert (blind.outcome.text_content() == "You won.") == (status == "found")
+
+
+def test_typed_programs_and_statistics_are_those_of_python(engine):
+    texts = [
+        "hold 50 0=1 2 = −0.5; WAIT 100",
+        "repeat 3 (hold 5 all=1 1=0; repeat 2 (wait 4)) ramp 9 0,1=-1 to all=.5",
+        *("hold", "hold 0 0=1", "hold 5 3=1", "wait 5 0=1", "ramp 5 0=1", "repeat 2 (wait 1"),
+        *("repeat 2 ()", "wait 1)", "push 5", "hold 5 0=1.2.3", "hold 2.5 0=1"),
+    ]
+    readings = np.random.default_rng(0).normal(size=(40, 1)).astype(np.float32)
+    measures = [
+        Measure(channel=0, stat=stat, window=30, threshold=threshold)
+        for stat in ("mean", "sd", "count", "first_crossing")
+        for threshold in (0.5, 9)
+    ]
+    programs, values = engine.page.evaluate(
+        """async ([texts, readings, measures]) => {
+          const { parseSteps, written } = await import("./js/live/challenge/notation.js");
+          const { measure } = await import("./js/live/measure.js");
+          const parse = (text) => {
+            try { return parseSteps(written(parseSteps(text, 3)), 3); } catch { return null; }
+          };
+          const record = { at: (tick) => readings[tick][0] };
+          return [texts.map(parse), measures.map((each) => measure(each, record, 10, 40))];
+        }""",
+        [texts, readings.tolist(), [each.to_json() for each in measures]],
+    )
+    assert programs[:2] == [parse_steps(text, 3) for text in texts[:2]]
+    for text, program in zip(texts[2:], programs[2:], strict=True):
+        with pytest.raises(PhysimError):
+            parse_steps(text, 3)
+        assert program is None, text
+    assert values == pytest.approx([each.measure(readings) for each in measures])

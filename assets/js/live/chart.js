@@ -3,6 +3,7 @@
 import { partsOf, write } from "../dom.js";
 import { thousands } from "../format.js";
 import { binOf, drawHeat } from "./heat.js";
+import { Stretch } from "./stretch.js";
 import { Trace } from "./trace.js";
 
 export class Chart {
@@ -10,12 +11,14 @@ export class Chart {
   #scale;
   #shown;
   #trace;
+  #stretch;
 
   /** `scale` has each gauge's `resting` level, and the `swing` from it that fills the colour. */
   constructor(root, scale, onChoose = () => {}) {
     this.#parts = partsOf(root);
     this.#scale = scale;
     this.#trace = new Trace(root);
+    this.#stretch = this.#parts.stretch && new Stretch(root);
     const { gauge, gaugeMap } = this.#parts;
     const redraw = () => {
       if (this.#shown) this.draw(...this.#shown);
@@ -52,5 +55,6 @@ export class Chart {
     const levels = [-1, 1].map((side) => resting[this.gauge] + (side * swing) / 4);
     const threshold = level?.gauge === this.gauge ? level.value : undefined;
     this.#trace.draw(records.gauges, this.gauge, view, { levels, threshold, resets });
+    this.#stretch?.draw({ record: records.gauges, gauge: this.gauge, ...view });
   }
 }

@@ -115,26 +115,26 @@ export class LiveWorld extends EventTarget {
     this.dispatchEvent(new Event("move"));
   }
 
-  #step(ticks) {
+  async #step(ticks) {
     const script = this.#script;
     if (!script) {
       const length = Math.min(ticks, this.allowance());
       return this.#advance(Array.from({ length }, () => ({ dials: this.controls.next() })));
     }
-    if (!script.left && !script.phases.length) {
-      this.pacer.pause();
-      this.controls.clear();
-      this.#endScript(script.ending);
-      script.onEnd?.();
-      return this.redraw();
-    }
-    if (!script.left) this.#beginPhase(script, script.phases.shift());
+    if (!script.left && script.phases.length) this.#beginPhase(script, script.phases.shift());
     const length = Math.min(ticks, script.left);
     const batch = Array.from({ length }, () => script.moves.next().value);
     script.left -= length;
     // The controls hold these settings, so that a visitor who takes one dial leaves the others.
     if (length) this.controls.set(batch.at(-1).dials);
-    return this.#advance(batch);
+    const milliseconds = await this.#advance(batch);
+    if (script === this.#script && !script.left && !script.phases.length) {
+      this.pacer.pause();
+      this.controls.clear();
+      this.#endScript(script.ending);
+      script.onEnd?.();
+    }
+    return milliseconds;
   }
 
   #beginPhase(script, { caption, program, fresh, constants }) {

@@ -1,4 +1,4 @@
-// A forecast to drag, by mouse, finger or keyboard. Its styles are in assets/css/forecast-pad.css.
+// A forecast to drag or to type. Its styles are in assets/css/forecast-pad.css.
 
 import { create } from "../dom.js";
 import { samplesOf } from "./bumps.js";
@@ -23,6 +23,7 @@ export class ForecastPad {
     this.#svg,
     ...this.#handles.map((h) => h.knob),
   );
+  #typed = [0, 1].map((index) => this.#typedRow(index));
   #second = create("input", { type: "checkbox" });
   #share = create("input", { type: "range", min: 1, max: 99 });
   #shareLabel = create("label", {}, "Chance of the second", this.#share);
@@ -35,6 +36,7 @@ export class ForecastPad {
     host.classList.add("pad");
     host.replaceChildren(
       this.#board,
+      ...this.#typed.map(({ row }) => row),
       create("div", { className: "controls" }, second, this.#shareLabel),
     );
     this.#second.addEventListener("change", () => this.#split());
@@ -114,6 +116,22 @@ export class ForecastPad {
     return { knob, index, key };
   }
 
+  /** Boxes in which to type a bump's centre and spread. */
+  #typedRow(index) {
+    const labels = { centre: index ? "Second guess" : "Best guess", spread: "give or take" };
+    const boxes = Object.keys(labels).map((key) => {
+      const box = create("input", { type: "number", step: "any", name: key });
+      box.addEventListener("change", () => {
+        if (Number.isFinite(box.valueAsNumber))
+          this.#set(this.#bumps[index], key, box.valueAsNumber);
+        else this.#render();
+      });
+      return box;
+    });
+    const labelled = boxes.map((box) => create("label", {}, labels[box.name], box));
+    return { row: create("div", { className: "controls" }, ...labelled), boxes, index };
+  }
+
   #moveNearest(value) {
     const distance = (bump) => Math.abs(bump.centre - value);
     const [nearest] = [...this.#bumps].sort((a, b) => distance(a) - distance(b));
@@ -148,12 +166,25 @@ export class ForecastPad {
       MARGIN + ((clamp(value, this.#range) - this.#range[0]) / this.#span) * (width - 2 * MARGIN);
     draw(this.#svg, { range: this.#range, width, x }, this.#bumps, this.#outcomes);
     for (const handle of this.#handles) this.#place(handle, x);
+    for (const typed of this.#typed) this.#fill(typed);
     const second = this.#bumps[1];
     this.#second.checked = Boolean(second);
     this.#shareLabel.hidden = !second;
     this.#share.value = Math.round(100 * (second?.share ?? 0));
     this.#second.disabled = this.#isLocked;
     this.#share.disabled = this.#isLocked;
+  }
+
+  #fill({ row, boxes, index }) {
+    const bump = this.#bumps[index];
+    row.hidden = !bump;
+    for (const box of bump ? boxes : []) {
+      const value = Number(bump[box.name].toPrecision(3));
+      // A redraw must not undo what the visitor is still typing.
+      if (box.dataset.shown !== `${value}` || !box.matches(":focus")) box.value = value;
+      box.dataset.shown = value;
+      box.readOnly = this.#isLocked;
+    }
   }
 
   #place({ knob, index, key }, x) {

@@ -1,16 +1,17 @@
 // The blind challenge: experiment, forecast, and then the score and the god view.
 
-import { partsOf, write } from "../dom.js";
-import { decimals, thousands } from "../format.js";
+import { partsOf } from "../dom.js";
+import { confirm } from "../live/challenge/confirm.js";
+import { Experiments } from "../live/challenge/experiments.js";
 import { Notebook } from "../live/challenge/notebook.js";
 import { Question } from "../live/challenge/question.js";
+import { Trials } from "../live/challenge/trials.js";
+import { showVerdict } from "../live/challenge/verdict.js";
 import { LiveWorld } from "../live/live-world.js";
-import { moves } from "../live/program.js";
 import { loadJson } from "../load.js";
 import { SavedProgress } from "../progress.js";
 import { prefersStillness } from "../theme.js";
 
-const REDO_TICKS = 500;
 const FREE_PLAY = "The dials are free now: press Play and try them.";
 
 export async function mount(root) {
@@ -21,18 +22,22 @@ export async function mount(root) {
 class Challenge {
   #phase = "exploring";
   /** The program run from each start, once the world has closed. */
-  #experiments = null;
+  #closed = null;
 
   constructor(root, world, task) {
+    const contracts = task.questions.map((question) => question.contract);
+    const ids = contracts.map((contract) => contract.id);
     this.root = root;
-    this.task = task;
     this.parts = partsOf(root);
-    this.progress = new SavedProgress(`challenge 1 ${world.id} ${world.laws}`);
+    this.progress = new SavedProgress(`challenge 2 ${world.id} ${world.laws} ${ids}`);
     this.saved = this.progress.recall();
     this.live = new LiveWorld(this.parts.lab, world, {
       capacity: Math.max(task.budget, 2 * world.span),
     });
-    this.live.allowance = () => (this.#phase === "finished" ? Infinity : this.#left);
+    this.trials = new Trials(root, this.live.run, contracts, this.saved?.trials);
+    this.experiments = new Experiments(partsOf(this.parts.lab), this.live, task, this.trials);
+    this.live.allowance = () =>
+      this.#phase === "finished" ? Infinity : this.experiments.ticksLeft;
     this.notebook = new Notebook(this.parts.notebook, world, this.live.run);
     this.questions = [...root.querySelectorAll("[data-question]")].map(
       (card, at) =>
@@ -47,88 +52,69 @@ class Challenge {
     await this.live.load();
     const { phase = "exploring", experiments = [] } = this.saved ?? {};
     if (phase === "finished") {
-      this.#experiments = experiments;
+      this.#closed = experiments;
       this.#finish();
     } else {
-      await this.#redo(experiments);
+      await this.experiments.redo(experiments);
+      this.trials.draw();
       if (phase === "answering") this.#close();
       else this.#enter("exploring");
     }
-    this.live.addEventListener("draw", () => this.#phase === "exploring" && this.#showBudget());
     this.#listen();
     await this.live.redraw();
   }
 
-  get #left() {
-    const { ticks, logs } = this.live.run;
-    return this.task.budget - ticks - this.task.resetCost * (logs.length - 1);
-  }
-
   get #programs() {
-    return this.#experiments ?? this.live.run.logs.map((log) => log.program);
+    return this.#closed ?? this.live.run.logs.map((log) => log.program);
   }
 
   #listen() {
-    const { fresh, ready, confirm, replay, again } = this.parts;
-    fresh.addEventListener("click", () => this.#startAfresh());
-    ready.addEventListener("click", () => {
-      this.live.pacer.pause();
-      confirm.returnValue = "";
-      confirm.showModal();
+    const { ready, replay, again } = this.parts;
+    this.live.addEventListener("draw", () => {
+      if (this.#phase === "exploring") this.experiments.showBudget();
     });
-    confirm.addEventListener("close", () => confirm.returnValue && this.#close());
+    ready.addEventListener("click", () => this.#offerToClose());
     replay.addEventListener("click", () => this.#replay());
+    again.addEventListener("click", () => this.#offerToStartAgain());
     for (const [at, { parts }] of this.questions.entries()) {
       const isLast = at === this.questions.length - 1;
       parts.back.addEventListener("click", () => this.#ask(at - 1));
-      parts.next.addEventListener("click", () => (isLast ? this.#finish() : this.#ask(at + 1)));
+      parts.next.addEventListener("click", () =>
+        isLast ? this.#offerToHandIn() : this.#ask(at + 1),
+      );
       parts.watch.addEventListener("click", () => this.#watch(at));
     }
     this.progress.keepOnLeaving(() => ({
       phase: this.#phase,
       experiments: this.#programs,
-      bumps: this.questions.map(({ pad }) => pad.bumps),
+      trials: this.trials.list,
+      bumps: this.questions.map(({ pad, isAnswered }) => (isAnswered ? pad.bumps : null)),
     }));
-    again.addEventListener("click", () => {
-      this.progress.forget();
-      location.reload();
-    });
   }
 
-  /** A run is a function of its start and its dials, so the readings need not be stored. */
-  async #redo(experiments) {
-    const { live } = this;
-    if (!experiments.flat().length && experiments.length < 2) return;
-    live.say("Repeating your experiments so far…");
-    for (const [at, program] of experiments.entries()) {
-      if (at) await live.run.nextStart();
-      const all = [...moves(program)];
-      for (let first = 0; first < all.length; first += REDO_TICKS) {
-        await Promise.all([
-          live.run.advance(all.slice(first, first + REDO_TICKS), null),
-          live.redraw(),
-        ]);
-      }
-    }
-    live.say("Your experiments so far are kept. Press Play to carry on.");
-  }
-
-  #showBudget() {
-    const { left, budget, fresh } = this.parts;
-    write(left, thousands(this.#left));
-    budget.value = this.#left;
-    fresh.disabled = this.#left < this.task.resetCost;
-    if (this.#left > 0) return;
+  #confirm(title, text, yes, no) {
     this.live.pacer.pause();
-    this.live.say("The budget is spent. It is time for the questions.");
+    return confirm(this.parts.dialog, { title, text, yes, no });
   }
 
-  async #startAfresh() {
-    const { live, task } = this;
-    if (this.#left < task.resetCost) return;
-    live.controls.clear();
-    live.say(`A fresh start under the same laws, for ${task.resetCost} ticks.`);
-    await Promise.all([live.run.nextStart(), live.redraw()]).catch((error) => live.fail(error));
+  async #offerToClose() {
+    const text = "You will see the questions, and can run no more experiments.";
+    const choices = ["Show the questions", "Keep experimenting"];
+    if (await this.#confirm("Close the world?", text, ...choices)) this.#close();
+  }
+
+  async #offerToHandIn() {
+    const open = this.questions.flatMap(({ isAnswered }, at) => (isAnswered ? [] : [at + 1]));
+    const warning = `You have not touched the forecast for question${open.length > 1 ? "s" : ""} ${open.join(", ")}.`;
+    const text = open.length ? warning : "You cannot change them afterwards.";
+    if (await this.#confirm("Hand in your forecasts?", text, "Hand in", "Not yet")) this.#finish();
+  }
+
+  async #offerToStartAgain() {
+    const text = "Your experiments and forecasts will be erased.";
+    if (!(await this.#confirm("Start again?", text, "Erase them", "Keep them"))) return;
+    this.progress.forget();
+    location.reload();
   }
 
   #enter(phase) {
@@ -148,30 +134,34 @@ class Challenge {
   }
 
   #close() {
-    this.#experiments = this.#programs;
+    this.#closed = this.#programs;
     this.#enter("answering");
     this.#ask(0);
   }
 
   #ask(number) {
+    const { contract, parts } = this.questions[number];
     for (const [at, { root }] of this.questions.entries()) root.hidden = at !== number;
-    this.notebook.open(this.questions[number].contract);
-    this.#turnTo(this.questions[number].parts.heading);
+    this.notebook.open(contract);
+    this.trials.draw(contract);
+    this.#turnTo(parts.heading);
   }
 
   #finish() {
     this.#enter("finished");
     for (const { root } of this.questions) root.hidden = false;
-    const skills = this.questions.map((question) => question.grade());
-    this.parts.score.textContent = decimals(skills.reduce((a, b) => a + b) / skills.length);
+    showVerdict(
+      this.parts.verdict,
+      this.questions.map((question) => question.grade()),
+    );
     this.#turnTo(this.parts.total);
     this.#replay();
     if (prefersStillness()) this.live.pacer.pause();
   }
 
   #replay() {
-    const count = this.#experiments.length;
-    const phases = this.#experiments.map((program, at) => ({
+    const count = this.#closed.length;
+    const phases = this.#closed.map((program, at) => ({
       caption: `Your experiments, from above${count > 1 ? `: start ${at + 1} of ${count}` : ""}.`,
       program,
       fresh: at > 0,

@@ -38,3 +38,9 @@ export function questionOf({ stat, channel, window, threshold }) {
     first_crossing: `How far into ${last} does ${gauge} first ${rise}? Never counts as ${window}.`,
   }[stat];
 }
+
+export function measureName({ stat, channel, window, threshold }) {
+  const level = decimals(threshold ?? 0);
+  const what = { count: `rises through ${level}`, first_crossing: `first rise through ${level}` };
+  return `Gauge ${channel}: ${what[stat] ?? stat}, last ${window}`;
+}
