@@ -51,6 +51,9 @@ def choose_questions(truth: TruthCache, mechanisms: list[Mechanism]) -> list[Que
         program, measure = divmod(int(merit.argmax()), len(measures))
         if merit[program, measure] == -np.inf:
             break
+        # Later questions should not be this one again, with the same answer.
+        is_alike = np.abs(pilot.mean(axis=-1) - pilot[program].mean(axis=-1)) < 1
+        ease -= CLEAR * is_alike + 0.5 * (np.arange(len(measures)) == measure)
         ease[program] = -np.inf
         tested = name if is_tested[program, measure] else None
         contract, ticks = contracts[program * len(measures) + measure], parsed[program].ticks

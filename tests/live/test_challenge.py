@@ -61,8 +61,7 @@ def type_forecast(blind, centre, spread):
 
 
 @pytest.mark.slow
-def test_every_challenge_can_be_won_and_asks_about_programs_that_it_has_not_shown(site_folder):
-    """A person who has seen three runs of a question's program forecasts as well as this."""
+def test_three_runs_of_each_question_would_win_and_no_sample_gives_one_away(site_folder):
     names = [path.name for path in (site_folder / "challenges").iterdir()]
     assert set(names) >= {preset.track for preset in builtin_presets()} | {"g1-101", "g2-101"}
     for name in names:

@@ -156,7 +156,9 @@ class Challenge {
     );
     this.#turnTo(this.parts.total);
     this.#replay();
-    if (prefersStillness()) this.live.pacer.pause();
+    if (!prefersStillness()) return;
+    this.live.pacer.pause();
+    this.live.say("Press Play to watch your experiments from above.");
   }
 
   #replay() {

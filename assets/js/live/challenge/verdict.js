@@ -12,7 +12,7 @@ export function showVerdict(root, grades) {
   const { score, outcome } = partsOf(root);
   const skill = mean(grades, "skill");
   score.textContent = decimals(skill);
-  outcome.textContent = skill >= WINNING_SKILL ? "You won." : "The world kept its secrets.";
+  outcome.textContent = skill >= WINNING_SKILL ? "You won." : "Not a win this time.";
   for (const item of root.querySelectorAll("[data-mechanism]")) {
     const status = statusOf(grades.filter((grade) => grade.mechanism === item.dataset.mechanism));
     item.dataset.status = item.querySelector(".badge").textContent = status;
