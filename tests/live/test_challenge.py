@@ -306,4 +306,4 @@ def test_typed_programs_and_statistics_are_those_of_python(engine):
         with pytest.raises(PhysimError):
             parse_steps(text, 3)
         assert program is None, text
-    assert values == pytest.approx([each.measure(readings) for each in measures])
+    assert values == pytest.approx([float(each.measure(readings)) for each in measures])
