@@ -78,7 +78,7 @@ def test_the_workshop_compiles_an_example_and_runs_it(other_browser, site_url):
     outcome = other_browser.run(
         LIVE
         + """find(".workshop").scrollIntoView();
-        await until(() => find(".workshop").dataset.compiled);
+        await until(() => ["yes", "no"].includes(find(".workshop").dataset.compiled));
         if (find(".workshop").dataset.compiled !== "yes") return find(".workshop").textContent;
         find(".live").scrollIntoView();
         await until(() => ticks() > 5);
