@@ -66,6 +66,8 @@ def write_film(
     shown = view or (world.view if isinstance(world, Run) else world.family.views[0])
 
     def picture(frame: NDArray[Any]) -> Picture:
+        if shown is None:
+            raise PhysimError("view: a run made without frame_stride has none, so give one")
         if np.ndim(frame) != 3 or len(frame) != len(world.field_names):
             shape = f"({len(world.field_names)}, side, side), not {np.shape(frame)}"
             raise PhysimError(f"frames: each must be shaped {shape}")

@@ -108,7 +108,7 @@ class System:
         return {name: evaluate(rate) for name, rate in self.rates.items()}
 
     def _declared_roles(self) -> dict[str, str]:
-        tables, roles = self.tables, {}
+        tables, roles = self.tables, dict[str, str]()
         for key, role, names in (
             ("fields", "field", tables.fields),
             ("parameters", "parameter", tables.parameters),

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,8 +25,8 @@ def field_views(family: Family, system: System, settle: int, strength: float) ->
     views = []
     for name, field in fields.items():
         low, high = ranges.get(name) or field.limits or (0, 1)
-        colours = "diverging" if low == -high else "sequential"
-        views.append(View(field.title or name, ({name: 1},), low, high, colours))
+        view = View(field.title or name, ({name: 1},), low, high)
+        views.append(replace(view, colours="diverging") if low == -high else view)
     return views
 
 
