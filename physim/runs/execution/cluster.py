@@ -31,7 +31,7 @@ class DaskWorker:
 
     def play(self, job: EpisodeJob) -> EpisodeFiles:
         """Each call of the agent's reaches the run's folder, so a lost worker loses no tick."""
-        from distributed import Queue, wait
+        from distributed import Queue
 
         # The worker that last played this world and seed has their truth in its cache.
         is_cached = self._last == (job.environment.id, job.seed)
@@ -45,7 +45,7 @@ class DaskWorker:
                 is_done = False
                 while not is_done:
                     with contextlib.suppress(TimeoutError):
-                        wait(future, timeout=_POLL_SECONDS)
+                        future.exception(timeout=_POLL_SECONDS)
                     is_done = future.done()
                     for which, start, data in changes.get(batch=True):
                         _write_from(files[which], start, data)
