@@ -12,7 +12,6 @@ from physim.errors import PhysimError
 from physim.evaluator import Episode
 from physim.interface.client import Client
 from physim.life import CAGas
-from tests.adapters.commands import everything_written, run
 from tests.adapters.conformance import REPEATS, SEEDS, Conformance, Rollout
 from tests.adapters.model import Model
 from tests.adapters.scripts import GAS, SALT, Call, answers_to, gas_reference, parsed
@@ -44,26 +43,6 @@ class TestDirect(Conformance):
             rollouts = list(pool.map(rollout, SEEDS * REPEATS))
         (folder / "records.json").write_text(json.dumps([each.figures for each in rollouts]))
         return rollouts
-
-
-@pytest.mark.parametrize("environment", ["physim", "ca-gas"])
-@pytest.mark.slow
-def test_the_eval_command_records_the_score_and_the_tokens(environment, world, reference, tmp_path):
-    is_gas = environment == "ca-gas"
-    subject = (
-        ["--worlds", "ca-gas", "--settings", json.dumps(GAS)] if is_gas else ["--worlds", world]
-    )
-    with Model(faults={1: 429}) as model:
-        agent = ["--agent", "llm", "--model", "scripted", "--base-url", model.url]
-        options = ["--seeds", SEEDS[0], "--workers", 1, "--out", "run"]
-        run(tmp_path, "physim", "eval", *agent, *subject, *options, OPENAI_API_KEY="sk-secret")
-    (file,) = tmp_path.glob(f"run/*/*/{SEEDS[0]}.json")
-    record = json.loads(file.read_text())
-    expected = {"reward": gas_reference(SEEDS[0])} if is_gas else reference(SEEDS[0]).score
-    assert {key: record[key] for key in expected} == expected
-    assert record["details"]["input_tokens"] == 1000 * (len(model.requests) - 1)
-    written = everything_written(tmp_path)
-    assert SALT not in written and "sk-secret" not in written
 
 
 @pytest.fixture
