@@ -48,20 +48,37 @@ def _setting(wiring: Floats, rng: np.random.Generator) -> Floats:
     return np.asarray(levels @ groups[chosen])
 
 
-def disputed_programs(
-    count: int, ticks: int, wiring: Floats, models: list[Simulator], rng: np.random.Generator
+def _strong_program(ticks: int, wiring: Floats, rng: np.random.Generator) -> Floats:
+    """A few long pushes, on most inputs at once and at full strength."""
+    ends = np.sort(rng.integers(ticks, size=3))
+    levels = rng.choice([-1, -1, 0, 1, 1], (len(ends) + 1, len(wiring)))
+    return np.asarray((levels @ wiring)[np.searchsorted(ends, np.arange(ticks))])
+
+
+def informative_programs(
+    count: int, seen: Floats, wiring: Floats, models: list[Simulator], rng: np.random.Generator
 ) -> Floats:
-    """Of many random programs, those whose outcomes differ most between models."""
-    programs = np.array([random_program(ticks, wiring, rng) for _ in range(_CANDIDATES)])
-    starts = rng.integers(len(models[0].starts), size=_CANDIDATES).repeat(_COPIES)
-    dials, outcomes = block_means(programs, STEP).repeat(_COPIES, axis=0), []
-    for model in models:
-        paths = simulate(model, model.starts[starts], dials, rng, noise=0)[
-            ..., : len(model.offsets)
-        ]
-        # Means and spreads over windows, since a mere drift in phase teaches little.
-        means, squares = (block_means(paths**power, _WINDOW // STEP) for power in (1, 2))
-        both = np.concatenate([means, np.sqrt((squares - means**2).clip(0))], axis=-1)
-        outcomes.append(both.reshape(_CANDIDATES, _COPIES, -1))
-    disputes = np.sqrt(np.concatenate(outcomes, axis=1).std(axis=1)).mean(axis=1)
-    return programs[np.argsort(-disputes)[:count]]
+    """Of many programs, those on which the models disagree or expect something not yet seen.
+
+    `seen` is the sensed variables so far, as experiments by ticks by variables.
+    """
+    kinds = [random_program, random_program, _strong_program] * (_CANDIDATES // 3)
+    programs = np.array([kind(seen.shape[1], wiring, rng) for kind in kinds])
+    starts = rng.integers(len(seen), size=len(kinds)).repeat(_COPIES)
+    dials = block_means(programs, STEP).repeat(_COPIES, axis=0)
+    runs = [simulate(model, model.starts[starts], dials, rng, noise=0) for model in models]
+    paths = np.stack([run[..., : seen.shape[2]] for run in runs], axis=1)
+    paths = paths.reshape(len(kinds), -1, *paths.shape[2:])
+    # Means and spreads over windows, since a mere drift in phase teaches little.
+    means, squares = (block_means(paths**power, _WINDOW // STEP) for power in (1, 2))
+    outcomes = np.concatenate([means, np.sqrt((squares - means**2).clip(0))], axis=-1)
+    disputes = np.sqrt(outcomes.std(axis=1)).mean(axis=(1, 2))
+    merits = disputes / (np.median(disputes) + 1e-9)
+    # A variable that has only crept so far may do something new if it is driven further.
+    reaches = np.concatenate([means, -means], axis=-1).max(axis=2).min(axis=1)
+    record = block_means(np.concatenate([seen, -seen], axis=-1), _WINDOW).max(axis=(0, 1))
+    chosen = []
+    for _ in range(count):
+        chosen.append((merits + 3 * (reaches - record).clip(0, 0.3).sum(axis=1)).argmax())
+        merits[chosen[-1]], record = -np.inf, np.maximum(record, reaches[chosen[-1]])
+    return programs[chosen]

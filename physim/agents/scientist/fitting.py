@@ -18,6 +18,7 @@ from physim.agents.survey import Floats
 _PRIOR_SD = {"d": 0.15, "v": 2.0, "s": 10.0, "r": 15.0}
 _LEAST_NOISE, _MOST_NOISE = 1e-7, 0.1
 _NEW_HIDDEN_NOISE = 1e-4
+_MOST_INFORMATION = 1e12  # No state is known to one part in a million.
 _LANES = 32  # Rows padded to this width are what the compiler vectorises best.
 
 
@@ -87,10 +88,12 @@ class Filter:
         """Minus twice the log likelihood, but for a constant. Infinite if the filter diverged."""
         with np.errstate(all="ignore"):
             total = (self.errors**2).sum() - 2 * np.log(self.whiteners.diagonal(0, 2, 3)).sum()
-            return float(total) if np.isfinite(total + self.information.sum()) else np.inf
+            is_sound = np.isfinite(total) and np.abs(self.information).max() < _MOST_INFORMATION
+            return float(total) if is_sound else np.inf
 
     def smoothed_starts(self) -> Floats:
-        return np.asarray(self.starts + self.start_variance * self.adjoints[:, 0])
+        shifts = np.nan_to_num(self.start_variance * self.adjoints[:, 0]).clip(-2, 2)
+        return np.asarray(self.starts + shifts)
 
     def recalibrated(self, model: Model) -> Model:
         """With the process noise and the hidden starts moved toward their likeliest values."""

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import softmax
 
 from physim.agents.scientist.simulator import STEP, Simulator
 from physim.agents.survey import Floats, block_means, expanded
@@ -112,18 +113,18 @@ class Validation:
         gaps = np.mean([np.abs(samples[:, None] - each) for each in others], axis=(0, 3, 5))
         gaps = gaps @ self.importance
         table = (misses[:, None] + misses - (gaps + gaps.T) / 2) / 2
-        return np.asarray(table / (table[-1, -1] + 1e-9))
+        # A statistic that never varied in the experiments must not outweigh the others.
+        return np.asarray(table / (max(table[-1, -1], table.max() / 4) + 1e-9))
 
     def shares(self, measure: Measure | None = None) -> Floats:
         """The best mixture for one measure, drawn toward the best for all of them."""
         own = self.tables[_measure_of(measure)] if measure else self.mean_table
-        table, shares = (own + self.mean_table) / 2, np.full(len(own), 1 / len(own))
+        table, merits = (own + self.mean_table) / 2, np.zeros(len(own))
         # Stopping early keeps parts that did about equally well in the mixture.
         for _ in range(40):
-            slopes = table @ shares
-            shares *= np.exp(-3 * (slopes - slopes.min()) / max(slopes.min(), 0.3))
-            shares /= shares.sum()
-        return shares
+            slopes = table @ softmax(merits)
+            merits -= 2 * slopes / max(slopes.min(), 0.3)
+        return np.asarray(softmax(merits))
 
     def skill(self) -> float:
         """1 if the mixture made no error, and 0 if it did no better than the pool."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from physim.agents.baselines import guess
 from physim.agents.lookup import policy_for
-from physim.agents.scientist.design import disputed_programs, random_program, wiring_of
+from physim.agents.scientist.design import informative_programs, random_program, wiring_of
 from physim.agents.scientist.fitting import Filter
 from physim.agents.scientist.forecasting import Validation, forecasts
 from physim.agents.scientist.kernels import BLOCK
@@ -19,9 +19,8 @@ from physim.agents.survey import Experiment, Floats, record_rows
 from physim.interface.client import Client
 from physim.interface.lenient import MAX_CODE_CHARACTERS
 
-_TICKS = 900
-_LEAST_TICKS = 90
-_FEWEST_EXPERIMENTS, _MOST_EXPERIMENTS = 8, 30
+_LEAST_TICKS, _TICKS, _MOST_TICKS = 90, 900, 1020
+_FEWEST_EXPERIMENTS, _MOST_EXPERIMENTS = 8, 28
 _RIVALS = 1
 _ROUNDS, _LATER_ROUNDS = 10, 4
 # The share of the experiments that is done by the end of each stage, and the stage's restarts:
@@ -46,8 +45,9 @@ class Study:
 
     def experiment(self, count: int) -> None:
         _, ticks, dials = self.dials.shape
-        if self.filters:
-            programs = disputed_programs(count, ticks, self.wiring(), self.simulators(), self.rng)
+        if self.variables:
+            seen = self.variables.of(self.readings)
+            programs = informative_programs(count, seen, self.wiring(), self.simulators(), self.rng)
         else:
             programs = np.array(
                 [random_program(ticks, np.eye(dials), self.rng) for _ in range(count)]
@@ -63,14 +63,20 @@ class Study:
         self.variables = find_variables(self.readings, self.variables)
         data = self.variables.data(self.dials, self.readings)
         size = self.dials.shape[-1], len(self.variables.gauges)
-        self.filters = [
+        found = [
             search(extended(each.model, *size), data, _LATER_ROUNDS, self.rng)
             for each in self.filters[: 1 + rivals]
-        ] or [search(extended(None, *size), data, _ROUNDS, self.rng, plain_rounds=4)]
+        ]
+        # There is no model at first, and a model's filter may diverge on new data.
+        if not found or not np.isfinite(score(found[0])):
+            found[:1] = [search(extended(None, *size), data, _ROUNDS, self.rng, plain_rounds=4)]
+        self.filters = [each if np.isfinite(score(each)) else found[0] for each in found]
 
     def restart(self, keeps_hidden: bool, saturating: bool) -> None:
         best, *rivals = self.filters
         fresh = search(restarted(best, keeps_hidden, saturating), best.data, _ROUNDS, self.rng, 2)
+        if not np.isfinite(score(fresh)):
+            return
         rivals = sorted([*rivals, max(best, fresh, key=score)], key=score)[:_RIVALS]
         if (child := crossed(best, fresh)) is not best:
             best = search(child.model, best.data, 2, self.rng)
@@ -93,7 +99,7 @@ def study(lab: Client) -> dict[str, Any]:
     count = int(
         np.clip(room // (_TICKS + status.reset_cost), _FEWEST_EXPERIMENTS, _MOST_EXPERIMENTS)
     )
-    ticks = min(room // count - status.reset_cost, 4 * _TICKS // 3) // BLOCK * BLOCK
+    ticks = min(room // count - status.reset_cost, _MOST_TICKS) // BLOCK * BLOCK
     if ticks < _LEAST_TICKS:
         guess(lab)
         return {}

@@ -53,7 +53,7 @@ def simulator_for(
 ) -> Simulator:
     equations, data = base.model.equations, base.data
     states = base.signals[..., 1 + equations.dials :][..., : len(equations.variables)]
-    states = np.r_[np.concatenate(states), base.smoothed_starts()]
+    states = np.r_[np.nan_to_num(np.concatenate(states)), base.smoothed_starts()]
     margin = 0.4 * np.ptp(states, axis=0) + 0.02
     known = np.concatenate(np.concatenate([data.seen, block_means(data.dials, STEPS)], axis=-1))
     known, gauges = np.c_[np.ones(len(known)), known], np.concatenate(block_means(readings, BLOCK))
