@@ -37,7 +37,7 @@ test-floors: .venv/dev.stamp
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-floors
 	$(FLOORS) . 'pytest>=9'
 	.venv-floors/bin/pytest --quiet --noconftest tests/floors/test_commands.py
-	$(FLOORS) '.[dask,gymnasium,llm,mcp]'
+	$(FLOORS) '.[dask,gymnasium,llm,mcp,notebook]'
 	.venv-floors/bin/pytest --quiet --noconftest tests/floors/test_extras.py
 
 # Needs llama.cpp's llama-server on PATH. The default model is downloaded from Hugging Face.

@@ -16,7 +16,7 @@ from runner import GRAMMAR
 
 from physim.presets import load_preset
 
-EPISODES, EVERY, IDLE_SECONDS = 500, 100, 5
+EPISODES, EVERY, IDLE_SECONDS = 500, 100, 10
 HELLO = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -57,7 +57,7 @@ def main(folder: Path) -> None:
             for number, entry in enumerate(entries, 1):
                 play(http, entry, [POLICY, *ENDING] if number % 2 else [POLICY])
                 if number % EVERY == 0:
-                    time.sleep(2 * IDLE_SECONDS)
+                    time.sleep(4 * IDLE_SECONDS)
                     held = len(server.children(recursive=True)), server.memory_info().rss / 1e6
                     print("{:8} {:10} {:10.1f}".format(number, *held), flush=True)
     finally:

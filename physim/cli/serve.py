@@ -12,6 +12,8 @@ from physim.errors import PhysimError
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8765
 DEFAULT_IDLE_SECONDS, DEFAULT_MAX_OPEN, MAX_EPISODES = 600, 32, 10_000
+# Opening an episode again needs nothing of a client, but a new session does.
+_SESSION_IDLE_PERIODS = 3
 
 
 def serve(
@@ -86,4 +88,6 @@ def serve(
             entry = {"seed": episode.seed, "url": url_of(listener), "token": token}
             print(json.dumps(entry | {"transcript": str(episode.transcript)}), flush=True)
         stack.enter_context(closing_idle(served, idle_seconds, max_open))
-        http_server(by_token, listener, tools_off, names).run([listener])
+        http_server(by_token, listener, tools_off, names, _SESSION_IDLE_PERIODS * idle_seconds).run(
+            [listener]
+        )

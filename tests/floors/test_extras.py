@@ -5,6 +5,7 @@ import gymnasium
 from distributed import Client as Cluster
 from mcp import Client, StdioServerParameters, stdio_client
 
+import physim
 from physim.interface.tools import TOOLS
 from tests.adapters.commands import program, run
 from tests.adapters.model import Model
@@ -34,3 +35,8 @@ def test_a_model_plays_on_a_cluster(tmp_path):
         place = ["--scheduler", cluster.scheduler.address, "--out", "runs"]
         run(tmp_path, "physim", "eval", *agent, *game, *place)
     assert len(model.requests) >= 3
+
+
+def test_a_run_becomes_a_data_frame():
+    world = physim.load_world("D0")
+    assert len(world.run(world.start(0), [physim.hold(5, [0] * world.dials)]).to_frame()) == 5

@@ -62,11 +62,13 @@ def http_server(
     listener: socket.socket,
     tools_off: Sequence[str] = (),
     host_names: Sequence[str] = (),
+    session_seconds: float | None = None,
 ) -> uvicorn.Server:
     """Serves each episode to the bearer of its token.
 
     It keeps sessions, although the token alone picks the episode: without them, an older client's
-    notice that it gave up on a call would not reach that call.
+    notice that it gave up on a call would not reach that call. Clients that vanish leave theirs
+    open, so one that is unused for `session_seconds` is dropped.
     """
 
     def episode_of(request: Any) -> ResumableEpisode:
@@ -89,6 +91,7 @@ def http_server(
         token_verifier=_Tokens(episodes),
         custom_starlette_routes=[Route(DATA_PATH, download)] if offers_data(tools_off) else None,
     )
+    server.session_manager.session_idle_timeout = session_seconds  # mcp 2.0 has no argument for it.
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_SHUTDOWN_SECONDS)
     return uvicorn.Server(config)
 
