@@ -52,7 +52,9 @@ class Media:
         rest = iter(frames)
         first = next(rest)
         zoom = _zoom(*first.shape[:2])
-        options = f"-vf format=yuv444p,scale=iw*{zoom}:ih*{zoom}:flags=neighbor -preset veryfast"
+        options = f"-vf format=yuv444p,scale=iw*{zoom}:ih*{zoom}:flags=neighbor"
+        # As small as "veryfast" within a tenth, for four fifths of the work.
+        options += " -preset superfast -x264-params mbtree=1:rc-lookahead=10"
         options += f" -crf {crf} -g {2 * fps} -threads 1 -movflags +faststart"
         with imageio.get_writer(
             self.folder / name,

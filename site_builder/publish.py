@@ -10,8 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from physim.errors import PhysimError
-from physim.files import cache_folder
-from site_builder.sources import CODE, CONTENT, PACKAGE, digest
+from site_builder.sources import CODE, CONTENT, PACKAGE, digest, writable_cache
 
 MANIFEST = ".physim-site.json"
 MANIFEST_VERSION = 1
@@ -26,7 +25,7 @@ def claimed(out: Path) -> Iterator[None]:
     if any(out.is_relative_to(folder.resolve()) for folder in sources):
         raise PhysimError(f"{out}: is among the site's sources. Give --out a folder elsewhere.")
     try:
-        with FileLock(cache_folder("locks") / digest([], str(out))):
+        with FileLock(writable_cache("locks") / digest([], str(out))):
             _recover(out)
             _refuse_foreign(out)
             yield

@@ -15,12 +15,11 @@ from typing import Any
 from filelock import FileLock
 
 from physim.errors import PhysimError
-from physim.files import cache_folder
 from physim.presets import Preset
 from physim.processors import available_cores
 from site_builder.media import Media, to_json
 from site_builder.plan import Scene
-from site_builder.sources import PRESETS, code_behind, digest, files_under
+from site_builder.sources import PRESETS, code_behind, digest, files_under, writable_cache
 
 # Enough to go back and forth between a few edits or branches without making a scene again.
 VERSIONS_KEPT = 4
@@ -54,7 +53,7 @@ class Entry:
 
 def cache_entries(scenes: list[Scene]) -> list[Entry]:
     code = {module: code_behind(module) for module in {s.make.__module__ for s in scenes}}
-    cache = cache_folder("site")
+    cache = writable_cache("site")
     return [Entry(s, cache / s.name / _key(s, code[s.make.__module__])) for s in scenes]
 
 

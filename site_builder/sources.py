@@ -1,11 +1,15 @@
 """Where the site's sources are, and digests of what a piece of work depends on."""
 
+import atexit
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from physim.files import cache_folder, optional_cache
 from physim.sources import digest_files, source_files
 
 PACKAGE = Path(__file__).parent
@@ -40,6 +44,16 @@ def files_under(path: Path) -> list[Path]:
 def digest(files: Iterable[Path], *facts: str) -> str:
     """A key that changes with the files' contents, the facts, and the libraries that draw."""
     return digest_files(files, facts, _library_versions())
+
+
+def writable_cache(name: str) -> Path:
+    """A folder of the user's cache or, if that is full or read-only, one for this build alone."""
+    with optional_cache(), tempfile.TemporaryFile(dir=cache_folder(name), buffering=0) as probe:
+        probe.write(bytes(2**20))
+        return cache_folder(name)
+    folder = tempfile.mkdtemp(prefix=f"physim-{name}-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
 
 
 def all_sources() -> list[Path]:

@@ -41,7 +41,8 @@ def preview(
     """Ticks into `program`, and a mode at each, when it follows `before` from the film's start."""
     run = world.run(world.run(world.start(0), before).state, program, mode_stride=EVENT_STRIDE)
     # Without its first and last samples, a cut leaves some ticks on each side.
-    return run.mode_ticks[1:-1].tolist(), run.modes[1:-1, world.mode_names.index(mode)]
+    values = run.modes[1:-1, world.mode_names.index(mode)]
+    return run.mode_ticks[1:-1].tolist(), values.astype(float)
 
 
 def _quantities(world: World, run: Run) -> dict[str, Floats]:

@@ -67,14 +67,16 @@ def describe_question(truth: TruthCache, question: Question) -> dict[str, Any]:
     contract, control = question.contract, question.control
     starts = truth.starts.of("truth", truth.grammar.truth_starts)
     readings = truth.starts.play(contract.program, starts, question.ticks)
-    without = control and control.draws([contract.program], [contract], "control", CONTROL_STARTS)
+    without = None
+    if control:
+        without = control.draws([contract.program], [contract], "control", CONTROL_STARTS)[0, 0]
     return {
         "contract": contract.to_json(),
         "truth": contract.measure(readings),
         "scale": question.scale,
         "axis": _axis(contract, readings),
         "mechanism": question.mechanism,
-        "without": None if without is None else without[0, 0],
+        "without": without,
     }
 
 

@@ -7,7 +7,10 @@ import pytest
 
 from physim.errors import PhysimError
 from site_builder.build import build_site
+from site_builder.live.language import export_language
+from site_builder.plan import Scene
 from site_builder.publish import MANIFEST, claimed, is_current, staged
+from site_builder.scene_cache import cache_entries, make_entries
 from site_builder.sources import CONTENT
 
 
@@ -98,3 +101,12 @@ def test_unfit_places_are_refused_by_name(tmp_path, monkeypatch):
     with pytest.raises(PhysimError, match="--url"):
         build_site(tmp_path / "site", url="example.org")
     assert contents(tmp_path) == {"file": "mine"}
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(tmp_path, monkeypatch):
+    (tmp_path / "cache").write_text("A file, where the cache's folder should be.")
+    monkeypatch.setenv("PHYSIM_CACHE", str(tmp_path / "cache"))
+    with claimed(tmp_path / "site"):
+        (entry,) = cache_entries([Scene("language", export_language)])
+        make_entries([entry], lambda _: None)
+    assert entry.is_made and entry.data()
