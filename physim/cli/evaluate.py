@@ -3,7 +3,7 @@
 import json
 import shlex
 import tempfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -160,22 +160,18 @@ def certify(
     """Check that a world has its law and that the score rewards it. Exits with 1 if not."""
     from physim.environments.worlds import WorldEnvironment
     from physim.environments.worlds.references import LAW_CHECK
-    from physim.evaluator.salt import salt_from_environment
+    from physim.runs.evaluation import plan_run
     from physim.runs.execution.agent_spec import AgentSpec
-    from physim.runs.execution.agents import choose_agents
-    from physim.runs.execution.plan import Plan
     from physim.runs.execution.progress import run_with_progress
-    from physim.runs.execution.selection import parse_seeds
     from physim.runs.reports import summary
     from physim.runs.reports.certify import checks_of, law_failures, weaknesses_of
     from physim.runs.reports.results import Results
 
     chosen = WorldEnvironment.of(world)
     rungs = [name for name in chosen.ladder() if name != "scientist"]  # Slow, and not judged.
-    agents = [AgentSpec(LAW_CHECK, LAW_CHECK, "check"), *choose_agents(rungs, type(chosen))]
     with tempfile.TemporaryDirectory(prefix="physim-certify-") as scratch:
-        folder = out or Path(scratch)
-        plan = Plan(agents, [chosen], parse_seeds(seeds), folder, salt_from_environment())
+        plan = plan_run(rungs, out or Path(scratch), worlds=world, seeds=seeds)
+        plan = replace(plan, agents=[AgentSpec(LAW_CHECK, LAW_CHECK, "check"), *plan.agents])
         run_with_progress(plan, workers, scheduler)
         records = list(plan.records().values())
     checks, rows, notes = checks_of(records), summary.rows_of(records), law_failures(records)

@@ -84,7 +84,7 @@ def test_what_an_agent_was_told_stands_beside_its_score_in_every_format():
     results = Results(grid([[0.9]] * 2, **told) + grid([[0.1]] * 2, briefed=True))
     for text in (repr(results), results.to_markdown(), results.to_latex(), results._repr_html_()):
         assert "form of law" in text and "briefing" in text and "constants near the hidden" in text
-    assert "told form of law" in results.figure()
+    assert "told: form of law" in results.figure()
     assert [row["told"] for row in results.episodes()] == ["briefing", "form of law"] * 2
 
 

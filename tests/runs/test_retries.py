@@ -68,6 +68,21 @@ def test_a_finished_episode_keeps_its_score_and_its_transcript(inline, here):
     assert replay_transcript(transcript, SALT, here / "small.toml").matches
 
 
+def test_an_agent_that_dies_with_its_worker_after_finishing_is_still_scored(
+    inline, here, monkeypatch
+):
+    def fatal_if_called(task):
+        played = task.play()
+        if played.record.error:
+            raise WorkerLost("The worker was killed by signal 9.")
+        return played
+
+    (here / "cheat.py").write_text(CHEAT)
+    monkeypatch.setattr(inline, "play", fatal_if_called)
+    evaluate("cheat:sulk")
+    assert rows("out")[0]["prediction"] == float((here / "score").read_text())
+
+
 class Killed(BaseException):
     """Stands for the death of a process, which nothing in it can catch."""
 
@@ -141,7 +156,7 @@ def test_no_mishap_wins_ticks_or_late_readings_or_loses_a_score(inline, here, mo
     assert record.ticks_used == agent.ticks <= record.budget
     assert agent.late_readings == 0
     assert agent.scores in ([], [record.prediction])
-    assert record.is_scored and record.attempts == agent.calls
+    assert record.is_scored and record.attempts >= agent.calls
 
 
 @pytest.mark.parametrize(

@@ -91,12 +91,10 @@ class EpisodeJob:
         if not self.agent.target:
             transcript.unlink(missing_ok=True)  # A baseline remembers nothing, and plays the same.
         with closing(environment.begin(*draw, transcript, self.threads)) as session:
-            was_finished = session.is_finished
-            ending = self._call_agent(session, before_reply)
+            # Once it is finished, an agent gets no chance to keep its score from the record.
+            ending = Ending() if session.is_finished else self._call_agent(session, before_reply)
             finished = session.is_finished
-            if was_finished:
-                ending = Ending(details=ending.details, output=ending.output)
-            elif ending.status == "infrastructure_failed":
+            if ending.status == "infrastructure_failed":
                 if not finished:
                     return ending, Result({})
                 ending.status = "agent_failed"

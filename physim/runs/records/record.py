@@ -40,7 +40,7 @@ class Record(BaseModel):
     status: Status
     error: str | None = None
     attempts: int = 1
-    """How often the agent was called. Each call carries on where the last one stopped."""
+    """How often the episode was begun. Each attempt carries on where the last one stopped."""
     finished: bool = False
     """Whether the agent itself ended the episode. Its score then stands, whatever came after."""
     prediction: float | None = None

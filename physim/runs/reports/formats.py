@@ -16,7 +16,7 @@ _MARKDOWN = str.maketrans(
 )
 _LATEX = str.maketrans(
     {c: f"\\{c}" for c in "#$%&_{}"}
-    | {c: f"{{{c}}}" for c in "[]*-"}
+    | {c: f"{{{c}}}" for c in "[]*"}
     | {
         character: f"\\text{name}{{}}"
         for character, name in zip(
@@ -66,7 +66,7 @@ def as_latex(report: ReportTables) -> str:
         plain = inert(value).plain
         if _FIGURES.fullmatch(plain):
             return plain.replace("-", "$-$").replace("%", r"\%").replace(NOTHING, "--")
-        return plain.translate(_LATEX)
+        return re.sub("-(?=-)", "-{}", plain.translate(_LATEX))
 
     def lines() -> Iterator[str]:
         yield r"% Needs \usepackage{booktabs} and \usepackage[T1]{fontenc}."

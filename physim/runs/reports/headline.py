@@ -82,7 +82,7 @@ class Headline:
 
     @property
     def ticks_used(self) -> float | None:
-        return self._mean(lambda record: record.ticks_used)
+        return self._mean(lambda record: record.ticks_used if record.kind == "agent" else None)
 
     @property
     def tokens(self) -> float | None:

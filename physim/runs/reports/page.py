@@ -69,7 +69,7 @@ def figure(headlines: list[Headline]) -> Figure:
     parts, scopes = {name: 0 for split in splits for name in split}, {h.scope for h in drawn}
     labels = [
         f"{inert(name).plain:.{_LONGEST_LABEL}}"
-        + f", told {each.told}" * bool(each.told)
+        + f", told: {each.told}" * bool(each.told)
         + f", on {each.scope}" * (len(scopes) > 1)
         for name, each in zip(headline_names(drawn), drawn, strict=True)
     ]

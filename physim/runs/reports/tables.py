@@ -85,7 +85,7 @@ def _headline_tables(headlines: list[Headline], against: str | None) -> dict[str
                 "theory": _number(each.theory),
                 "mechanisms": _number(each.mechanisms_found, ".0%"),
                 "coverage": _number(each.coverage, ".0%"),
-                "ticks": _number(each.ticks_used or None, ",.0f"),
+                "ticks": _number(each.ticks_used, ",.0f"),
                 "tokens": _number(each.tokens, ",.0f"),
                 "failed": each.failures,
                 "retries": _number(each.retries or None, ","),
