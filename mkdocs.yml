@@ -71,6 +71,8 @@ extra:
   reading_order:
     - index.md
     - how-it-works.md
+    - tracks/generated.md
+    - atlas/
     - tracks/
     - worlds/
     - scoring.md

@@ -1,79 +1,115 @@
-"""Runs the ladder on every world, rewrites the site's summary, and holds it against the targets.
+"""Holds the scores on the site's results page against the project's targets.
 
-python benchmarks/ladder.py                 play what is missing (about an hour), then summarise
-python benchmarks/ladder.py --no-play       summarise the records that are there
+python benchmarks/ladder.py            check the stored scores
+python benchmarks/ladder.py --play     first play the teaching set (hours), and store its summary
+
+`python benchmarks/baselines.py core-1` plays and stores the generated track.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from physim.runs.execution.agents import choose_agents
-from physim.runs.execution.plan import Plan
+from physim.presets import builtin_presets
+from physim.runs.evaluation import plan_run
 from physim.runs.execution.progress import run_with_progress
-from physim.runs.execution.selection import parse_seeds, parse_worlds
-from physim.runs.records.folder import read_record, record_files
-from site_builder.results import SUMMARY_FILE
-from site_builder.results.summarise import summarise, write_summary
+from physim.runs.suites import SUITES
+from site_builder.results import SUMMARY_FILE, read_summary
+from site_builder.results.summarise import summarise, summarise_levels, write_summary
 
-# Public, so that anyone can repeat the figures. No world or agent is tuned on these seeds.
-SALT = "physim ladder"
-SEEDS = {"bulk,chemistry": "2000-2009", "ecology,evolution": "2000-2004"}
+CORE, CLASSIC = SUITES["core-1"], SUITES["classic-1"]
+SCIENTIST_TARGETS = {"G1": 0.8, "G2": 0.6, "G3": 0.4}
 THEORIST_TARGETS = {0.8: "D0 D1 C0", 0.6: "D2 D4 C4", 0.4: "B0 E0"}
+Worlds = dict[str, Any]
 
 
 def main(
-    out: Annotated[Path, typer.Option(help="The folder for records.")] = Path("build/ladder"),
-    play: bool = True,
+    play: bool = False,
+    out: Annotated[Path, typer.Option(help="The folder for records.")] = Path("build/classic-1"),
     scheduler: str | None = None,
 ) -> None:
-    for tracks, seeds in SEEDS.items() if play else ():
-        worlds = parse_worlds(tracks)
-        plan = Plan(
-            choose_agents(["ladder"], type(worlds[0])), worlds, parse_seeds(seeds), out, SALT
-        )
+    if play:
+        plan = plan_run(CLASSIC.agents, out, suite=CLASSIC.name, salt=CLASSIC.salt)
         run_with_progress(plan, None, scheduler)
-    summary = summarise({path: read_record(path) for path in record_files([out])}, SALT)
-    write_summary(SUMMARY_FILE, summary)
-    misses = [line for line in targets(summary["worlds"]) if line]
-    print("\n".join(misses) or "Every target is met.")
+        write_summary(SUMMARY_FILE, summarise(plan.records().values(), CLASSIC.salt))
+    worlds = summarise_levels(CORE.baselines()) | read_summary(tuple(builtin_presets()))["worlds"]
+    checks = [*shared_targets(worlds), *generated_targets(worlds), *teaching_targets(worlds)]
+    misses = [line for line in checks if line]
+    print("\n".join([*misses, f"{len(checks) - len(misses)} of {len(checks)} targets are met."]))
     raise typer.Exit(1 if misses else 0)
 
 
-def targets(worlds: dict[str, Any]) -> Iterator[str]:
+def shared_targets(worlds: Worlds) -> Iterator[str]:
     """For each target, how it is missed, or nothing."""
+    check = partial(check_score, worlds)
+    for world, seeds in {**CORE.seeds, **CLASSIC.seeds}.items():
+        for agent in ("guess", "resting", "pooled"):
+            yield check(world, agent, most=0.1)
+        yield check(world, "true-distribution", 0.95)
+        rows = worlds.get(world, {}).get("agents", {}).values()
+        fewest = {"mean": min((row["seeds"] for row in rows), default=0)}
+        yield check_mean(f"seeds of {world}", fewest, len(seeds))
 
-    def score(world: str, agent: str, metric: str = "prediction") -> Any:
-        return worlds.get(world, {}).get("agents", {}).get(agent, {}).get(metric)
 
-    def check(name: str, found: Any, least: float = -1e9, most: float = 1e9) -> str:
-        if not found:
-            return f"{name}: not run"
-        wanted = f"at least {least:g}" if most == 1e9 else f"at most {most:g}"
-        return "" if least <= found["mean"] <= most else f"{name}: {found['mean']}, not {wanted}"
+def generated_targets(worlds: Worlds) -> Iterator[str]:
+    check = partial(check_score, worlds)
+    for level in CORE.seeds:
+        yield check(level, "nudged", 0.8)
+        yield check(level, "redrawn", most=0.3)
+        yield check(level, "guess", most=0.2, metric="preparation")
+        yield check(level, "lookup", most=0.4, metric="preparation")
+        for agent in ("lookup", "theorist") if level != "G1" else ():
+            yield check(level, agent, most=0.35)
+    for level, least in SCIENTIST_TARGETS.items():
+        yield check(level, "scientist", least)
+    yield check_mean("scientist's lead on G2", worlds.get("G2", {}).get("lead"), 0.25)
+    yield check("G2", "scientist", beating(worlds, "G2", "lookup"), metric="preparation")
 
-    for tracks, seeds in SEEDS.items():
-        for world in (subject.id for subject in parse_worlds(tracks)):
-            for agent in ("guess", "resting", "pooled"):
-                yield check(f"{agent} on {world}", score(world, agent), most=0.1)
-            yield check(f"true distribution on {world}", score(world, "true-distribution"), 0.95)
-            rows = worlds.get(world, {}).get("agents", {}).values()
-            fewest = {"mean": min((row["seeds"] for row in rows), default=0)}
-            yield check(f"seeds of {world}", fewest, len(parse_seeds(seeds)))
+
+def teaching_targets(worlds: Worlds) -> Iterator[str]:
+    check = partial(check_score, worlds)
     for world in ("D4", "C4", "B2"):
-        yield check(f"lookup on {world}", score(world, "lookup"), most=0.35)
-    yield check("lookup on D0", score("D0", "lookup"), 0.6)
+        yield check(world, "lookup", most=0.35)
+    yield check("D0", "lookup", 0.6)
     for least, names in THEORIST_TARGETS.items():
         for world in names.split():
-            yield check(f"theorist on {world}", score(world, "theorist"), least)
+            yield check(world, "theorist", least)
     for world in ("D4", "C4"):
-        yield check(f"theorist's lead on {world}", worlds.get(world, {}).get("lead"), 0.25)
-    blind = (score("D4", "guess", "preparation") or {"mean": 1})["mean"]
-    for world, least in {"D0": 0.6, "D1": 0.6, "D2": 0.6, "D4": blind + 0.001}.items():
-        found = score(world, "theorist", "preparation")
-        yield check(f"theorist's preparation on {world}", found, least)
+        yield check_mean(f"theorist's lead on {world}", worlds.get(world, {}).get("lead"), 0.25)
+    for world in ("D0", "D1", "D2"):
+        yield check(world, "theorist", 0.6, metric="preparation")
+    yield check("D4", "theorist", beating(worlds, "D4", "guess"), metric="preparation")
+
+
+def score(worlds: Worlds, world: str, agent: str, metric: str) -> Any:
+    return worlds.get(world, {}).get("agents", {}).get(agent, {}).get(metric)
+
+
+def beating(worlds: Worlds, world: str, agent: str) -> float:
+    """The least preparation score that is above this agent's."""
+    return (score(worlds, world, agent, "preparation") or {"mean": 1})["mean"] + 0.001
+
+
+def check_score(
+    worlds: Worlds,
+    world: str,
+    agent: str,
+    least: float = -1e9,
+    most: float = 1e9,
+    metric: str = "prediction",
+) -> str:
+    found = score(worlds, world, agent, metric)
+    return check_mean(f"{agent}'s {metric} on {world}", found, least, most)
+
+
+def check_mean(name: str, found: Any, least: float = -1e9, most: float = 1e9) -> str:
+    if not found:
+        return f"{name}: not run"
+    wanted = f"at least {least:g}" if most == 1e9 else f"at most {most:g}"
+    return "" if least <= found["mean"] <= most else f"{name}: {found['mean']}, not {wanted}"
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Pictures and films of the lattice: the god view."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -24,6 +25,7 @@ COLOURS = {
     "pair": ("#2aa7ff", "#ff9416"),
 }
 BLANK = "#0b1026"
+GUTTER = "#3a4150"
 FILM_SUFFIXES = (".mp4", ".gif")
 FILM_PIXELS = 384
 
@@ -39,6 +41,29 @@ def paint(view: View, fields: Fields) -> Picture:
         colour = np.stack([np.interp(level, places, channel) for channel in stops.T], axis=-1)
         colour[np.isnan(level)] = blank
     return np.asarray(np.clip(colour, 0, 255).round(), np.uint8)
+
+
+def filmed_views(world: World, tiled: bool) -> Sequence[View]:
+    """No one field tells what a generated world is doing, so its film is tiled with them all."""
+    return world.family.views[: None if tiled else 1]
+
+
+def tile_corners(count: int, side: int) -> tuple[int, list[tuple[int, int]]]:
+    """The side of a square that holds these tiles a cell apart, and each one's top and left."""
+    columns = math.ceil(math.sqrt(count))
+    margin = (columns - math.ceil(count / columns)) * (side + 1) // 2
+    places = (divmod(number, columns) for number in range(count))
+    corners = [(margin + row * (side + 1), column * (side + 1)) for row, column in places]
+    return columns * (side + 1) - 1, corners
+
+
+def paint_tiles(views: Sequence[View], fields: Fields) -> Picture:
+    tiles = [paint(view, fields) for view in views]
+    size, corners = tile_corners(len(tiles), side := len(tiles[0]))
+    picture = np.full((size, size, 3), _rgb(GUTTER), np.uint8)
+    for tile, (top, left) in zip(tiles, corners, strict=True):
+        picture[top : top + side, left : left + side] = tile
+    return picture
 
 
 def enlarge(picture: Picture, pixels: int = FILM_PIXELS) -> Picture:

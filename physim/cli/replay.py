@@ -29,7 +29,6 @@ def replay(
     """Score a transcript again, and print the result as JSON. Exits with 1 if it has changed."""
     from physim.evaluator.playback import play_back
     from physim.evaluator.replay import replay_transcript
-    from physim.evaluator.salt import salt_from_environment
     from physim.film import check_film_path, enlarge, write_pictures
 
     record = file.with_suffix(".json")
@@ -38,10 +37,11 @@ def replay(
     )
     if film:
         check_film_path(film)
-    replayed = replay_transcript(file, salt_from_environment(), preset)
+    replayed = replay_transcript(file, _salt_of(file), preset)
     print(json.dumps(replayed.summary(), indent=2))
     if html or film or out:
-        playback = play_back(replayed.world, replayed.entries, replayed.header.budget)
+        budget, is_drawn = replayed.header.budget, bool(replayed.preset.instance)
+        playback = play_back(replayed.world, replayed.entries, budget, tiled=is_drawn)
         if out:
             playback.save(out)
         if film:
@@ -54,6 +54,17 @@ def replay(
     if replayed.matches is False:
         print("The score differs from the recorded one.", file=sys.stderr)
         raise typer.Exit(1)
+
+
+def _salt_of(transcript: Path) -> str:
+    """A suite's salt is public, so it need not be given."""
+    from physim.evaluator.salt import salt_from_environment
+    from physim.evaluator.transcript import read_transcript
+    from physim.runs.suites import SUITES
+
+    fingerprint = read_transcript(transcript)[0].salt_fingerprint
+    public = (suite.salt for suite in SUITES.values() if suite.fingerprint == fingerprint)
+    return next(public, salt_from_environment()) if fingerprint else salt_from_environment()
 
 
 def _check_distinct(paths: list[Path | None]) -> None:

@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from physim.engine.family import View
 from physim.engine.world import World
 from physim.errors import PhysimError
 from physim.evaluator.starts import Readings, fresh_start
 from physim.evaluator.transcript import Entry, unpack_dials
 from physim.files import replacing
-from physim.film import Picture, paint
+from physim.film import Picture, filmed_views, paint_tiles
 from physim.interface.observe import parse_observe
 from physim.interface.program import parse_program
 
@@ -22,6 +23,10 @@ MAX_READINGS = 50_000_000
 MAX_FRAMES = 1200
 _MODE_SAMPLES = (500, 5000)
 _MODE_BATCH = 64
+
+
+class ReadingsDiffer(PhysimError):
+    """The world does not give the readings that a transcript recorded."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +39,10 @@ class Playback:
     apparatus: Readings
     modes: Readings
     mode_stride: int
+    views: Sequence[View]
     pictures: list[Picture]
-    """The world's first view, before the first tick and after every `frame_stride`."""
+    """Those views side by side, before the first tick and after every `frame_stride`."""
     frame_stride: int
-    entry_ticks: list[int]
-    """The clock before each entry of the transcript, and after the last."""
     experiment_ticks: list[int]
     reset_ticks: list[int]
 
@@ -62,9 +66,12 @@ class Playback:
 
 
 def play_back(
-    world: World, entries: Sequence[Entry], budget: int, frames: int = MAX_FRAMES
+    world: World,
+    entries: Sequence[Entry],
+    budget: int,
+    frames: int = MAX_FRAMES,
+    tiled: bool = False,
 ) -> Playback:
-    """Raises if the world no longer gives the recorded readings."""
     rows = [_dials_of(entry, world, budget) for entry in entries]
     ticks = np.cumsum([0, *map(len, rows)]).tolist()
     if ticks[-1] * world.gauges > MAX_READINGS:
@@ -78,13 +85,13 @@ def play_back(
     sparsest, densest = (-(-len(dials) // count) for count in _MODE_SAMPLES)
     mode_stride = max(1, densest, min(sparsest, world.family.mode_stride))
     frame_stride = max(1, -(-len(dials) // frames))
-    modes, pictures = _ModeSamples(world), []
+    modes, views, pictures = _ModeSamples(world), filmed_views(world, tiled), []
 
     def sample(tick: int, fields: Readings) -> None:
         if tick % mode_stride == 0:
             modes.add(fields)
         if tick % frame_stride == 0:
-            pictures.append(paint(world.family.views[0], world.named(fields)))
+            pictures.append(paint_tiles(views, world.named(fields)))
 
     stops = {tick for stride in (mode_stride, frame_stride) for tick in range(0, ticks[-1], stride)}
     gauges, apparatus = _run(world, dials, resets, stops, sample)
@@ -92,7 +99,7 @@ def play_back(
         if entry.request and end > start:
             observed = parse_observe(entry.request.get("observe"), world.gauges)
             if observed.report(gauges[start:end])["tail_mean"] != entry.reply.get("tail_mean"):
-                raise PhysimError(f"entry {number}: the readings differ from the record")
+                raise ReadingsDiffer(f"entry {number}: the readings differ from the record")
     starts = [tick for tick, op in zip(ticks, ops, strict=False) if op in ("run", "run_policy")]
     return Playback(
         world,
@@ -101,9 +108,9 @@ def play_back(
         apparatus,
         modes.table(),
         mode_stride,
+        views,
         pictures,
         frame_stride,
-        ticks,
         starts,
         resets,
     )

@@ -17,6 +17,7 @@ from physim.presets import Preset, builtin_ids
 @dataclass(frozen=True)
 class Replayed:
     header: Header
+    preset: Preset
     world: World
     entries: list[Entry]
     ticks_used: int
@@ -68,7 +69,8 @@ def replay_transcript(
         check_same_episode(path, header, episode.transcript.header)
         episode.restore(entries, str(path))
         report = episode.conclude()
-        return Replayed(header, episode.world, entries, episode.ticks_used, report, recorded)
+        played = episode.preset, episode.world, entries, episode.ticks_used
+        return Replayed(header, *played, report, recorded)
 
 
 def _same(value: float | None, recorded: Any) -> bool:

@@ -109,7 +109,8 @@ def _field_traces(
     changes, traces = abs(on.modes - off.modes).mean(axis=0), []
     for field in mechanism.fields:
         own = [n for n, mode in enumerate(world.mode_names) if _field_of(mode) == field]
-        mode = own[changes[own].argmax()]
+        # A field that it does not change at all is shown where it moves.
+        mode = max(own, key=lambda n: (changes[n], on.modes[:, n].std()))
         label = (
             world.mode_names[mode].replace("mean: ", "mean of ").replace("spread: ", "spread of ")
         )

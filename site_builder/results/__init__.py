@@ -1,19 +1,19 @@
-"""The committed summary of the ladder, which `python benchmarks/ladder.py` writes."""
+"""The teaching set's stored scores, which `python benchmarks/ladder.py --play` writes."""
 
 import json
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from physim.errors import PhysimError
 from physim.evaluator.scoring import SCORING_VERSION
 from physim.fingerprints import check_unchanged, read_pins
-from physim.presets import Preset, builtin_ids
+from physim.presets import Preset, builtin_ids, load_preset
+from site_builder.media import Media
 
 SUMMARY_FILE = Path(__file__).with_name("summary.json")
 FORMAT, VERSION = "physim-ladder", 1
 _CHEAP_CONTRACTS = ("D4", "C0", "G1")
-_REGENERATE = "Run `python benchmarks/ladder.py` to measure it again."
+_REGENERATE = "Run `python benchmarks/ladder.py --play` to measure it again."
 
 
 def read_summary(presets: tuple[Preset, ...], path: Path = SUMMARY_FILE) -> dict[str, Any]:
@@ -33,12 +33,12 @@ def read_summary(presets: tuple[Preset, ...], path: Path = SUMMARY_FILE) -> dict
     return summary
 
 
-def check_worlds_unchanged(presets: Iterable[Preset]) -> None:
-    """Raises if a world has changed without a new version, which `read_summary` cannot see.
+def check_world_unchanged(media: Media, name: str) -> dict[str, Any]:
+    """A scene, which fails if a world has changed without a new version.
 
     All worlds share the code that draws contracts, so a few cheap ones stand for it.
     """
-    pins = read_pins()
-    for preset in presets:
-        if preset.id in pins:
-            check_unchanged(preset, pins[preset.id], contracts=preset.id in _CHEAP_CONTRACTS)
+    preset, pins = load_preset(name), read_pins()
+    if preset.id in pins:
+        check_unchanged(preset, pins[preset.id], contracts=preset.id in _CHEAP_CONTRACTS)
+    return {}

@@ -1,7 +1,7 @@
-"""From the records of the ladder to the small summary that the site is drawn from."""
+"""From records to the few figures of each world that the results page shows."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,39 +10,49 @@ from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
 from physim.evaluator.scoring import SCORING_VERSION
 from physim.files import replacing
-from physim.runs.records.folder import read_story
 from physim.runs.records.record import Record
 from physim.runs.reports.estimates import Estimate
+from physim.runs.reports.headline import Headline, headlines_of
 from physim.runs.reports.summary import Row, by_edition, rows_of
 from site_builder.results import FORMAT, VERSION
 
-TOLD_WORLDS = ("D0", "D4", "C0", "C4", "B0", "E0")
-TOLD_AGENTS = ("theorist", "lookup")
-_ACTIONS_TOLD = 16
+Figures = dict[str, Any]
 
 
-def summarise(records: Mapping[Path, Record], salt: str) -> dict[str, Any]:
-    files = {id(record): path for path, record in records.items()}
-    worlds = {}
-    for edition, rows in by_edition(rows_of(records.values())).items():
-        subject = WorldEnvironment.of(edition.world)
-        if (edition.world_digest, edition.scoring_version) != (subject.digest, SCORING_VERSION):
-            raise PhysimError(
-                f"{edition.world}: has changed since it was played. Use a new folder."
-            )
-        by_agent = {row.agent: row for row in rows}
-        theorist, lookup = by_agent.get("theorist"), by_agent.get("lookup")
-        worlds[edition.world] = {
-            "version": edition.world_version,
-            "agents": {row.agent: _figures(row) for row in rows},
-            "lead": _rounded(theorist.lead_over(lookup)) if theorist and lookup else None,
-            "episodes": _episodes(by_agent, files) if edition.world in TOLD_WORLDS else [],
-        }
+def summarise(records: Iterable[Record], salt: str) -> Figures:
+    """The teaching set: plain means, and the theorist's lead over the lookup."""
+    worlds = _worlds(records, "theorist", _figures, Row.lead_over)
     head = {"format": FORMAT, "version": VERSION, "scoring_version": SCORING_VERSION}
     return head | {"salt": salt, "worlds": worlds}
 
 
-def write_summary(path: Path, summary: dict[str, Any]) -> None:
+def summarise_levels(records: Iterable[Record]) -> Figures:
+    """The generated track, where each score is limited as in the headline."""
+
+    def figures(row: Row) -> Figures:
+        alone = Headline([row])
+        return _figures(row) | {
+            "prediction": _rounded(alone.score),
+            "found": alone.mechanisms_found,
+        }
+
+    def lead(row: Row, other: Row) -> Estimate | None:
+        return Headline([row]).lead_over(Headline([other]))
+
+    return _worlds(records, "scientist", figures, lead)
+
+
+def summarise_headlines(records: Iterable[Record]) -> list[Figures]:
+    """Only for agents that played a whole suite: a part must not pass for it."""
+    return [
+        {"agent": each.agent, "score": _rounded(each.score), "iqm": each.iqm}
+        | {"found": each.mechanisms_found, "preparation": each.preparation, "theory": each.theory}
+        for each in headlines_of(rows_of(records))
+        if each.suite
+    ]
+
+
+def write_summary(path: Path, summary: Figures) -> None:
     """A line for each world, so that a diff shows which have changed."""
 
     def compact(value: Any) -> str:
@@ -54,7 +64,28 @@ def write_summary(path: Path, summary: dict[str, Any]) -> None:
         scratch.write_text(f'{head[:-1]},"worlds":{{\n{worlds}\n}}}}\n', encoding="utf-8")
 
 
-def _figures(row: Row) -> dict[str, Any]:
+def _worlds(
+    records: Iterable[Record],
+    leader: str,
+    figures: Callable[[Row], Figures],
+    lead: Callable[[Row, Row], Estimate | None],
+) -> Figures:
+    worlds = {}
+    for edition, rows in by_edition(rows_of(records)).items():
+        present = WorldEnvironment.of(edition.world).digest, SCORING_VERSION
+        if (edition.world_digest, edition.scoring_version) != present:
+            raise PhysimError(f"{edition.world}: has changed since it was played. Play it again.")
+        by_agent = {row.agent: row for row in rows}
+        ahead, behind = by_agent.get(leader), by_agent.get("lookup")
+        worlds[edition.world] = {
+            "version": edition.world_version,
+            "agents": {row.agent: figures(row) for row in rows},
+            "lead": _rounded(lead(ahead, behind)) if ahead and behind else None,
+        }
+    return worlds
+
+
+def _figures(row: Row) -> Figures:
     return {
         "seeds": len(row.scored),
         "failed": row.failures["agent_failed"],
@@ -63,22 +94,7 @@ def _figures(row: Row) -> dict[str, Any]:
     }
 
 
-def _rounded(estimate: Estimate | None) -> dict[str, Any] | None:
+def _rounded(estimate: Estimate | None) -> Figures | None:
     if estimate is None:
         return None
     return {key: value and round(value, 3) for key, value in asdict(estimate).items()}
-
-
-def _episodes(rows: dict[str, Row], files: Mapping[int, Path]) -> list[dict[str, Any]]:
-    """The first seed's episodes, so that none is picked for its looks."""
-    told = []
-    for row in (rows[agent] for agent in TOLD_AGENTS if agent in rows and rows[agent].scored):
-        record = min(row.scored, key=lambda record: record.seed)
-        if story := read_story(files[id(record)]):
-            short = story.model_copy(update={"actions": story.actions[:_ACTIONS_TOLD]})
-            keys = {"agent", "seed", "prediction", "preparation", "theory", "ticks_used"}
-            told.append(
-                record.model_dump(include=keys)
-                | {"actions": len(story.actions), "story": short.model_dump(exclude_defaults=True)}
-            )
-    return told

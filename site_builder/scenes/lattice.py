@@ -1,5 +1,6 @@
 """What goes with a picture of the lattice: its colour bars, and a card for link previews."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from PIL import Image
 
 from physim.engine.family import View
 from physim.engine.geometry import Singles
-from physim.film import paint
+from physim.film import paint, tile_corners
 from site_builder.media import Pixels
 from site_builder.scenes.traces import gauge_swings, heat_map
 
@@ -31,6 +32,21 @@ def describe_view(view: View) -> dict[str, Any]:
     overlap = "" if both is None else f"#{bytes(both).hex()}"
     scale = {"low": low, "high": high, "bars": bars, "overlap": overlap}
     return {"title": view.title, "mask": view.mask, **scale}
+
+
+def describe_tiles(views: Sequence[View], side: int) -> dict[str, Any]:
+    """The colour bar of a film of these views and, if there are several, where each one lies."""
+    view, (size, corners) = describe_view(views[0]), tile_corners(len(views), side)
+    if len(views) == 1:
+        return {"view": view, "tiles": []}
+    if len({(each.low, each.high) for each in views}) > 1:
+        view |= {"low": "low", "high": "high"}
+    tiles = [
+        {"field": next(iter(each.layers[0])), "title": each.title}
+        | {"top": 100 * top / size, "left": 100 * left / size, "width": 100 * side / size}
+        for each, (top, left) in zip(views, corners, strict=True)
+    ]
+    return {"view": view | {"title": "each field"}, "tiles": tiles}
 
 
 def share_card(frame: Pixels, gauges: Singles) -> Pixels:

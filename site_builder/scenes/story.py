@@ -7,7 +7,7 @@ import numpy as np
 
 from physim.engine.run import Run
 from physim.engine.world import MAX_TICKS, World
-from physim.film import paint
+from physim.film import filmed_views, paint, paint_tiles
 from physim.interface.program import parse_program
 from physim.laws import law_of
 from physim.laws.captions import check_captions
@@ -34,13 +34,14 @@ def record_story(media: Media, preset: Preset) -> dict[str, Any]:
     program = [segment for phase in story for segment in phase.program]
     stride = math.ceil(ends[-1] / FILM_FRAMES)
     run = world.run(world.start(0), program, mode_stride=stride, frame_stride=stride)
-    pictures = [paint(world.family.views[0], world.named(fields)) for fields in run.frames]
+    views = filmed_views(world, tiled=bool(preset.instance))
+    pictures = [paint_tiles(views, world.named(fields)) for fields in run.frames]
     bands = [(phase["start"], phase["end"], str(n)) for n, phase in enumerate(phases, 1)]
     return {
         "ticks": ends[-1],
         "phases": phases,
         "program": media.data("story.json", program),
-        "film": _film(media, world, run, pictures, stride),
+        "film": _film(media, run, pictures, stride) | lattice.describe_tiles(views, world.side),
         "snapshots": _snapshots(media, world, run, pictures, ends),
         "modes": charts.mode_figures(media, world, run, bands),
         "traces": traces.describe_traces(media, run, bands, _moved_gauges(world, run), stride),
@@ -57,9 +58,7 @@ def record_story(media: Media, preset: Preset) -> dict[str, Any]:
     }
 
 
-def _film(
-    media: Media, world: World, run: Run, frames: list[Pixels], stride: int
-) -> dict[str, Any]:
+def _film(media: Media, run: Run, frames: list[Pixels], stride: int) -> dict[str, Any]:
     richest = int(np.argmax([frame[::2, ::2].std(axis=(0, 1)).sum() for frame in frames]))
     settings = run.apparatus[np.maximum(run.frame_ticks - 1, 0)].astype(float)
     return {
@@ -70,7 +69,6 @@ def _film(
         "stride": stride,
         "fps": FILM_FPS,
         "frames": len(frames),
-        "view": lattice.describe_view(world.family.views[0]),
         "apparatus": settings.T.round(3),
     }
 

@@ -13,6 +13,7 @@ MAX_LISTING = 20_000
 MAX_TEXT = 2_000_000
 _SHORTEST_LISTING = 200
 _LONGEST_TITLE = 110
+_EXPERIMENTS = ("run", "run_policy")
 _TITLES = {
     "reset": "A fresh start",
     "ready": "Ended the experiments, and got the contracts",
@@ -23,16 +24,16 @@ _TITLES = {
 }
 
 
-def describe_calls(entries: Sequence[Entry], ticks: Sequence[int]) -> dict[str, Any]:
-    """`ticks` is the clock before each entry, and after the last."""
-    calls, experiments, room = [], 0, MAX_TEXT
-    for number, entry in enumerate(entries[:MAX_CALLS]):
+def describe_calls(entries: Sequence[Entry]) -> dict[str, Any]:
+    """Each experiment has its stretch of the player's clock. Long texts are cut, and say so."""
+    calls, experiments, tick, room = [], 0, 0, MAX_TEXT
+    for entry in entries[:MAX_CALLS]:
         request, reply = entry.request or {}, entry.reply
         op, error = request.get("op", "refused"), reply.get("error")
-        is_experiment = op in ("run", "run_policy")
+        is_experiment = op in _EXPERIMENTS
         title, listings = _title(entry), _listings(request, reply)
         if len(title) > _LONGEST_TITLE:
-            listings["In full"], title = title, title[:_LONGEST_TITLE] + "…"
+            listings["More"], title = title, title[:_LONGEST_TITLE] + "…"
         for name, text in listings.items():
             listings[name] = _cut(str(text), max(_SHORTEST_LISTING, min(MAX_LISTING, room)))
             room -= len(listings[name])
@@ -42,14 +43,23 @@ def describe_calls(entries: Sequence[Entry], ticks: Sequence[int]) -> dict[str, 
                 "experiment": experiments if is_experiment else None,
                 "title": title,
                 "observed": _observed(request.get("observe") or {}) if is_experiment else "",
-                "start": ticks[number],
-                "end": ticks[number + 1],
+                "start": tick,
+                "end": (tick := tick + _ticks(entry)),
                 "error": _cut(str(error.get("message")), 400) if isinstance(error, dict) else "",
                 "listings": listings,
             }
         )
         experiments += is_experiment
-    return {"listed": calls, "left_out": len(entries) - len(calls)}
+    return {
+        "listed": calls,
+        "left_out": len(entries) - len(calls),
+        "ticks": sum(map(_ticks, entries)),
+    }
+
+
+def _ticks(entry: Entry) -> int:
+    is_experiment = (entry.request or {}).get("op") in _EXPERIMENTS
+    return int(entry.reply.get("ticks_run", 0)) if is_experiment else 0
 
 
 def _title(entry: Entry) -> str:
@@ -64,7 +74,8 @@ def _title(entry: Entry) -> str:
         case "readings":
             return f"Read experiment {request.get('experiment')} again"
         case "answer":
-            return f"Answered {len(entry.reply.get('accepted', ()))} of the predictions"
+            source = ", from its theory" if request.get("from_theory") else ""
+            return f"Answered {len(entry.reply.get('accepted', ()))} of the predictions{source}"
         case "answer_prep":
             return f"Submitted a policy for preparation {request['id']}"
     return _TITLES.get(request["op"], str(request["op"]))

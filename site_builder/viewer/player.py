@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from physim.evaluator.playback import Playback
 from physim.interface.observe import DECIMALS
 from site_builder.media import Media
-from site_builder.scenes.lattice import describe_view
+from site_builder.scenes.lattice import describe_tiles
 from site_builder.scenes.traces import binned, liveliest_gauges
 from site_builder.scenes.wiring import describe_wiring
 
@@ -38,7 +38,7 @@ def describe_player(
         "side": world.side,
         "decimals": decimals,
         "film": _film(media, playback, film_bytes),
-        "view": describe_view(world.family.views[0]),
+        **describe_tiles(playback.views, world.side),
         "wiring": describe_wiring(media, world),
         "gauge": liveliest_gauges(playback.gauges)[0],
         "overview": _table(media, "overview.bin", overview, 100, ticks / len(overview)),

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from physim.evaluator.playback import Playback
 from physim.evaluator.replay import Replayed
 from physim.files import replacing
+from site_builder.generated.laws import describe_laws
 from site_builder.media import Media
 from site_builder.render import environment
 from site_builder.sources import CONTENT
@@ -20,7 +21,7 @@ from site_builder.viewer.answers import describe_answers
 from site_builder.viewer.calls import describe_calls
 from site_builder.viewer.player import describe_player
 
-_STYLES = ("palette", "parts", "recording", "episode", "episode-page")
+_STYLES = ("palette", "parts", "recording", "episode", "generated", "episode-page")
 _WIDGET = "js/widgets/episode.js"
 _IMPORT = re.compile(r'(?<=from ")\.[^"]+')
 
@@ -32,9 +33,11 @@ def write_viewer(path: Path, replayed: Replayed, playback: Playback, agent: str 
             file = Path(folder, posixpath.basename(address))
             return _data_url(file.read_bytes(), mimetypes.guess_type(file)[0])
 
+        preset = replayed.preset
         episode = {
             "player": describe_player(Media(Path(folder), "episode"), playback),
-            "calls": describe_calls(replayed.entries, playback.entry_ticks),
+            "calls": describe_calls(replayed.entries),
+            "laws": describe_laws(preset, replayed.world) if preset.instance else None,
             "answers": describe_answers(replayed.world, replayed.entries, replayed.report),
         }
         styles = "".join(_asset(f"css/{name}.css") for name in _STYLES)

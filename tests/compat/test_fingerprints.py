@@ -8,11 +8,11 @@ import physim.presets
 from physim.errors import PhysimError
 from physim.fingerprints import check_unchanged, pin, read_pins
 from physim.presets import builtin_ids, load_preset
-from site_builder.results import check_worlds_unchanged
+from site_builder.results import check_world_unchanged
 
 PINS = read_pins()
 # These cover every track, statistic and kind of port. `python -m physim.fingerprints` checks all.
-SAMPLED = ("D0", "D1", "D2", "D3", "D4", "C0", "C1", "C2", "C3", "C4", "B2", "E2")
+SAMPLED = ("D0", "D1", "D2", "D3", "D4", "C0", "C1", "C2", "C3", "C4", "B2", "E2", "G1", "G2")
 
 
 def edited(tmp_path, *changes):
@@ -29,11 +29,12 @@ def test_every_built_in_world_is_pinned():
 
 
 @pytest.mark.parametrize("world", PINS)
+@pytest.mark.slow_except(*builtin_ids(), "G1")
 def test_readings_and_recipes_are_as_released(world):
     check_unchanged(load_preset(world), PINS[world], contracts=False)
 
 
-@pytest.mark.parametrize("world", [world for world in PINS if world in SAMPLED or world[0] == "G"])
+@pytest.mark.parametrize("world", [world for world in PINS if world in SAMPLED])
 @pytest.mark.slow_except("D0", "D4")
 def test_contracts_and_truth_are_as_released(world):
     check_unchanged(load_preset(world), PINS[world])
@@ -55,8 +56,9 @@ def test_a_change_under_the_same_version_is_named(tmp_path, change, part, arithm
 
 
 def test_a_change_stops_the_results_page(tmp_path):
+    edited(tmp_path, ("tilt = 0.03", "tilt = 0.1"))
     with pytest.raises(PhysimError, match="D0: has changed"):
-        check_worlds_unchanged((edited(tmp_path, ("tilt = 0.03", "tilt = 0.1")),))
+        check_world_unchanged(None, str(tmp_path / "D0.toml"))
 
 
 def test_a_pin_is_replaced_only_under_a_higher_version(tmp_path):

@@ -12,6 +12,8 @@ from physim.evaluator.replay import replay_transcript
 from physim.evaluator.transcript import Entry, read_transcript
 from physim.interface.client import Client
 from physim.presets import load_world
+from physim.runs.suites import SUITES
+from site_builder.generated.atlas import kept_preset
 from site_builder.media import Media
 from site_builder.viewer.calls import MAX_CALLS, MAX_TEXT, describe_calls
 from site_builder.viewer.player import describe_player
@@ -46,7 +48,8 @@ def assert_traces_are_the_transcripts(page, transcript, dials):
 
 def view(transcript, preset=None):
     replayed = replay_transcript(transcript, "", preset, threads=1)
-    playback = play_back(replayed.world, replayed.entries, replayed.header.budget)
+    is_drawn = bool(replayed.preset.instance)
+    playback = play_back(replayed.world, replayed.entries, replayed.header.budget, tiled=is_drawn)
     write_viewer(transcript.with_suffix(".html"), replayed, playback)
     return transcript.with_suffix(".html")
 
@@ -92,7 +95,7 @@ def test_the_page_shows_every_forecast_worst_first(written, from_disk):
     assert programs == sorted(programs, key=lambda skill: float(skill.replace("−", "-")))
     assert page.locator(".spread .problem").count() == 1
     assert page.get_by_text("Passed on 0 of 5 starts").count() == 1
-    assert page.locator(".gauge-chart .line-theory").count() == 60
+    assert page.locator(".line-chart .line-theory").count() == 60
 
 
 def test_the_parts_hold_the_experiments_end_to_end(written):
@@ -130,6 +133,12 @@ def test_an_episode_with_no_experiment_has_a_page_without_a_player(tmp_path):
     assert "ran no experiment" in page and "never finished" in page
 
 
+def test_a_suites_public_salt_need_not_be_given(tmp_path):
+    with Episode("D0", 0, SUITES["quick-1"].salt, transcript=tmp_path / "e.jsonl", threads=1):
+        pass
+    assert json.loads(physim_command(f"replay {tmp_path}/e.jsonl"))["practice"] is False
+
+
 def test_an_output_cannot_overwrite_the_transcript(written):
     with pytest.raises(PhysimError, match="would overwrite"):
         physim_command(f"replay {written}/1.jsonl --html {written}/./1.jsonl")
@@ -149,7 +158,7 @@ def test_a_film_that_is_too_large_gets_fewer_frames(tmp_path):
 
 def test_a_flood_of_calls_is_cut_and_says_so():
     entries = [Entry(request={"op": "analyse", "code": "x" * 100_000}, reply={})] * 5000
-    calls = describe_calls(entries, [0] * 5001)
+    calls = describe_calls(entries)
     assert (len(calls["listed"]), calls["left_out"]) == (MAX_CALLS, 1000)
     assert sum(len(call["listings"]["Code"]) for call in calls["listed"]) < 1.5 * MAX_TEXT
     assert calls["listed"][0]["listings"]["Code"].endswith("(80,000 more characters)")
@@ -167,3 +176,29 @@ def test_a_whole_budget_gives_a_page_under_15_mb(tmp_path, from_disk):
     page.get_by_role("button", name="Experiment 249").click()
     assert page.locator("[data-part=last]").text_content() == "25,000"
     assert page.locator("[data-part=reading]").text_content()
+
+
+def test_a_generated_world_shows_its_readings_and_each_mechanism_found_or_missed(
+    tmp_path, from_disk
+):
+    preset = kept_preset("G1", 1)
+    with Episode(preset, 1, "", transcript=tmp_path / "e.jsonl", threads=1) as episode:
+        lab, dials = Client(episode.handle), episode.world.dials
+        lab.run([{"t": 80, "u": [1] * dials}, {"t": 40, "u": [-0.5] * dials}], series=True)
+        lab.analyse(f"print({MARKUP!r})")
+        lab.ready(confirm=True)
+        # It knows the truth of one mechanism's contracts, and leaves the rest blank.
+        known = preset.instance.contracts.ids_by_mechanism()[next(iter(preset.mechanisms))]
+        truth = episode.truth_cache.truth()
+        samples = truth.reshape(-1, truth.shape[-1])
+        lab.answer([{"id": id, "samples": samples[id].tolist()} for id in known])
+    page = from_disk(view(tmp_path / "e.jsonl", preset), width=390)
+    compared = assert_traces_are_the_transcripts(page, tmp_path / "e.jsonl", dials)
+    assert compared == 120 * episode.world.gauges
+    verdicts = page.locator("p:has(> .verdict)").all_text_contents()
+    found = {words.split()[1]: words.startswith("Found") for words in verdicts}
+    assert found == {name: number == 0 for number, name in enumerate(preset.mechanisms)}
+    assert page.locator(".tile-label").count() == len(preset.fields)
+    assert page.locator(".line-chart .line-without").count() > len(known) / 2
+    assert f"print({MARKUP!r})" in page.locator(".calls pre").all_text_contents()
+    assert page.evaluate("document.documentElement.scrollWidth") == 390

@@ -1,0 +1,65 @@
+"""The generated track: how its laws are drawn, and an atlas with a page for each draw."""
+
+from typing import Any
+
+from physim.generator import aiming, checks, levels
+from physim.generator.kinds import KINDS
+from site_builder.generated.atlas import draws
+from site_builder.plan import Page, Site
+from site_builder.results.episodes import kept_episodes
+
+MENU = ("Generated",)
+EXAMPLE_LEVEL = "G2"
+
+
+def pages(site: Site) -> list[Page]:
+    atlas = draws()
+    context = {
+        "draws": atlas,
+        "example": next(draw for draw in atlas if draw["level"].id == EXAMPLE_LEVEL),
+        "kinds": list(KINDS.values()),
+        "dials": levels.DIALS,
+        "gauges": levels.GAUGES,
+        "budgets": levels.BUDGETS,
+        "aimed": aiming.AIMED_PROGRAMS,
+        "plain": aiming.PLAIN_PROGRAMS,
+        "nudge": checks.NUDGE,
+        "episodes": [e for e in kept_episodes() if e["preset"] and e["agent"] == "scientist"],
+    }
+    wide = ("navigation", "toc")
+    about = "Worlds whose laws are drawn from the seed, and how each is shown to be fair."
+    return [
+        Page(
+            "tracks/generated.md",
+            "How laws are drawn",
+            "generated/track.md.j2",
+            context,
+            MENU,
+            about,
+            wide,
+        ),
+        Page(
+            "atlas/index.md",
+            "The atlas",
+            "generated/atlas.md.j2",
+            {"draws": atlas},
+            MENU,
+            about,
+            wide,
+        ),
+        *(_draw_page(draw, atlas) for draw in atlas),
+    ]
+
+
+def _draw_page(draw: dict[str, Any], atlas: list[dict[str, Any]]) -> Page:
+    others = [{key: each[key] for key in ("level", "seed", "path")} for each in atlas]
+    return Page(
+        draw["path"],
+        f"{draw['level'].id}, seed {draw['seed']}",
+        "generated/draw.md.j2",
+        {"draw": draw, "others": others},
+        menu=(*MENU, "Draws"),
+        description=draw["level"].summary,
+        hide=("navigation", "toc"),
+        image=f"media/{draw['world'].name}/card.jpg",
+    )
