@@ -322,6 +322,16 @@ def test_ollamas_silent_dropping_is_noticed(context):
     assert record.get("warning") == (tally.HISTORY_LOST if context == 2048 else None)
 
 
+def test_a_board_that_empties_is_not_taken_for_dropped_messages():
+    def edit(request, body):
+        tokens_per_viewport = 2000 if len(replies(request)) < 8 else 10
+        turns = (m for m in request["messages"] if m["role"] == "user")
+        read = viewports_in(request["messages"]) * tokens_per_viewport + 20 * len(list(turns))
+        body["usage"] = {"prompt_tokens": read, "completion_tokens": 10}
+
+    assert "warning" not in play_gas(Model(edit=edit), GAS | {"num_generations": 40})
+
+
 def silence(request, body):
     body["choices"][0]["message"], body["usage"]["completion_tokens"] = {"content": ""}, 0
     body["usage"]["total_tokens"] = body["usage"]["prompt_tokens"]

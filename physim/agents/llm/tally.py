@@ -24,8 +24,8 @@ HISTORY_LOST = (
 )
 
 _BYTES_PER_TOKEN, _MOST_BYTES_PER_TOKEN = 4, 8
-# So much more text adds tokens under any tokenizer.
-_CLEAR_GROWTH_BYTES = 4000
+# A prompt may also lose tokens now and then because a server has dropped old reasoning.
+_FEWEST_STALLS, _SHARE_OF_STALLS = 3, 0.1
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,19 @@ class Tally:
         names = "|".join(re.escape(tool["name"]) for tool in tools)
         self._written_call = re.compile(rf"<tool_call|<function|\b({names})\(|\"({names})\"")
         self._causes: set[str] = set()
-        self._fullest = (0, 0)
-        """The most tokens that a prompt has had, and the bytes that it held."""
+        self._latest = (0, 0)
+        """The tokens and the bytes of the latest prompt that the server counted."""
+        self._replies = 0
+        self._stalls = 0
+        """Prompts that had more text than the one before, and no more tokens."""
 
     def add(self, prompt: Sequence[dict[str, Any]], reply: dict[str, Any], usage: Usage) -> int:
         """Takes messages in the format of chat completions. Returns the tokens, in and out."""
         sent, written = sum(map(_size, prompt)), _size(reply)
-        if usage.input_tokens > self._fullest[0]:
-            self._fullest = usage.input_tokens, sent
-        elif usage.input_tokens and sent > self._fullest[1] + _CLEAR_GROWTH_BYTES:
-            self._causes.add(HISTORY_LOST)
+        if usage.input_tokens:
+            tokens_before, sent_before = self._latest
+            self._stalls += sent > sent_before and usage.input_tokens <= tokens_before
+            self._latest = usage.input_tokens, sent
         least = (sent + self._tool_bytes) / _MOST_BYTES_PER_TOKEN
         if not self.input_tokens and 0 < usage.input_tokens < least:
             self._causes.add(TOOLS_UNSEEN)
@@ -63,6 +66,7 @@ class Tally:
             self._causes.add(CALLS_AS_TEXT)
         read = usage.input_tokens or (sent + self._tool_bytes) // _BYTES_PER_TOKEN
         output = usage.output_tokens or -(-written // _BYTES_PER_TOKEN)
+        self._replies += 1
         self.input_tokens += read
         self.output_tokens += output
         self.cached_tokens += usage.cached_tokens
@@ -79,9 +83,9 @@ class Tally:
         if not made_calls:
             likely = (cause for cause in (CALLS_AS_TEXT, TOOLS_UNSEEN) if cause in self._causes)
             found.insert(0, next(likely, CALLS_CUT_OFF if found else CALLS_UNUSED))
-        if HISTORY_LOST in self._causes:
+        if self._stalls >= max(_FEWEST_STALLS, _SHARE_OF_STALLS * self._replies):
             found.append(HISTORY_LOST)
-        if self.input_tokens and not self._fullest[0]:
+        if self.input_tokens and not self._latest[0]:
             found.append(UNCOUNTED)
         return found
 
