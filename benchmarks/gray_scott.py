@@ -1,6 +1,6 @@
 """Gray-Scott on a 96 × 96 torus, in physim and in py-pde's numba back end.
 
-Needs `pip install py-pde`. Both take the same explicit Euler steps from the same spots. physim's
+Both take the same explicit Euler steps from the same spots. physim's
 time also covers ramping dials, noise and gauges; py-pde's covers the bare equations, in float64.
 """
 

@@ -15,7 +15,7 @@ ROUNDS = 5
 
 
 def compare_with_reference(world: World, seconds: float) -> dict[str, Any]:
-    """Microseconds per tick on one core, with ramping dials, noise and gauges on."""
+    """Processor microseconds per tick on one core, with ramping dials, noise and gauges on."""
     start, stride = world.start(0), world.family.mode_stride
 
     def kernel(ticks: int) -> object:
@@ -44,7 +44,9 @@ def thread_speedup(world: World, seconds: float) -> dict[str, Any]:
         return lambda ticks: world.ensemble(starts, _ramp(world, ticks), threads)
 
     ticks = _ticks_for(on(1), seconds)
-    rounds = [[_seconds(on(n), ticks) for n in (1, cores)] for _ in range(ROUNDS)]
+    rounds = [
+        [_seconds(on(n), ticks, time.perf_counter) for n in (1, cores)] for _ in range(ROUNDS)
+    ]
     alone, together = np.min(rounds, axis=0)
     return {"id": world.id, "threads": cores, "speedup": round(float(alone / together), 2)}
 
@@ -53,10 +55,12 @@ def _ramp(world: World, ticks: int) -> Any:
     return np.linspace(np.full(world.dials, -0.2), 0.2, ticks, dtype=np.float32)
 
 
-def _seconds(job: Callable[[int], object], ticks: int) -> float:
-    began = time.perf_counter()
+def _seconds(
+    job: Callable[[int], object], ticks: int, clock: Callable[[], float] = time.process_time
+) -> float:
+    began = clock()
     job(ticks)
-    return time.perf_counter() - began
+    return clock() - began
 
 
 def _ticks_for(job: Callable[[int], object], seconds: float) -> int:
