@@ -81,8 +81,6 @@ class Environment(ABC):
 
     explanation: ClassVar[str] = "Higher rewards are better."
     """What the first score means, in a sentence for reports."""
-    disclosures: ClassVar[Mapping[str, tuple[str, str]]] = {}
-    """What a built-in agent or reference is told that others are not: in short, and in full."""
 
     id: str
     version: int = 1
@@ -120,6 +118,11 @@ class Environment(ABC):
     def agents(cls) -> Mapping[str, Agent]:
         """Other built-in agents. They run as a user's would, in a process of their own."""
         return {}
+
+    @classmethod
+    def disclosure(cls, agent: str, track: str) -> tuple[str, str] | None:
+        """What a built-in agent or reference is told that others are not: in short, and in full."""
+        return None
 
     @classmethod
     def ladder(cls) -> list[str]:

@@ -17,7 +17,13 @@ HOSTILE = "=1+1|\\input{/etc/passwd}$x^2$ & 100% [a](b) <b>#_~\n@cmd"
 
 def grid(scores, **changes):
     return [
-        made_up(world=f"W{world}", track=f"t{world % 2}", seed=seed, prediction=score, **changes)
+        made_up(
+            world=f"W{world}",
+            track=("bulk", "ecology")[world % 2],
+            seed=seed,
+            prediction=score,
+            **changes,
+        )
         for world, row in enumerate(scores)
         for seed, score in enumerate(row)
     ]
@@ -86,6 +92,11 @@ def test_what_an_agent_was_told_stands_beside_its_score_in_every_format():
         assert "form of law" in text and "briefing" in text and "constants near the hidden" in text
     assert "told: form of law" in results.figure()
     assert [row["told"] for row in results.episodes()] == ["briefing", "form of law"] * 2
+
+
+def test_the_theorist_is_not_said_to_know_a_generated_law():
+    (row,) = Results([made_up(entry="theorist", world="G1", track="generated")]).rows
+    assert row.told == "bulk model"
 
 
 def test_a_models_warnings_and_tokens_are_reported():

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, Field, field_validator
 
@@ -34,6 +34,7 @@ from physim.files import read_text
 from physim.interface.client import Client
 from physim.interface.tools import CODE_TOOLS, check_tools_off, system_prompt
 from physim.presets import Level, Preset, draw_preset, draw_world, load_preset
+from physim.presets.schema import Track
 from physim.sandbox import Sandbox
 
 DEFAULT_WEIGHTS = {"prediction": 0.6, "preparation": 0.2, "theory": 0.2}
@@ -76,17 +77,6 @@ class WorldEnvironment(Environment):
         "A prediction score of 1 is the true distribution, and 0 is knowing the gauge but nothing "
         "about the dials."
     )
-    disclosures: ClassVar[Mapping[str, tuple[str, str]]] = {
-        "theorist": (
-            "form of law",
-            "theorist holds the true form of the rule of each built-in world, and constants near "
-            "the hidden ones. It shows that a known form can be fitted, not that it can be found.",
-        ),
-        **dict.fromkeys(
-            references,
-            ("true world", "References are computed from the true world. They are not agents."),
-        ),
-    }
 
     def __init__(self, settings: WorldSettings) -> None:
         super().__init__(settings)
@@ -133,6 +123,19 @@ class WorldEnvironment(Environment):
     @classmethod
     def agents(cls) -> Mapping[str, Agent]:
         return {"llm": llm}
+
+    @classmethod
+    def disclosure(cls, agent: str, track: str) -> tuple[str, str] | None:
+        if agent in cls.references:
+            return "true world", "References are computed from the true world. They are not agents."
+        if agent != "theorist":
+            return None
+        if track not in get_args(Track):
+            return "bulk model", "On a track that it does not know, theorist fits its bulk model."
+        return "form of law", (
+            "theorist holds the true form of the rule of each fixed world, and constants "
+            "near the hidden ones. It shows that a known form can be fitted, not discovered."
+        )
 
     def begin(
         self, seed: int, salt: str | None = None, transcript: Path | None = None, threads: int = 1

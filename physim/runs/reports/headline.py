@@ -37,7 +37,7 @@ class Headline:
 
     @property
     def told(self) -> str:
-        return self.rows[0].told
+        return ", ".join(sorted({row.told for row in self.rows} - {""}))
 
     @cached_property
     def records(self) -> list[Record]:

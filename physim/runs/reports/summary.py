@@ -81,7 +81,7 @@ class Row:
 
     @property
     def disclosure(self) -> tuple[str, str] | None:
-        return environment_of(self.edition.world).disclosures.get(self.records[0].entry)
+        return environment_of(self.edition.world).disclosure(self.records[0].entry, self.track)
 
     @cached_property
     def told(self) -> str:
