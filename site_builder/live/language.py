@@ -21,7 +21,7 @@ def export_language(media: Media) -> dict[str, Any]:
 
 
 def export_starter(media: Media, preset: Preset) -> dict[str, Any]:
-    return {"src": media.text(f"{preset.id}.toml", preset.source)}
+    return {"src": media.text("preset.toml", preset.source)}
 
 
 def language() -> dict[str, Any]:

@@ -3,12 +3,14 @@
 from typing import Any
 
 from physim.presets import Preset, example_presets
+from site_builder.generated.atlas import draws, kept_preset
 from site_builder.live.language import export_language, export_starter
 from site_builder.plan import Page, Scene, Site
 
 
 def pages(site: Site) -> list[Page]:
-    groups = {"Examples": [_example(preset) for preset in example_presets()]}
+    examples = [_starter(preset.id, preset.title, preset) for preset in example_presets()]
+    groups = {"Examples": examples, "Generated draws": list(map(_draw, draws()))}
     return [
         Page(
             "workshop.md",
@@ -21,6 +23,12 @@ def pages(site: Site) -> list[Page]:
     ]
 
 
-def _example(preset: Preset) -> dict[str, Any]:
-    file = Scene(f"workshop-{preset.id}", export_starter, (preset,))
-    return {"slug": preset.id, "title": preset.title, "seed": preset.showcase_seed, "file": file}
+def _draw(draw: dict[str, Any]) -> dict[str, Any]:
+    level, seed = draw["level"].id, draw["seed"]
+    preset = kept_preset(level, seed)
+    return _starter(draw["slug"], f"{level}, seed {seed}: {preset.title}", preset)
+
+
+def _starter(slug: str, title: str, preset: Preset) -> dict[str, Any]:
+    file = Scene(f"workshop-{slug}", export_starter, (preset,))
+    return {"slug": slug, "title": title, "seed": preset.showcase_seed, "file": file}

@@ -10,7 +10,8 @@ import pytest
 
 from physim import PhysimError
 from physim.equations.syntax import COMPARISONS, FUNCTIONS
-from physim.presets import draw_preset, draw_world, example_presets, parse_preset
+from physim.presets import draw_world, example_presets, parse_preset
+from site_builder.generated.atlas import draws, kept_preset
 from site_builder.live.language import language
 from tests.equations.support import WHOLE, WORDS, preset_text
 from tests.live.harness import bare_engine
@@ -181,10 +182,18 @@ def test_an_example_gives_the_same_readings(page, preset):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("level", ["G2"])
-def test_a_generated_draw_gives_the_same_readings(page, level):
-    ours, theirs = both_runs(page, draw_preset(level, 0, "").source, 5, 150)
-    np.testing.assert_allclose(theirs["gauges"], ours.gauges.ravel(), atol=1e-4)
+def test_the_first_draw_of_each_level_gives_the_same_readings(page):
+    levels = [draw["level"].id for draw in draws() if draw["seed"] == 0]
+    for level in levels:
+        ours, theirs = both_runs(page, kept_preset(level, 0).source, 5, 60)
+        np.testing.assert_allclose(theirs["gauges"], ours.gauges.ravel(), atol=1e-4, err_msg=level)
+    assert levels
+
+
+def test_every_draw_of_the_atlas_is_accepted(page):
+    texts = [kept_preset(draw["level"].id, draw["seed"]).source for draw in draws()]
+    verdicts = page.evaluate(VERDICTS, [LANGUAGE, json.dumps(texts)])
+    assert texts and [verdict.get("mistake") for verdict in verdicts] == [None] * len(texts)
 
 
 def test_every_way_of_drawing_a_world_gives_the_same_readings(page):

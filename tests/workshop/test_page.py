@@ -78,6 +78,7 @@ def test_a_mistake_is_marked_in_place_and_the_last_world_stays(workshop):
         assert shop.underlay.locator("mark").text_content() == marked
 
 
+@pytest.mark.slow
 def test_a_field_that_blows_up_while_it_runs_is_named(workshop):
     shop = workshop(link({"text": preset_text("0.3 * u^2"), "seed": 0}))
     shop.play.click()
@@ -85,6 +86,7 @@ def test_a_field_that_blows_up_while_it_runs_is_named(workshop):
     assert shop.play.text_content() == "Play"
 
 
+@pytest.mark.slow
 def test_a_mechanism_can_be_switched_off(workshop):
     shop = workshop()
     live = Widget(shop.page)
@@ -124,16 +126,14 @@ def test_a_link_carries_the_text_and_the_seed_and_its_words_stay_words(workshop)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "fragment, words",
-    [
-        (link({"text": preset_text("-u"), "seed": 0})[:-9], "damaged"),
-        (link({"text": ["alert(1)"], "seed": 0}), "damaged"),
+def test_a_bad_link_is_explained_and_an_example_opens(workshop):
+    shop = workshop(link({"text": preset_text("-u"), "seed": 0})[:-9])
+    assert "damaged" in shop.taken.text_content() and shop.wait()
+    for fragment, words in [
         ("#preset=2.abc", "newer version"),
+        (link({"text": ["alert(1)"], "seed": 0}), "damaged"),
         ("#example=nothing", "does not have"),
-    ],
-    ids=["cut", "not text", "newer", "unknown"],
-)
-def test_a_bad_link_is_explained_and_an_example_opens(workshop, fragment, words):
-    shop = workshop(fragment)
-    assert words in shop.taken.text_content() and shop.wait()
+    ]:
+        shop.page.evaluate("(fragment) => { location.hash = fragment }", fragment)
+        shop.taken.filter(has_text=words).wait_for()
+    assert shop.source.input_value() == load_preset("barkley").source

@@ -3,6 +3,7 @@
 import { partsOf, write } from "../dom.js";
 
 const SVG = "http://www.w3.org/2000/svg";
+const MARKER_ROOM = 0.07; // Of the side.
 const figures = (number) => String(Number(number.toPrecision(3))).replace("-", "−");
 
 /** Replaces an element with a copy for each item. */
@@ -77,15 +78,26 @@ function placePorts(places, { side, patches, centres, signs }) {
       for (const [name, value] of Object.entries(shape)) circle.setAttribute(name, value);
     }
   });
-  const inside = (place) => Math.min(0.96 * side, Math.max(0.04 * side, place + 0.5));
+  const taken = [];
   const pushing = upTo(centres.length).filter((dial) => centres[dial]);
   repeat(places.querySelector(".poke"), pushing, (marker, dial) => {
-    const [y, x] = centres[dial].map(inside);
+    const [y, x] = freePlace(centres[dial], side, taken);
     Object.assign(marker.dataset, { dial, poke: dial, sign: signs[dial] || 1 });
     marker.setAttribute("transform", `translate(${x} ${y}) scale(${side / 340})`);
     marker.querySelector("title").textContent = `Pulse dial ${dial}`;
     marker.querySelector("text").textContent = dial;
   });
+}
+
+/** A marker's place, moved in from the edges and along from those `taken`, so that it can be read. */
+function freePlace(centre, side, taken) {
+  const room = MARKER_ROOM * side;
+  const inside = (place) => Math.min(side - room / 2, Math.max(room / 2, place));
+  const [y, first] = centre.map((place) => inside(place + 0.5));
+  const isFree = (x) => taken.every(([v, u]) => Math.max(Math.abs(v - y), Math.abs(u - x)) >= room);
+  const tries = [0, 1, -1, 2, -2, 3, -3].map((step) => inside(first + step * room));
+  taken.push([y, tries.find(isFree) ?? first]);
+  return taken.at(-1);
 }
 
 /** Labels the colour bars with the scales of the moment. */
