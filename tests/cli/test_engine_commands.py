@@ -91,7 +91,11 @@ def test_bench_reports_a_ratio_of_its_own_timings(command):
 
 @pytest.mark.parametrize(
     ("module", "unloaded"),
-    [("physim.cli.main", "numba"), ("physim.interface.client", "physim.engine")],
+    [
+        ("physim.cli.main", "numba"),
+        ("physim.cli.main", "llvmlite"),
+        ("physim.interface.client", "physim.engine"),
+    ],
 )
 def test_light_imports_stay_light(module, unloaded):
     check = f"import sys, {module}; sys.exit({unloaded!r} in sys.modules)"
