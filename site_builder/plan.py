@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from physim.presets import Preset
+from physim.presets import Preset, builtin_ids
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,10 @@ class Site:
 
     presets: tuple[Preset, ...]
     settings: Mapping[str, Any]
+
+    @property
+    def has_every_world(self) -> bool:
+        return {preset.id for preset in self.presets}.issuperset(builtin_ids())
 
 
 def with_scenes(value: Any, replace: Callable[[Scene], Any]) -> Any:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from physim.presets import builtin_ids
 from site_builder.catalogue import scene_of, tracks_of
 from site_builder.live.challenge import set_challenge
 from site_builder.plan import Page, Scene, Site
@@ -66,6 +65,6 @@ def _generated(site: Site) -> list[dict[str, Any]]:
             "scene": Scene(f"challenge-{level.lower()}-{seed}", set_challenge, (level, seed)),
         }
         for level, seeds in site.settings["challenges"]["generated"].items()
-        if level in ids or ids.issuperset(builtin_ids())
+        if level in ids or site.has_every_world
         for number, seed in enumerate(seeds, 1)
     ]

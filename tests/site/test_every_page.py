@@ -78,8 +78,8 @@ def test_every_picture_film_and_figure_has_a_text_alternative(documents):
                 assert attributes.get("aria-label") or attributes.get("aria-labelledby"), file
 
 
-def test_the_site_is_under_60_megabytes(site_folder):
-    assert sum(file.stat().st_size for file in site_folder.rglob("*")) < 60e6
+def test_the_site_is_under_80_megabytes(site_folder):
+    assert sum(file.stat().st_size for file in site_folder.rglob("*")) < 80e6
 
 
 def test_the_search_index_holds_words_and_no_figure_data(site_folder):

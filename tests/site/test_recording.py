@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from physim.presets import builtin_presets, load_preset, load_world
+from physim.presets import builtin_presets, example_presets, load_preset, load_world
 from tests.site.fixtures import IDLE_WIDGET, scroll_through, settle
 
 CURSORS = """() => [...document.querySelectorAll(".recording .cursor")].map((cursor) => {
@@ -189,7 +189,7 @@ def test_without_javascript_a_page_has_its_text_poster_and_film(visit):
 def test_the_gallery_has_a_film_of_every_world_and_each_plays(visit):
     page = visit("")
     films = page.locator(".gallery .still")
-    assert films.count() == len(builtin_presets())
+    assert films.count() == len(builtin_presets()) + len(example_presets())
     for film in films.all():
         assert page.evaluate(PLAYS, film.get_attribute("data-film")) >= 256
     films.first.scroll_into_view_if_needed()
