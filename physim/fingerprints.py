@@ -102,7 +102,7 @@ def _arithmetic() -> str:
     rng = np.random.default_rng(0)
     draws = np.concatenate([rng.normal(size=500), rng.uniform(size=500), rng.permutation(24)])
     functions = (np.exp, np.tanh, np.sin, np.cos, np.log, np.sum, lambda x: x @ x)
-    inputs = (abs(draws) + 0.1, (abs(draws) + 0.1).astype(np.float32))
+    inputs = [(np.abs(draws) + 0.1).astype(kind) for kind in (np.float64, np.float32)]
     return _digest([function(x).tolist() for function in functions for x in inputs])
 
 

@@ -1,6 +1,7 @@
 """The `physim` command. Each subcommand imports its heavy parts only when it runs."""
 
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -62,6 +63,7 @@ def _options(
 
 
 def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         app()
     except PhysimError as error:

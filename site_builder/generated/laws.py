@@ -13,7 +13,8 @@ TITLE_HEIGHT, LINE_HEIGHT, GAP = 32, 17, 14
 def describe_laws(preset: Preset, world: World) -> dict[str, Any]:
     assert preset.instance
     aims = preset.instance.contracts.ids_by_mechanism() if preset.instance.contracts else {}
-    mechanisms, top = {}, 2
+    mechanisms: dict[str, dict[str, Any]] = {}
+    top = 2
     for name in preset.mechanisms:
         mechanism = _mechanism(preset, world, name)
         height = TITLE_HEIGHT + LINE_HEIGHT * max(2, len(mechanism["fields"]))

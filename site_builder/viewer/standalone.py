@@ -62,7 +62,8 @@ def _modules(name: str) -> dict[str, str]:
         needed.append(posixpath.normpath(posixpath.join(posixpath.dirname(name), found[0])))
         return needed[-1]
 
-    modules = {name: _data_url(_IMPORT.sub(resolve, _asset(name)).encode(), "text/javascript")}
+    source = _IMPORT.sub(resolve, _asset(name))
+    modules: dict[str, str] = {name: _data_url(source.encode(), "text/javascript")}
     for other in needed:
         modules |= _modules(other)
     return modules
