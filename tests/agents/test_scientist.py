@@ -148,7 +148,7 @@ def test_it_forecasts_a_new_program_unless_its_model_fails_validation(adapting):
 def test_its_policy_times_a_release_by_the_phase_of_a_clock():
     fitted, rng = Fitted(CLOCK, rounds=20), np.random.default_rng(1)
     goal = Preparation(id=0, channel=0, stat="mean", window=10, band=[1.3, 2], ticks=90, hold=200)
-    code, _ = policy_code(fitted.simulator, wiring_of(fitted.equations), goal, fitted.rng)
+    code = policy_code(fitted.simulator, wiring_of(fitted.equations), goal, fitted.rng)
 
     def passes(start, code):
         exec(code, scope := {})

@@ -95,6 +95,12 @@ def _step(x: Any, signals: Any, step: int, errors: Any) -> None:
 
 
 @_inner
+def _is_pinned(x: Any, signals: Any, at: int) -> Any:
+    """Whether this step ends at the limit, so that the variable then depends on nothing."""
+    return abs(x[at] + STEP * signals[len(signals) - len(x) + at]) >= _LIMIT
+
+
+@_inner
 def _correct(x: Any, errors: Any, gain: Any, whitener: Any, whitened: Any) -> None:
     for row in range(len(errors)):
         total = 0.0
@@ -215,6 +221,8 @@ def sensitivities(
             _evaluate(tables, weights, dials[block * STEPS + step], x, signals, slopes)
             _clear(after)
             for row in range(count):
+                if _is_pinned(x, signals, row):
+                    continue
                 _differentiate(
                     tables, weights, signals, slopes, row, by_signal, columns, after[row]
                 )
@@ -284,6 +292,9 @@ def kalman(
             _evaluate(tables, weights, dials[block * STEPS + step], x, signals, slopes)
             _clear(work)
             for row in range(count):
+                if _is_pinned(x, signals, row):
+                    _add_row(work, row, -1.0, flow, row)
+                    continue
                 _differentiate(tables, weights, signals, slopes, row, by_signal, no_columns, unused)
                 for other in range(count):
                     slope = by_signal[1 + dials.shape[1] + other]

@@ -20,7 +20,12 @@ def restarted(base: Filter, keeps_hidden: bool, saturating: bool) -> Model:
     """
     model, old = base.model, base.model.equations
     means = dict(zip(old.signals, base.signals.mean(axis=(0, 1)).tolist(), strict=True))
-    weights = {each: w for each, w in old.as_dict().items() if not each.node.startswith("dx")}
+    # A hidden variable's powers of itself could make it run away under the new rates.
+    weights = {
+        each: weight
+        for each, weight in old.as_dict().items()
+        if not each.node.startswith("dx") and each.factors.count(each.node[1:]) < 2
+    }
     noise, numbers = dict(model.process_noise), old.unused_numbers()
     for at, own in enumerate(old.variables[: old.sensed]):
         rate, noise[own] = f"d{own}", _FRESH_NOISE

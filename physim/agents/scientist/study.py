@@ -17,7 +17,6 @@ from physim.agents.scientist.submissions import policy_code, simulator_for, theo
 from physim.agents.scientist.variables import Variables, find_variables
 from physim.agents.survey import Experiment, Floats, record_rows
 from physim.interface.client import Client
-from physim.interface.lenient import MAX_CODE_CHARACTERS
 
 _LEAST_TICKS, _TICKS, _MOST_TICKS = 90, 900, 1020
 _FEWEST_EXPERIMENTS, _MOST_EXPERIMENTS = 8, 28
@@ -121,15 +120,13 @@ def study(lab: Client) -> dict[str, Any]:
     answers = zip(contracts.predictions, samples, strict=True)
     lab.answer([{"id": contract.id, "samples": each.tolist()} for contract, each in answers])
     for goal in contracts.preparations:
-        code, passing = policy_code(models[0], work.wiring(), goal, rng)
-        is_trusted = passing and validation.shares(goal)[:-1].sum() > _TRUSTED
-        if not is_trusted or len(code) > MAX_CODE_CHARACTERS:
-            code = policy_for(list(map(Experiment, work.dials, work.readings)), goal)
-        lab.answer_prep(goal.id, code)
+        is_trusted = validation.shares(goal)[:-1].sum() > _TRUSTED
+        code = policy_code(models[0], work.wiring(), goal, rng) if is_trusted else None
+        experiments = list(map(Experiment, work.dials, work.readings))
+        lab.answer_prep(goal.id, code or policy_for(experiments, goal))
     equations = work.filters[0].model.equations
     shares = validation.shares()[:-1]
-    code = theory_code(models, shares, equations)
-    if shares.sum() > _TRUSTED and len(code) <= MAX_CODE_CHARACTERS:
+    if shares.sum() > _TRUSTED and (code := theory_code(models, shares, equations)):
         lab.submit_theory(code)
     lab.finish()
     return {

@@ -86,28 +86,32 @@ def _sampled_weights(base: Filter, rng: np.random.Generator) -> Floats:
     return samples
 
 
-def theory_code(simulators: list[Simulator], shares: Floats, equations: Equations) -> str:
-    """`shares` are of each simulator at each noise. `equations` head the code, for a reader."""
+def theory_code(simulators: list[Simulator], shares: Floats, equations: Equations) -> str | None:
+    """`shares` are of each simulator at each noise. `equations` head the code, for a reader.
+
+    The simulators with the least shares are left out until the code fits. None if it never does.
+    """
     heading = "".join(f"# {line}\n" for line in equations.lines())
     # A theory is replayed too few times for a small share to be worth its risk.
     shares = shares.reshape(len(simulators), -1) ** 2
     kept = list(np.argsort(-shares.sum(axis=1)))
-    while True:
+    while kept:
         code = heading + _source(simulator)
         code += _THEORY.format(
             simulators=[_as_json(simulators[at]) for at in kept],
             noises=NOISES,
             shares=(shares[kept] / shares[kept].sum()).ravel().tolist(),
         )
-        if len(code) <= MAX_CODE_CHARACTERS or len(kept) == 1:
+        if len(code) <= MAX_CODE_CHARACTERS:
             return code
         kept.pop()
+    return None
 
 
 def policy_code(
     model: Simulator, wiring: Floats, goal: Preparation, rng: np.random.Generator
-) -> tuple[str, float]:
-    """A feedback policy, and the share of starts for which the model found a plan that passes."""
+) -> str | None:
+    """A feedback policy. None if no plan passes in the model, or if the code would be too long."""
     planner = Planner(model, goal.to_json(), wiring, rng)
     starts = model.starts[
         rng.permutation(max(len(model.starts), _PLANNED_STARTS)) % len(model.starts)
@@ -131,8 +135,10 @@ def policy_code(
         plans=np.concatenate(best[:, :2]).round(2).tolist(),
         revisions=int(np.clip(_POLICY_WORK // work, 1, _MOST_REVISIONS)),
     )
-    passing = np.sort(losses, axis=1)[:, 1] < 0.6
-    return _source(simulator) + _source(controller) + code, float(passing.mean())
+    code = _source(simulator) + _source(controller) + code
+    # The second best, since one plan in many can pass by luck.
+    is_possible = np.sort(losses, axis=1)[:, 1].min() < 0.6
+    return code if is_possible and len(code) <= MAX_CODE_CHARACTERS else None
 
 
 def _source(module: ModuleType) -> str:

@@ -15,6 +15,8 @@ from physim.agents.scientist.simulator import STEP
 from physim.agents.survey import Floats, block_means
 
 _MOST_VARIABLES = 10
+# With more components than this no model can be complete, so a quick one of the strongest will do.
+_TOO_MANY, _STRONGEST = 12, 4
 _LEAST_POWER = 4.0  # In units of the noise.
 _LEAST_SHARE = 0.004  # Of the strongest component's power.
 
@@ -50,6 +52,7 @@ def find_variables(readings: Floats, earlier: Variables | None = None) -> Variab
     powers, axes = np.linalg.eigh(whitened.T @ whitened / len(blocks))
     kept = list(earlier.gauges) if earlier else []
     count = (powers > max(_LEAST_POWER, _LEAST_SHARE * powers[-1])).sum()
+    count = _STRONGEST if count > _TOO_MANY else count
     axes = axes[:, -int(np.clip(count, max(len(kept), 1), _MOST_VARIABLES)) :]
     chosen = _purest_gauges(axes, whitened @ axes, kept)
     unmixing = (axes / noise[:, None]) @ axes[chosen].T * noise[chosen]
