@@ -148,7 +148,6 @@ class TruthCache:
         push = np.tile(np.linspace(0.5, 1, self.world.dials, dtype=np.float32), (20, 1))
         probe = self.world.run(self.starts.of("pilot", 1)[0].state, push).gauges
         described = self.world.fingerprint + self.grammar.model_dump_json()
-        described += source_digest(__name__) + (
-            self._fixed.model_dump_json() if self._fixed else ""
-        )
+        # The fingerprint leaves out an equation preset's starts, maps and listed contracts.
+        described += source_digest(__name__) + ("" if self.preset.family else self.preset.source)
         return hashlib.sha256(described.encode() + probe.tobytes()).digest()

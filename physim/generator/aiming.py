@@ -1,16 +1,19 @@
-"""Chooses programs and questions whose answers depend on each mechanism."""
+"""Chooses programs and questions whose answers need each mechanism, and need measuring."""
 
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import cycle, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from physim.engine.geometry import Floats
 from physim.engine.world import World
-from physim.generator.composing import Composition, Planted
+from physim.generator.candidates import Candidate, aimed_candidates, plain_candidates
+from physim.generator.composing import Composition
+from physim.generator.draft import draw_constant
 from physim.generator.recipes import GRAMMAR
 from physim.generator.trials import (
-    Candidate,
+    VISIBLE,
     Ensemble,
     Readings,
     Rejected,
@@ -22,12 +25,12 @@ from physim.generator.trials import (
 from physim.interface.contracts import CROSSING_STATS, Measure
 
 AIMED_PROGRAMS, PLAIN_PROGRAMS, HELD_OUT_PROGRAMS, QUESTIONS = 12, 2, 8, 6
-_CANDIDATES, _PLAIN_CANDIDATES, _SCOUTS = 60, 6, 4
-# In units of a question's scale. Beyond the cap, a larger loss is no reason to prefer a program.
-_LOSS_CAP = 2.0
+_SHORTLIST, _SCOUTS, _REDRAWS, _NEIGHBOURS = 42, 4, 6, 5
 _CLEARANCE = 1.5
-# A change in a reading that stands well clear of any gauge's noise.
-VISIBLE = 0.15
+_MOST_FREE_SKILL = 0.55
+# In units of a question's scale. Beyond these, a larger loss is no reason to prefer a program.
+_LOSS_CAP, _SURPRISE_CAP = 1.2, 1.5
+_MEMORIES = (20, 100, 400)
 
 
 @dataclass(frozen=True)
@@ -37,42 +40,36 @@ class Selection:
     measures: list[Measure]
 
 
-def aim(world: World, laws: Composition, rng: np.random.Generator) -> Selection:
-    """Plays many candidates with and without the mechanism that each is aimed at."""
-    scouts = Ensemble(world, "scout", _SCOUTS)
-    groups, tails, controls = [], [], []
-    for mechanism in laws.mechanisms:
-        groups.append(_candidates(world, laws, mechanism, rng))
-        control = Ensemble(world.altered(**{mechanism.name: 0}), "scout", _SCOUTS)
-        tails.append(scouts.tails(groups[-1]))
-        controls.append(control.tails(groups[-1]))
-        if _shown(tails[-1], controls[-1]).sum() < 3:
-            raise Rejected(f"no gauge shows the {mechanism.name}")
-    recipes = rng.choice(len(GRAMMAR.programs), _PLAIN_CANDIDATES, replace=False)
-    groups.append([Candidate.drawn(GRAMMAR.programs[n], _signs(world), rng) for n in recipes])
-    tails.append(scouts.tails(groups[-1]))
+@dataclass(frozen=True)
+class _Survey:
+    """Arrays of programs by measures, in units of each measure's scale."""
 
-    measures = _measures(world, np.concatenate(tails))
-    values = [measured(each, measures) for each in tails]
-    scale = scales(np.concatenate(values))
-    usable = np.flatnonzero(worth_asking(world, measures, np.concatenate(values)))
-    measures, scale = [measures[n] for n in usable], scale[usable]
-    if len(measures) < QUESTIONS:
-        raise Rejected("too few gauges respond to the dials")
-    values = [each[:, usable] / scale[:, None] for each in values]
-    losses = [
-        np.clip(excess(measured(control, measures) / scale[:, None], true), 0, _LOSS_CAP)
-        for control, true in zip(controls, values, strict=False)
-    ]
-    asked = _questions(measures, np.concatenate(values), losses)
-    losses.append(np.ones(values[-1].shape[:2]))
-    return _select(
-        groups,
-        [v[:, asked] for v in values],
-        [loss[:, asked] for loss in losses],
-        [measures[n] for n in asked],
-        rng,
+    programs: list[Candidate]
+    measures: list[Measure]
+    values: Floats
+    """With a last axis of starts."""
+    losses: Floats
+    """What a simulator loses without the mechanism that the program is aimed at."""
+    surprises: Floats
+    """What is lost by not measuring the constants, or by answering from similar programs."""
+    shortcuts: list[Floats]
+    """The samples that each of those two would forecast."""
+
+    def aimed_at(self, mechanism: str | None) -> list[int]:
+        return [n for n, program in enumerate(self.programs) if program.mechanism == mechanism]
+
+
+def aim(world: World, laws: Composition, rng: np.random.Generator) -> Selection:
+    survey, names = _survey(world, laws, rng), [mechanism.name for mechanism in laws.mechanisms]
+    asked = _questions(survey, names)
+    ranked = _programs(survey, asked, names)
+    seen = AIMED_PROGRAMS + PLAIN_PROGRAMS
+    _check_difficulty(survey, np.ix_([survey.programs.index(p) for p in ranked[:seen]], asked))
+    # Shuffled, so that a contract's place tells nothing of what it is aimed at.
+    programs, held_out = (
+        [each[n] for n in rng.permutation(len(each))] for each in (ranked[:seen], ranked[seen:])
     )
+    return Selection(programs, held_out, [survey.measures[n] for n in asked])
 
 
 def worth_asking(world: World, measures: list[Measure], values: Floats) -> Floats:
@@ -84,42 +81,89 @@ def worth_asking(world: World, measures: list[Measure], values: Floats) -> Float
     return np.asarray(scales(values) > np.maximum(_CLEARANCE * spread(values).mean(axis=0), slight))
 
 
-def _signs(world: World) -> Floats:
-    """The way to turn each dial so that it adds input."""
-    return np.array([dial.sign or 1.0 for dial in world.wiring.dials])
+def _survey(world: World, laws: Composition, rng: np.random.Generator) -> _Survey:
+    """Tries many candidates from one start, and the most promising from several."""
+    scouts = Ensemble(world, "scout", _SCOUTS)
+    tried, glimpses, groups = list[Candidate](), [], []
+    for mechanism in laws.mechanisms:
+        control = Ensemble(world.altered(**{mechanism.name: 0}), "scout", _SCOUTS)
+        candidates = aimed_candidates(world, laws, mechanism, rng)
+        tried += candidates
+        glimpses.append(scouts.tails(candidates, 1))
+        best = _by_effect(glimpses[-1] - control.tails(candidates, 1), mechanism.name)
+        groups.append(
+            (control, [candidates[n] for n in best[: _SHORTLIST // len(laws.mechanisms)]])
+        )
+    programs = [program for _, group in groups for program in group] + plain_candidates(world, rng)
+    tails = scouts.tails(programs)
+    measures = _measures(world, tails)
+    values = measured(tails, measures)
+    usable = np.flatnonzero(worth_asking(world, measures, values))
+    if len(usable) < QUESTIONS:
+        raise Rejected("too few gauges respond to the dials")
+    measures, values = [measures[n] for n in usable], values[:, usable]
+    scale = scales(values)
+
+    def loss(forecast: Floats, cap: float) -> Floats:
+        return np.clip(excess(forecast, values[: len(forecast)]) / scale, 0, cap)
+
+    controls = np.concatenate([control.tails(group) for control, group in groups])
+    losses = np.ones(values.shape[:2])
+    losses[: len(controls)] = loss(measured(controls, measures), _LOSS_CAP)
+    redrawn = np.concatenate(
+        [_redrawn(world, laws, rng).tails(programs) for _ in range(_REDRAWS)], 1
+    )
+    similar = measured(np.concatenate(glimpses), measures)[_nearest(world, programs, tried), :, 0]
+    forecasts = measured(redrawn, measures), similar.swapaxes(1, 2)
+    surprises = np.mean([loss(forecast, _SURPRISE_CAP) for forecast in forecasts], axis=0)
+    return _Survey(
+        programs,
+        measures,
+        values / scale[:, None],
+        losses,
+        surprises,
+        [f / scale[:, None] for f in forecasts],
+    )
 
 
-def _candidates(
-    world: World, laws: Composition, mechanism: Planted, rng: np.random.Generator
-) -> list[Candidate]:
-    """From the public recipes, on dials that reach the mechanism."""
-    strata = ("law",) if mechanism.cue else ("sustained", "pulse", "history", "law")
-    recipes = [recipe for recipe in GRAMMAR.programs if recipe.stratum in strata]
-    order = np.resize(rng.permutation(len(recipes)), _CANDIDATES // len(laws.mechanisms))
-    return [
-        Candidate.drawn(recipes[n], _aimed_signs(world, laws, mechanism, rng), rng, mechanism.name)
-        for n in order
-    ]
+def _check_difficulty(survey: _Survey, contracts: tuple[NDArray[np.intp], ...]) -> None:
+    values = survey.values[contracts]
+    for forecasts, shortcut in zip(survey.shortcuts, ("recall", "similar programs"), strict=True):
+        if 1 - (excess(forecasts[contracts], values) / scales(values)).mean() > _MOST_FREE_SKILL:
+            raise Rejected(f"{shortcut} would answer its contracts")
 
 
-def _aimed_signs(
-    world: World, laws: Composition, mechanism: Planted, rng: np.random.Generator
-) -> Floats:
-    """A dial on each of its own inputs, often one on an input upstream, and at times any other."""
-    drives = np.array([dial.drive for dial in world.wiring.dials])
-    ways = dict(zip(mechanism.inputs, mechanism.waking_signs or repeat(1), strict=False))
-    ways = {name: 1 for name in laws.reach(mechanism) if rng.random() < 0.7} | ways
-    chosen = np.zeros(world.dials)
-    if rng.random() < (0.2 if mechanism.cue else 0.5):
-        chosen[rng.integers(world.dials)] = 1
-    for name, way in ways.items():
-        chosen[rng.choice(np.flatnonzero(drives == name))] = way
-    return chosen * _signs(world)
+def _by_effect(changes: Readings, mechanism: str) -> list[int]:
+    """Candidates in order of the change that the control makes, under the same noise."""
+    gaps = np.abs(changes[:, 0])
+    if (gaps.max(axis=(1, 2)) > VISIBLE).sum() < 3:
+        raise Rejected(f"no gauge shows the {mechanism}")
+    # Past a clear change, the order of drawing decides, which keeps the recipes varied.
+    return list(np.argsort(-np.minimum(gaps.mean(axis=1).max(axis=1), VISIBLE), kind="stable"))
 
 
-def _shown(true: Readings, control: Readings) -> Floats:
-    """Whether each program's readings differ clearly. Both worlds have the same noise."""
-    return np.asarray(np.abs(true - control).mean(axis=1).max(axis=(1, 2)) > VISIBLE)
+def _redrawn(world: World, laws: Composition, rng: np.random.Generator) -> Ensemble:
+    ranges = laws.draft.ranges.items()
+    constants = {name: draw_constant(low, high, rng) for name, (low, high) in ranges}
+    return Ensemble(world.altered(**constants), f"scout {rng.integers(2**32)}", 1)
+
+
+def _nearest(world: World, programs: list[Candidate], tried: list[Candidate]) -> NDArray[np.intp]:
+    """For each program, the others whose recent inputs are most like its own."""
+    dials = world.wiring.dials
+    feeds = np.array(
+        [[d.sign * (d.drive == name) for d in dials] for name in world.family.plan.drives]
+    )
+
+    def history(program: Candidate) -> Floats:
+        ages = np.arange(len(program.dials))[::-1, None]
+        recent = [(program.dials / (1 + ages / time) ** 2).sum(axis=0) / time for time in _MEMORIES]
+        return np.asarray((np.array(recent)[:, None] * feeds).sum(axis=-1).ravel())
+
+    own, others = (np.array(list(map(history, group))) for group in (programs, tried))
+    gaps = np.abs(own[:, None] - others).sum(axis=-1)
+    gaps[np.array([[program is other for other in tried] for program in programs])] = np.inf
+    return np.argsort(gaps, axis=1, kind="stable")[:, :_NEIGHBOURS]
 
 
 def _measures(world: World, tails: Readings) -> list[Measure]:
@@ -138,18 +182,22 @@ def _measures(world: World, tails: Readings) -> list[Measure]:
     ]
 
 
-def _questions(measures: list[Measure], values: Floats, losses: list[Floats]) -> list[int]:
+def _questions(survey: _Survey, mechanisms: list[str]) -> list[int]:
     """For each mechanism in turn, the measure that shows it best and repeats no other."""
+    values, measures = survey.values, survey.measures
     profiles = values.mean(axis=2) - values.mean(axis=(0, 2))
-    profiles /= np.linalg.norm(profiles, axis=0)
+    profiles /= np.sqrt((profiles**2).sum(axis=0))
     sharpness = 1 / (1 + (3 * spread(values).mean(axis=0)) ** 2)
+    surprise = np.sort(survey.surprises, axis=0)[len(values) // 2 :].mean(axis=0)
     chosen: list[int] = []
     for turn in range(QUESTIONS):
-        loss = np.sort(losses[turn % len(losses)], axis=0)[-AIMED_PROGRAMS // len(losses) :]
-        overlap = ((profiles[:, :, None] * profiles[:, None, chosen]).sum(axis=0) ** 2).max(
-            axis=1, initial=0
-        )
-        worth = (0.05 + loss.mean(axis=0)) * sharpness * (1.15 - overlap)
+        losses = survey.losses[survey.aimed_at(mechanisms[turn % len(mechanisms)])]
+        loss = np.sort(losses, axis=0)[-AIMED_PROGRAMS // len(mechanisms) :].mean(axis=0)
+        # Once each mechanism has a question of its own, the rest go where recall fails.
+        is_first = turn < len(mechanisms)
+        worth = sharpness * (loss**2 * (0.3 + surprise) if is_first else (0.6 + loss) * surprise**2)
+        correlations = (profiles[:, :, None] * profiles[:, None, chosen]).sum(axis=0)
+        worth *= 1.25 - (correlations**2).max(axis=1, initial=0)
         for number, measure in enumerate(measures):
             worth[number] /= 1 + sum(measure.channel == measures[n].channel for n in chosen) / 2
             if measure.stat in CROSSING_STATS:
@@ -159,29 +207,15 @@ def _questions(measures: list[Measure], values: Floats, losses: list[Floats]) ->
     return sorted(chosen)
 
 
-def _select(
-    groups: list[list[Candidate]],
-    values: list[Floats],
-    losses: list[Floats],
-    measures: list[Measure],
-    rng: np.random.Generator,
-) -> Selection:
-    """From each group in turn, the program that loses most and is least like those taken."""
-    outcomes = [each.mean(axis=2) for each in values]
-    merits = [np.sort(loss, axis=1)[:, -2:].mean(axis=1) + 0.01 for loss in losses]
-    taken: list[Floats] = []
-
-    def take(group: int) -> Candidate:
-        gaps = [np.abs(outcomes[group] - other).mean(axis=1) for other in taken]
-        novelty = np.min([np.full(len(merits[group]), 1.5), *gaps], axis=0)
-        best = int((merits[group] * (0.3 + novelty)).argmax())
-        merits[group][best] = -1
-        taken.append(outcomes[group][best])
-        return groups[group][best]
-
-    def rounds(aimed: int) -> list[Candidate]:
-        turns = [turn % (len(groups) - 1) for turn in range(aimed)] + [-1] * PLAIN_PROGRAMS
-        found = [take(group) for group in turns]
-        return [found[index] for index in rng.permutation(len(found))]
-
-    return Selection(rounds(AIMED_PROGRAMS), rounds(HELD_OUT_PROGRAMS - PLAIN_PROGRAMS), measures)
+def _programs(survey: _Survey, asked: list[int], mechanisms: list[str]) -> list[Candidate]:
+    """The contracts' programs, and then the held-out ones, for each mechanism in turn."""
+    outcomes = survey.values[:, asked].mean(axis=2)
+    shown = np.sort(survey.losses[:, asked], axis=1)[:, -2:].mean(axis=1)
+    merits = (0.01 + shown**2) * (0.05 + survey.surprises[:, asked].mean(axis=1))
+    novelty, taken = np.ones(len(merits)), []
+    for aimed in (AIMED_PROGRAMS, HELD_OUT_PROGRAMS - PLAIN_PROGRAMS):
+        for mechanism in [*islice(cycle(mechanisms), aimed), *[None] * PLAIN_PROGRAMS]:
+            free = [number for number in survey.aimed_at(mechanism) if number not in taken]
+            taken.append(max(free, key=lambda number: merits[number] * (0.7 + novelty[number])))
+            np.minimum(novelty, np.abs(outcomes - outcomes[taken[-1]]).mean(axis=1), out=novelty)
+    return [survey.programs[number] for number in taken]

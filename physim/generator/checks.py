@@ -4,18 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from physim.engine.geometry import Floats
+from physim.engine.geometry import Floats, distances
 from physim.engine.world import World
-from physim.generator.aiming import QUESTIONS, VISIBLE, Selection, worth_asking
+from physim.generator.aiming import QUESTIONS, Selection, worth_asking
+from physim.generator.candidates import Candidate
 from physim.generator.composing import Composition, Planted
 from physim.generator.recipes import GRAMMAR
-from physim.generator.trials import Candidate, Ensemble, Rejected, excess, measured, scales
+from physim.generator.trials import VISIBLE, Ensemble, Rejected, excess, measured, scales
 from physim.interface.contracts import Measure
 
 NUDGE = 0.005
 """The relative error in constants that a fair world must forgive."""
 _STARTS, _NUDGED_STARTS = 8, 3
-_LEAST_LOSS, _FEWEST_CONTRACTS = 0.6, 3
+_LEAST_LOSS, _FEWEST_CONTRACTS = 0.5, 3
+_LEAST_MEAN_LOSS = 0.9
 _MOST_NUDGED_LOSS = 0.2
 _CASUAL_PROGRAMS, _MOST_WOKEN, _LEAST_CUED = 24, 0.1, 0.15
 
@@ -25,6 +27,21 @@ def nudged_world(world: World, constants: list[str], rng: np.random.Generator) -
     ways = rng.choice([-1, 1], len(constants))
     errors = zip(constants, 1 + NUDGE * ways, strict=True)
     return world.altered(**{name: world.parameters[name] * float(by) for name, by in errors})
+
+
+def check_carrying(world: World, mechanism: Planted) -> None:
+    """A push on one patch is felt well beyond it."""
+    number, dial = next(
+        pair for pair in enumerate(world.wiring.dials) if pair[1].drive in mechanism.inputs
+    )
+    dials = np.zeros((400, world.dials), np.float32)
+    dials[:200, number] = dial.sign
+    frames = world.run(world.start("scout/0"), dials, frame_stride=20).frames
+    output = world.named(frames)[mechanism.fields[0]]
+    centre = np.unravel_index(np.abs(dial.footprint).argmax(), dial.footprint.shape)
+    is_far = distances(world.side, centre) > world.side / 3
+    if np.ptp(output[:, is_far], axis=0).max() < 2 * VISIBLE:
+        raise Rejected(f"the {mechanism.name} does not travel")
 
 
 def check_dormancy(world: World, mechanism: Planted, rng: np.random.Generator) -> None:
@@ -68,7 +85,7 @@ def confirm(
         control = Ensemble(world.altered(**{mechanism.name: 0}), "confirm", _STARTS)
         loss = excess(measured(control.tails(programs), measures), values[own]) / scale
         loss[loss < _LEAST_LOSS] = 0
-        if np.count_nonzero(loss) < _FEWEST_CONTRACTS:
+        if np.count_nonzero(loss) < _FEWEST_CONTRACTS or loss[loss > 0].mean() < _LEAST_MEAN_LOSS:
             raise Rejected(f"too few contracts depend on the {mechanism.name}")
         losses.update(zip(programs, loss, strict=True))
     near = Ensemble(

@@ -123,10 +123,13 @@ class Composition:
 
     def _plant(self, number: int, slot: Slot, kind: Kind, region: int | None) -> Planted:
         fields = [self.draft.new_field() for _ in range(kind.fields)]
+        if not kind.has_fixed_size:
+            self.draft.give_size(fields[0])
         is_dormant = slot == "dormant"
         # The control of a dormant mechanism never wakes it, and leaves its own terms alone.
         on = "1" if is_dormant else kind.name
         part = Part(self.draft, number + 1, on, fields, self.level.diffusion, region, is_dormant)
+        part.haste = 0.5 if self.level.time_ratio > 1 else 1
         return Planted(slot, kind, part, cue=self.draft.new_field() if is_dormant else None)
 
     def _source_for(self, number: int) -> Planted | None:
@@ -135,7 +138,7 @@ class Composition:
         if self._has_life:
             return None
         if number:
-            return awake[self._rng.integers(number)]
+            return awake[0 if awake[0].slot == "carrier" else self._rng.integers(number)]
         if len(awake) < len(self.mechanisms):
             return self.mechanisms[-1]
         return awake[-1] if len(awake) > 2 and self._rng.random() < _LOOP_CHANCE else None
@@ -167,7 +170,7 @@ class Composition:
         push, sign = part.signals[port], self.draft.choose("+", "+", "-")
         how = self.draft.choose(*_ways_to_couple(source, mechanism))
         if how == "drives":
-            if not source.cue and source.slot != "carrier" and mechanism.slot != "carrier":
+            if not source.cue and source.slot != "carrier":
                 output = f"({output} - {part.constant('offset', 0.1, 0.5)})"
             pull = f"{part.constant('coupling', 0.6, 1.5)} * {output}"
             part.signals[port] = part.define("signal", f"min(max({push} {sign} {pull}, -1), 1)")
@@ -187,7 +190,7 @@ class Composition:
             mechanism.waking_signs.append(way := self.draft.choose(1, 1, -1))
             push = "-" * (way < 0) + self._push(mechanism)
             stirs.append(f"{part.constant(f'weight_{name}', 0.5, 0.62)} * max({push}, 0)")
-        time = part.time(cue, 60, 150)
+        time = part.time(cue, 70, 190)
         part.evolve(cue, "precursor", f"{' + '.join(stirs)} - {cue}", time)
         form = self.draft.choose("logistic", "Hill", "threshold")
         awake = part.sigmoid("awake", f"8 * ({cue} - {part.constant('waking', 0.64, 0.74)})", form)
@@ -212,8 +215,10 @@ class Composition:
 
 
 def _ways_to_couple(source: Planted, target: Planted) -> tuple[str, ...]:
-    if source.cue or target.slot == "carrier":
+    if source.cue:
         return ("drives",)
+    if target.slot == "carrier":
+        return "gates", "paces"
     # A steady drive would push every start to the same end, and a shut gate would bar feedback.
     if target.kind.remembers:
         return ("drives", "paces") if source.slot == "carrier" else ("paces",)

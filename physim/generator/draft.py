@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+_SIZES = (0.5, 2.0)
+_SHORT_TIME = 12
 _FIELD_NAMES = "uvwxyzpqrsmn"
 # Each rises from 0 to 1, and passes 1/2 at z = 0 with a slope of 1.
 SIGMOIDS = {
@@ -46,6 +48,8 @@ class Draft:
     ranges: dict[str, list[float]] = field(default_factory=dict)
     definitions: dict[str, str] = field(default_factory=dict)
     maps: dict[str, str] = field(default_factory=dict)
+    sizes: dict[str, str] = field(default_factory=dict)
+    """For some fields, the constant that sets their amplitude."""
 
     def choose(self, *options: Any) -> Any:
         return options[self.rng.integers(len(options))]
@@ -57,8 +61,19 @@ class Draft:
         return name
 
     def define(self, name: str, text: str) -> str:
-        self.definitions[name] = _tidied(text)
+        self.definitions[name] = _tidied(self.relative(text))
         return name
+
+    def give_size(self, name: str) -> None:
+        self.sizes[name] = self.constant(f"size_{name}", *_SIZES)
+        self.definitions[f"{name}_rel"] = f"{name} / {self.sizes[name]}"
+
+    def relative(self, text: str) -> str:
+        """Kinds write as if every field spanned 1. This divides each by its size."""
+        for name, size in self.sizes.items():
+            text = re.sub(rf"(?<!mean\()\b{name}\b", f"{name}_rel", text)
+            text = text.replace(f"lattice_mean({name})", f"lattice_mean({name}) / {size}")
+        return text
 
     def new_field(self) -> str:
         name = _FIELD_NAMES[len(self.fields)]
@@ -85,6 +100,8 @@ class Part:
     diffusion: float
     region: int | None = None
     dormant: bool = False
+    haste: float = 1.0
+    """A factor on the least that a short time constant can be."""
     signals: list[str] = field(default_factory=list)
     pace: str | None = None
     """A factor on all its rates."""
@@ -96,7 +113,8 @@ class Part:
         return self.draft.constant(f"{name}_{self.number}", low, high)
 
     def time(self, of: str, least: float, most: float) -> str:
-        return self.draft.constant(f"tau_{of}", least, most)
+        is_short = least <= _SHORT_TIME
+        return self.draft.constant(f"tau_{of}", least * (self.haste if is_short else 1), most)
 
     def define(self, name: str, text: str) -> str:
         return self.draft.define(f"{name}_{self.number}", text)
@@ -124,12 +142,19 @@ class Part:
         limits: tuple[float, float] = (-1, 2),
     ) -> None:
         """The field changes by `change` in `time` ticks. Each start draws a level from `start`."""
-        rate = f"{self.pace} * ({change}) / {time}" if self.pace else f"({change}) / {time}"
+        size = self.draft.sizes.get(name)
+        factors = [factor for factor in (size, self.pace) if factor]
+        rate = " * ".join([*factors, f"({self.draft.relative(change)}) / {time}"])
         if not isinstance(start, str):
             low, high = start
             start = f"{low} + {high - low:.3g} * lattice_uniform" if high > low else f"{low}"
             start = _tidied(start.removeprefix("0 + "))
         kicks = f"{noise} / sqrt({time})" if noise else ""
+        start, top = self.draft.relative(start), 1.0
+        if size:
+            start = start if start == "0" else f"{size} * {_bracketed(start)}"
+            kicks, top = kicks and f"{size} * {kicks}", self.draft.parameters[size]
+            limits = (2 * limits[0], 2 * limits[1])
         spreading = f"laplacian({name})"
         if self.region is not None:
             home = f"home_{self.region}"
@@ -145,12 +170,12 @@ class Part:
             "start": start,
             **({"noise": kicks} if kicks else {}),
             "limits": list(limits),
-            "range": [0, 1],
+            "range": [0, top],
         }
 
 
 def _bracketed(text: str) -> str:
-    return text if text.isidentifier() else f"({text})"
+    return text if " " not in text else f"({text})"
 
 
 def _tidied(text: str) -> str:

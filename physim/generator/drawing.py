@@ -14,12 +14,13 @@ from physim.equations.system import System
 from physim.errors import ExplodedError, PhysimError
 from physim.generator import checks, levels, wiring
 from physim.generator.aiming import aim
+from physim.generator.candidates import Candidate
 from physim.generator.composing import Composition, draw_kinds
 from physim.generator.feedback import find_preparations
 from physim.generator.instance import FixedContracts, FixedProgram, FixedQuestion, Instance
 from physim.generator.levels import Level
 from physim.generator.structure import is_for_training, structure_of
-from physim.generator.trials import Candidate, Rejected
+from physim.generator.trials import Rejected
 
 # Kinds are kept through several rejections, so that the easy ones do not crowd out the rest.
 _TRIES_WITH_THE_SAME_KINDS = 4
@@ -82,7 +83,7 @@ def _screened(
         rng = stream(secret, "laws", number)
         cast, tries = draw_kinds(level, rng), 0
         # Some kinds have no form on this side of the split, or no times far enough apart.
-        for _ in range(10 * _TRIES_WITH_THE_SAME_KINDS):
+        for _ in range(60 * _TRIES_WITH_THE_SAME_KINDS):
             laws = Composition(level, cast, ports.dials, rng)
             if max(laws.draft.times) < level.time_ratio * min(laws.draft.times):
                 continue
@@ -97,6 +98,8 @@ def _screened(
 def _certified(world: World, laws: Composition) -> tuple[FixedContracts, dict[str, Candidate]]:
     """Its contracts, and the program that best shows each mechanism. Cheap checks come first."""
     for mechanism in laws.mechanisms:
+        if mechanism.slot == "carrier":
+            checks.check_carrying(world, mechanism)
         if mechanism.cue:
             checks.check_dormancy(world, mechanism, world.stream("casual", mechanism.name))
     preparations = find_preparations(world, world.stream("preparations"))

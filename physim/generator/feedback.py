@@ -20,9 +20,7 @@ _HOLDS = (16, 32, 64)
 _WINDOW = 16
 # In units of the gauge's noise: the least half-width of a band, and the least spread of starts.
 _NARROWEST, _LEAST_VARIETY = 1.0, 2.5
-_LEVELS = (0.5, 0.15, 0.85)
-"""Where among the starts' readings a witness aims."""
-_MUTATIONS = 24
+_LEVELS, _MUTATIONS = 3, 24
 
 
 def find_preparations(world: World, rng: np.random.Generator) -> list[FixedPreparation]:
@@ -30,10 +28,12 @@ def find_preparations(world: World, rng: np.random.Generator) -> list[FixedPrepa
     idle = ensemble.play(np.zeros((_MOST_TICKS + max(_HOLDS), world.dials), np.float32))
     found: list[FixedPreparation] = []
     for dial, gauge, way in _loops(ensemble, idle):
-        for level in np.quantile(idle[:, :_MOST_TICKS:8, gauge], _LEVELS).tolist():
+        for level in _levels(idle[..., gauge]):
             witness = Feedback(dial=dial, gauge=gauge, level=round(level, 2), gain=10 * way)
             proposal = _proposal(ensemble, witness, idle)
-            if proposal and not _fixed_schedule_passes(ensemble, *proposal, rng):
+            if proposal is None or _blind_pushing_passes(ensemble, proposal[0]):
+                continue
+            if not _fixed_schedule_passes(ensemble, *proposal, rng):
                 found.append(proposal[0])
                 break
         if len(found) == _MOST_PREPARATIONS:
@@ -63,6 +63,16 @@ def _loops(ensemble: Ensemble, idle: Readings) -> list[tuple[int, int, float]]:
             # The most promising gauge on each field is kept.
             loops[next(iter(mixture))] = dial, gauge, float(np.sign(effects[dial, gauge]))
     return sorted(loops.values(), key=lambda loop: -promise[loop[1]])[:_MOST_LOOPS]
+
+
+def _levels(idle: Readings) -> list[float]:
+    """Readings to aim at: amid those of the idle starts, but far from any that is scored."""
+    resting = idle[:, 100:140].mean(axis=1, dtype=float)
+    low, high = np.quantile(resting, [0.15, 0.85])
+    levels, avoided = np.linspace(low, high, 21), list(resting[:PREPARATION_STARTS])
+    for _ in range(_LEVELS):
+        avoided.append(levels[np.abs(levels[:, None] - avoided).min(axis=1).argmax()])
+    return [float(level) for level in avoided[PREPARATION_STARTS:]]
 
 
 def _steer(
@@ -111,7 +121,7 @@ def _proposal(
         reach = 1.2 * float(np.sort(np.abs(results - centre))[-2])
         reach = max(reach, _NARROWEST * world.wiring.gauges[gauge].noise)
         hits = np.abs(untouched - centre) <= reach + 0.001
-        if hits.mean() < 0.3 and hits[:PREPARATION_STARTS].sum() <= 1:
+        if hits.mean() < 0.3 and not hits[:PREPARATION_STARTS].any():
             band = [round(centre - reach, 3), round(centre + reach, 3)]
             goal = FixedPreparation(
                 channel=gauge,
@@ -124,6 +134,21 @@ def _proposal(
             )
             goals.append((reach / hold**0.15, goal))
     return (min(goals, key=lambda pair: pair[0])[1], moves) if goals else None
+
+
+def _blind_pushing_passes(ensemble: Ensemble, goal: FixedPreparation) -> bool:
+    """Whether it is enough to push every dial, one way and then the other, until in the band."""
+    world, contract, passes = ensemble.world, goal.contract(0), 0
+    (low, high), rest = goal.band, np.zeros((goal.hold, world.dials), np.float32)
+    for state in ensemble.states[:PREPARATION_STARTS]:
+        stepper, gauges = world.stepper(state), np.full((1, world.gauges), np.inf, np.float32)
+        for tick in range(goal.ticks):
+            way = (
+                0 if low <= gauges[0, goal.channel] <= high else 1 if tick < goal.ticks // 2 else -1
+            )
+            stepper.fill(rest[:1] + way, gauges)
+        passes += int(contract.passes(stepper.advance(rest)))
+    return passes > PREPARATION_STARTS / 2
 
 
 def _fixed_schedule_passes(

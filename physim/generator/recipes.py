@@ -45,8 +45,8 @@ GRAMMAR = Grammar.model_validate(
         ],
         # The shape of a preparation, for agents that rehearse. Real ones are met by feedback.
         "preparations": [
-            {"steps": [{"ticks": [40, 160], **_PUSH}], "hold": 48, "window": 12},
-            {"steps": [{"ticks": [20, 80], **_HARD}] * 2, "hold": 96, "window": 12},
+            {"steps": [{"ticks": [40, 200], **_PUSH}], "hold": 32, "window": 16},
+            {"steps": [{"ticks": [20, 80], **_HARD}] * 2, "hold": 64, "window": 16},
         ],
         "truth_starts": 64,
         "pilot_starts": 16,

@@ -1,7 +1,6 @@
 """Small ensembles of a candidate world, and the distances by which it is judged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,48 +8,18 @@ from numpy.typing import NDArray
 from physim.engine.geometry import Floats
 from physim.engine.state import State
 from physim.engine.world import World
+from physim.generator.candidates import Candidate
 from physim.interface.contracts import Measure
-from physim.interface.program import Segment, parse_program
-from physim.interface.recipes import Dials, Recipe, Stratum, draw_program
 
 Readings = NDArray[np.float32]
 TAIL = 200
 """The ticks at a program's end that any question can cover."""
+VISIBLE = 0.15
+"""A change in a reading that stands well clear of any gauge's noise."""
 
 
 class Rejected(Exception):
     """The draw is not fit to play. The message says why."""
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """A program that may become a contract."""
-
-    stratum: Stratum
-    segments: list[Segment]
-    dials: Readings
-    mechanism: str | None = None
-
-    @classmethod
-    def drawn(
-        cls, recipe: Recipe, signs: Floats, rng: np.random.Generator, mechanism: str | None = None
-    ) -> "Candidate":
-        """`signs` says which way each dial is turned for a positive level. At 0 it is not used."""
-        used = np.flatnonzero(signs)
-        drawn = draw_program(recipe, Dials(len(used), signs=signs[used].tolist()), rng)
-        segments = [_widened(segment, used, len(signs)) for segment in drawn]
-        rows = parse_program(segments, len(signs), recipe.longest).expand()
-        return cls(recipe.stratum, segments, rows, mechanism)
-
-
-def _widened(segment: Segment, used: NDArray[np.intp], dials: int) -> Segment:
-    widened = dict(segment)
-    for key, value in segment.items():
-        if key == "program":
-            widened[key] = [_widened(inner, used, dials) for inner in value]
-        elif isinstance(value, list):
-            widened[key] = np.bincount(used, value, dials).tolist()
-    return widened
 
 
 class Ensemble:
@@ -70,9 +39,9 @@ class Ensemble:
             stepper.fill(dials[unread:], rows)
         return readings
 
-    def tails(self, programs: Sequence[Candidate]) -> Readings:
+    def tails(self, programs: Sequence[Candidate], starts: int | None = None) -> Readings:
         """Shaped (programs, starts, ticks, gauges)."""
-        return np.stack([self.play(program.dials, keep=TAIL) for program in programs])
+        return np.stack([self.play(program.dials, starts, TAIL) for program in programs])
 
 
 def measured(tails: Readings, measures: Sequence[Measure]) -> Floats:

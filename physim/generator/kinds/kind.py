@@ -21,5 +21,7 @@ class Kind:
     signals: int = 1
     remembers: bool = False
     """Whether settled starts still differ in its level or branch, as a test of feedback needs."""
+    has_fixed_size: bool = False
+    """Whether its output's range is part of its form. Otherwise a constant sets it."""
     can_be_dormant: bool = False
     """Whether it lies still under a signal of 0, and acts under 1."""

@@ -14,7 +14,7 @@ _ALIVE = (1e-6, 3.0)
 def _population(part: Part, births: str, change: str, least_time: float, most_time: float) -> None:
     n, r = part.fields
     # The last term makes extinction final: a remnant under about 0.005 cannot recover.
-    crowding = f"{part.constant('crowding', 0.25, 0.5)} * {n} - 0.003 / (0.004 + {n})"
+    crowding = f"{part.constant('crowding', 0.35, 0.65)} * {n} - 0.003 / (0.004 + {n})"
     part.draft.define("births", f"{births} - {part.constant('death', 0.15, 0.3)} - {crowding}")
     start = "(0.4 + 0.4 * lattice_uniform) * (0.8 + 0.4 * uniform)"
     part.evolve(n, "population", f"{n} * growth", part.time(n, 10, 24), start, 0, None, _ALIVE)
@@ -106,13 +106,13 @@ def greed(part: Part) -> str:
 
 
 POPULATIONS = (
-    Kind("overgrazing", "Overgrazing", overgrazing, 2),
-    Kind("allee", "Allee effect", allee, 2),
-    Kind("engineering", "Niche construction", engineering, 2),
+    Kind("overgrazing", "Overgrazing", overgrazing, 2, has_fixed_size=True),
+    Kind("allee", "Allee effect", allee, 2, has_fixed_size=True),
+    Kind("engineering", "Niche construction", engineering, 2, has_fixed_size=True),
 )
 TRAITS = (
-    Kind("resistance", "Inherited resistance", resistance, 1, remembers=True),
-    Kind("cheating", "Inherited cheating", cheating, 1, remembers=True),
-    Kind("tracking", "Adaptive evolution", tracking, 1, remembers=True),
-    Kind("greed", "Inherited greed", greed, 1, remembers=True),
+    Kind("resistance", "Inherited resistance", resistance, 1, remembers=True, has_fixed_size=True),
+    Kind("cheating", "Inherited cheating", cheating, 1, remembers=True, has_fixed_size=True),
+    Kind("tracking", "Adaptive evolution", tracking, 1, remembers=True, has_fixed_size=True),
+    Kind("greed", "Inherited greed", greed, 1, remembers=True, has_fixed_size=True),
 )

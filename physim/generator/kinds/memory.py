@@ -110,10 +110,10 @@ def fuse(part: Part) -> str:
 
 KINDS = (
     Kind("switch", "Switch", switch, 1, can_be_dormant=True),
-    Kind("integrator", "Integrator", integrator, 1, remembers=True),
-    Kind("washboard", "Washboard", washboard, 1, remembers=True),
+    Kind("integrator", "Integrator", integrator, 1, remembers=True, has_fixed_size=True),
+    Kind("washboard", "Washboard", washboard, 1, remembers=True, has_fixed_size=True),
     Kind("creep", "Creep", creep, 2, remembers=True),
     Kind("learning", "Learning", learning, 2, remembers=True),
     Kind("competition", "Competition", competition, 2, signals=2),
-    Kind("fuse", "Fuse", fuse, 1, can_be_dormant=True),
+    Kind("fuse", "Fuse", fuse, 1, can_be_dormant=True, has_fixed_size=True),
 )
