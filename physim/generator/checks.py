@@ -78,7 +78,7 @@ def confirm(
     if len(kept) < QUESTIONS - 2:
         raise Rejected("too few questions depend on the dials")
     measures, values = [selection.measures[n] for n in kept], values[:, kept]
-    scale, losses = scales(values), {}
+    scale, losses = scales(values), dict[Candidate, Floats]()
     for mechanism in laws.mechanisms:
         own = [n for n, each in enumerate(selection.programs) if each.mechanism == mechanism.name]
         programs = [selection.programs[n] for n in own]

@@ -37,9 +37,9 @@ class Ports:
 
     @classmethod
     def drawn(cls, secret: bytes) -> "Ports":
-        ranges = levels.DIALS, levels.GAUGES, np.divide(levels.BUDGETS, 1000).astype(int)
-        rng = stream(secret, "ports")
-        dials, gauges, thousands = (int(rng.integers(*span, endpoint=True)) for span in ranges)
+        rng, (least, most) = stream(secret, "ports"), levels.BUDGETS
+        ranges = levels.DIALS, levels.GAUGES, (least // 1000, most // 1000)
+        dials, gauges, thousands = (int(rng.integers(low, high + 1)) for low, high in ranges)
         return cls(dials, gauges, 1000 * thousands)
 
 

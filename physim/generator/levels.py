@@ -50,7 +50,7 @@ _LEVELS = (
         "G1",
         "One or two mechanisms",
         "One or two mechanisms in two or three fields, all of which some gauge senses.",
-        slots=(("local",), *[("local", "local")] * 8),
+        slots=(("local",),) + 8 * (("local", "local"),),
         fields=(2, 3),
         side=12,
         diffusion=0.12,

@@ -83,7 +83,7 @@ def learning(part: Part) -> str:
 def competition(part: Part) -> str:
     (x, y), (s, other) = part.fields, part.signals
     form, shape = part.choose("mass action", "saturating", "repression"), part.choose(*SIGMOIDS)
-    starts = [(0.05, 0.9), f"0.95 - {x}"]
+    starts: list[tuple[float, float] | str] = [(0.05, 0.9), f"0.95 - {x}"]
     for own, rival, signal, start in zip((x, y), (y, x), (s, other), starts, strict=True):
         gain = part.constant(f"gain_{own}", 0.4, 0.9)
         harm = f"{part.on} * {part.constant(f'harm_{own}', 1.3, 2.3)}"
