@@ -49,6 +49,5 @@ GRAMMAR = Grammar.model_validate(
             {"steps": [{"ticks": [20, 80], **_HARD}] * 2, "hold": 64, "window": 16},
         ],
         "truth_starts": 64,
-        "pilot_starts": 16,
     }
 )
