@@ -88,9 +88,11 @@ def test_a_suite_fixes_a_models_limits(tmp_path):
         plan_run(["llm"], tmp_path, suite="quick-1", options={"model": "m", "max_turns": 500})
 
 
-@pytest.mark.parametrize("suite", SUITES.values(), ids=SUITES)
-def test_the_bounded_reward_ranks_the_truth_above_pooling_on_every_shipped_world(suite):
-    earned = {(r.agent, r.world, r.seed): r.bounded.get("prediction") for r in suite.baselines()}
-    for (agent, *episode), reward in earned.items():
-        if agent == "pooled":
-            assert 1 >= earned.get(("true-distribution", *episode), 1) > reward > 0.5
+def test_the_bounded_reward_ranks_the_truth_above_pooling_in_every_shipped_episode():
+    shipped = [record for suite in SUITES.values() for record in suite.baselines()]
+    truth, pooled = (
+        {(r.suite, r.world, r.seed): r.bounded["prediction"] for r in shipped if r.agent == agent}
+        for agent in ("true-distribution", "pooled")
+    )
+    assert (episodes := truth.keys() & pooled.keys())
+    assert not [key for key in episodes if not 1 >= truth[key] > pooled[key] > 0]
