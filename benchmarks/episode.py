@@ -18,13 +18,13 @@ import numpy as np
 import typer
 from numpy.typing import NDArray
 
-from physim.engine.backends.reference import ReferenceStepper
 from physim.evaluator import Episode
 from physim.evaluator.contracts.preparations import trial_starts, witness_policy
 from physim.evaluator.grading import grade_answers
 from physim.evaluator.report import mean_skill
 from physim.evaluator.salt import new_salt
 from physim.files import cache_folder
+from physim.generator.levels import LEVELS
 from physim.interface.answers import Answer
 from physim.interface.client import Client, Score
 from physim.interface.program import Segment, hold, parse_program
@@ -59,19 +59,14 @@ def submit_everything(episode: Episode) -> Score:
     lab = Client(episode.handle)
     contracts = lab.ready(confirm=True)
     lab.answer([{"id": contract.id, "mean": 0} for contract in contracts.predictions])
-    witnesses = episode.truth_cache.contract_set().witnesses
-    for contract, witness in zip(contracts.preparations, witnesses, strict=True):
-        lab.answer_prep(contract.id, witness_policy(witness, episode.world.dials))
+    dials, instance = episode.world.dials, episode.preset.instance
+    policies = [witness_policy(w, dials) for w in episode.truth_cache.contract_set().witnesses]
+    if instance and instance.contracts:
+        policies = [goal.witness.code(dials) for goal in instance.contracts.preparations]
+    for contract, policy in zip(contracts.preparations, policies, strict=True):
+        lab.answer_prep(contract.id, policy)
     lab.submit_theory(PERSISTENCE)
     return lab.finish()
-
-
-def reference_tick_seconds() -> float:
-    """One tick of B0 in the project's plain NumPy reference."""
-    world = draw_world(load_preset("B0"), 0)
-    stepper, began = ReferenceStepper(world, world.start(0)), time.process_time()
-    stepper.advance(np.zeros((100, world.dials)))
-    return (time.process_time() - began) / 100
 
 
 def evaluator_seconds(world: str, seed: int) -> tuple[float, float]:
@@ -97,12 +92,11 @@ def evaluator_seconds(world: str, seed: int) -> tuple[float, float]:
 @app.command("worlds")
 def whole_episodes(worlds: Worlds = None, seed: int = 0) -> None:
     """Time each world cold and cached, then play it whole. Exits with 1 if a witness fails."""
-    tick = reference_tick_seconds()
-    print(f"One reference tick of B0: {tick * 1e3:.2f} ms of CPU")
-    print("world  cold: wall, CPU, reference ticks  cached: wall, CPU  peak MB  score")
+    print("world  cold: wall, CPU  cached: wall, CPU  peak MB  score")
     sound = True
     for world in names(worlds):
-        draw_world(load_preset(world), seed, SALT)  # Compiles the family's kernel.
+        if world not in LEVELS:
+            draw_world(load_preset(world), seed, SALT)  # Compiles the family's kernel.
         with empty_truth_cache():
             cold, warm = evaluator_seconds(world, seed), evaluator_seconds(world, seed)
             with Episode(world, seed, SALT) as episode:
@@ -110,7 +104,7 @@ def whole_episodes(worlds: Worlds = None, seed: int = 0) -> None:
         sound &= score.preparation is None or score.preparation >= 0.8
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(
-            f"{world:5} {cold[0]:10.1f} {cold[1]:5.1f} {cold[1] / tick:16,.0f} {warm[0]:13.2f} "
+            f"{world:5} {cold[0]:10.1f} {cold[1]:5.1f} {warm[0]:13.2f} "
             f"{warm[1]:5.2f} {peak:7.0f}  {score}",
             flush=True,
         )

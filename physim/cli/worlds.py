@@ -7,9 +7,10 @@ import typer
 
 
 def worlds(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
-    """List the built-in worlds."""
+    """List the generated levels and the 18 teaching worlds. The JSON holds the latter alone."""
     from physim.console import print_table
-    from physim.presets import builtin_presets
+    from physim.generator.levels import LEVELS
+    from physim.presets import builtin_presets, level_ids
 
     rows = [
         {
@@ -27,4 +28,6 @@ def worlds(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
     if as_json:
         print(json.dumps(rows, indent=2))
     else:
+        levels = [{"id": id, "title": LEVELS[id].title} for id in level_ids()]
+        print_table(levels, "These levels draw their laws and their ports from the seed.")
         print_table([{key: row[key] for key in row if key != "version"} for row in rows])

@@ -49,7 +49,7 @@ def draw_tables(
     """The tables of a preset. `rejected` is told why each draw before it failed."""
     ports = Ports.drawn(secret)
     for redraws, (laws, family) in zip(
-        range(MAX_DRAWS), _screened(level, ports, secret), strict=False
+        range(MAX_DRAWS), screened(level, ports, secret), strict=False
     ):
         own = derive(secret, "draw", redraws)
         dials, gauges = wiring.draw_ports(laws, ports.dials, ports.gauges, stream(own, "wiring"))
@@ -75,7 +75,7 @@ def draw_tables(
     raise PhysimError(f"{level.id}: none of {MAX_DRAWS} draws was fit to play")
 
 
-def _screened(
+def screened(
     level: Level, ports: Ports, secret: bytes
 ) -> Iterator[tuple[Composition, EquationFamily]]:
     """Endless draws that pass the checks for which nothing need be compiled."""

@@ -1,0 +1,152 @@
+"""Whole draws, judged by the evaluator, on starts that had no part in accepting them."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import physim
+from physim import revealing
+from physim.cli.main import app
+from physim.evaluator import Episode, references
+from physim.evaluator.truth import TruthCache
+from physim.generator import drawing
+from physim.generator.levels import LEVELS
+from physim.interface.client import Client
+from physim.presets import Preset, draw_world, parse_preset
+from physim.presets.generated import generated_preset
+from tests.caches import move_cache
+
+SEED = 1
+EACH_LEVEL = pytest.mark.parametrize("level", physim.level_ids())
+
+
+def readings(world):
+    ramp = physim.ramp(150, [-1] * world.dials, np.linspace(0, 1, world.dials))
+    return world.run(world.start(3), [ramp]).gauges
+
+
+@EACH_LEVEL
+@pytest.mark.slow_except("G1")
+def test_every_mechanism_matters_and_a_witness_meets_each_preparation(level):
+    with Episode(level, SEED, threads=1) as episode:
+        lab, preset = Client(episode.handle), episode.preset
+        contracts = lab.ready(confirm=True)
+        goals = preset.instance.contracts.preparations
+        assert len(contracts.predictions) >= 56 and goals
+        for contract, goal in zip(contracts.preparations, goals, strict=True):
+            lab.answer_prep(contract.id, goal.witness.code(preset.dials.count))
+        lab.finish()
+    report = episode.report
+    assert all(preparation.share >= 0.8 for preparation in report.preparations)
+    assert [mechanism.name for mechanism in report.mechanisms] == list(preset.mechanisms)
+    assert all(mechanism.cost >= 0.3 for mechanism in report.mechanisms)
+    assert not any(mechanism.found for mechanism in report.mechanisms)
+    hidden = revealing.facts(preset, episode.world)["hidden_fields"]
+    assert len(hidden) == (level != "G1")
+
+
+@pytest.fixture(scope="module")
+def truth():
+    preset = physim.draw_preset("G1", SEED)
+    return TruthCache(draw_world(preset, SEED), preset, threads=1)
+
+
+def test_a_mechanism_is_found_by_the_true_world_and_missed_by_its_control(truth):
+    assert all(mechanism.found for mechanism in references.true_distribution(truth).mechanisms)
+    for number, name in enumerate(truth.preset.mechanisms):
+        without = references.altered_world(truth, truth.world.altered(**{name: 0}))
+        assert not without.mechanisms[number].found
+
+
+def test_slight_errors_are_forgiven_and_unmeasured_constants_are_not(truth):
+    assert references.nudged(truth).score.prediction > 0.9
+    assert references.redrawn(truth).score.prediction < 0.7
+
+
+def test_doing_nothing_meets_no_preparation():
+    with Episode("G1", SEED, threads=1) as episode:
+        lab = Client(episode.handle)
+        for contract in lab.ready(confirm=True).preparations:
+            lab.answer_prep(
+                contract.id, f"def policy(t, y, mem): return [0] * {lab.status().dials}"
+            )
+        assert lab.finish().preparation == 0
+
+
+@pytest.mark.parametrize("world", ["G1", "D2", "sirs"])
+def test_a_revealed_preset_is_the_same_world_under_any_seed_and_salt(world, tmp_path, monkeypatch):
+    salt = "" if world == "G1" else "a secret salt"
+    monkeypatch.setenv("PHYSIM_SALT", salt)
+    out = tmp_path / "saved.toml"
+
+    def reveal(*arguments):
+        result = CliRunner().invoke(app, ["reveal", *map(str, arguments), "--json"])
+        return json.loads(result.output)
+
+    facts = reveal(world, "--seed", SEED, "--out", out)
+    assert "a secret salt" not in out.read_text("utf-8")
+    original = physim.load_world(world, SEED, salt)
+    assert np.array_equal(readings(physim.load_world(out, 9, "other")), readings(original))
+    assert facts["fields"] == list(original.field_names)
+    assert reveal(out)["structure"] == facts["structure"]
+
+
+def test_a_draw_is_the_same_without_the_cache_and_at_any_thread_count(truth, tmp_path, monkeypatch):
+    for name in ("generated", "truth"):
+        move_cache(monkeypatch, name, tmp_path / name)
+    generated_preset.cache_clear()
+    preset = physim.draw_preset("G1", SEED)
+    assert preset.source == truth.preset.source
+    threaded = TruthCache(draw_world(preset, SEED), preset, threads=3)
+    assert np.array_equal(threaded.draws("truth", 9), truth.truth()[..., :9])
+
+
+@pytest.mark.slow
+def test_messages_differ_between_levels_only_in_readings_and_contracts(monkeypatch):
+    monkeypatch.setattr(drawing.Ports, "drawn", lambda secret: drawing.Ports(5, 14, 21_000))
+    calls = [
+        {"op": "status"},
+        {"op": "run", "program": physim.hold(30, [1] * 5)},
+        {"op": "run", "program": physim.hold(30, [1])},
+        {"op": "run", "program": physim.hold(10**6, [1] * 5)},
+        {"op": "reset"},
+        {"op": "analyse", "code": "sorted(globals()), experiments[0].gauges.shape"},
+        {"op": "ready"},
+        {"op": "status"},
+    ]
+
+    def replies(level):
+        preset = Preset.model_validate(drawing.draw_tables(LEVELS[level], b"test"))
+        with Episode(preset, threads=1) as episode:
+            received = [episode.handle(call) for call in calls]
+        unread = [{k: v for k, v in each.items() if not k.startswith("tail_")} for each in received]
+        return re.sub(r"seconds_left\W+[\d.]+", "", json.dumps(unread))
+
+    assert replies("G1") == replies("G2")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('input = "input_1"', 'input = "nowhere"', r"instance.dials.\d.input: must be one of"),
+        ("senses = {u", "senses = {nothing", r"instance.gauges.\d+.senses: must be one of"),
+        (
+            r"channel = \d+",
+            "channel = 99",
+            r"instance.contracts.questions.0.channel: must be one of",
+        ),
+        (
+            r"segments = \[{t = ",
+            "segments = [{t = -",
+            r"instance.contracts.programs.\d+.segments: ",
+        ),
+        ('secret = "', 'secret = "x', "instance.secret: "),
+        (r"\[gauges]\ncount = ", "[gauges]\ncount = 1", "gauges.count: must be"),
+    ],
+)
+def test_a_damaged_instance_is_refused_by_name(truth, old, new, message):
+    with pytest.raises(physim.PhysimError, match=message):
+        parse_preset(re.sub(old, new, truth.preset.source, count=1))

@@ -1,0 +1,36 @@
+"""What each level draws, before any world is run."""
+
+from itertools import islice
+
+import pytest
+
+from physim.engine.world import derive
+from physim.generator.drawing import Ports, screened
+from physim.generator.levels import LEVELS, level_ids
+from physim.generator.structure import structure_of
+
+
+def candidates(level, count):
+    secrets = [derive(b"test", level, seed) for seed in range(count)]
+    return [next(islice(screened(LEVELS[level], Ports.drawn(s), s), 1)) for s in secrets]
+
+
+@pytest.mark.parametrize("level", level_ids())
+@pytest.mark.slow_except("G1")
+def test_a_level_and_its_twin_share_no_structure(level):
+    own, twin = (
+        {structure_of(family.plan) for _, family in candidates(id, 20)}
+        for id in (level, f"{level}-train")
+    )
+    assert min(len(own), len(twin)) >= 15
+    assert not own & twin
+    assert {int(s, 16) % 2 for s in own}.isdisjoint(int(s, 16) % 2 for s in twin)
+
+
+def test_the_third_level_has_regions_time_scales_and_a_dormant_mechanism():
+    for laws, family in candidates("G3", 5):
+        times = laws.draft.times
+        assert max(times) >= 50 * min(times)
+        assert len({mechanism.part.region for mechanism in laws.mechanisms}) >= 2
+        assert sum(mechanism.cue is not None for mechanism in laws.mechanisms) == 1
+        assert 6 <= len(family.plan.fields) <= 10
