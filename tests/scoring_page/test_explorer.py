@@ -94,11 +94,12 @@ def test_the_keyboard_reaches_every_control(visit):
     page = open_explorer(visit)
     page.get_by_role("button", name="One branch").focus()
     seen = [reading(page, "crps")]
-    for keys in (["Shift+ArrowLeft"], ["PageDown"], ["Space"], ["End"]):
+    typed = (["1", "Enter"], [".", "3", "Enter"])
+    for keys in (["Shift+ArrowLeft"], ["PageDown"], *typed, ["Space"], ["End"]):
         for key in ("Tab", *keys):
             page.keyboard.press(key)
         seen.append(reading(page, "crps"))
-    assert len(set(seen)) == 5
+    assert len(set(seen)) == 7
     assert page.get_by_role("slider", name="Second outcome:").count() == 2
 
 

@@ -120,7 +120,8 @@ def test_a_pages_snippets_repeat_the_run_that_it_shows(install):
     assert done.returncode == 0, done.stderr
     gauges = np.load(install.folder / "run.npz")["gauges"]
     shown = np.array(json.loads((media / "samples.json").read_text())["gauge"]).T
-    assert shown[[0, -1]] == pytest.approx(gauges[[0, -1]], abs=0.006)
+    stride = int(re.search(r'data-stride="(\d+)"', install.page("worlds/t0"))[1])
+    assert shown == pytest.approx(gauges[stride - 1 :: stride], abs=0.006)
 
 
 @pytest.mark.slow
