@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from physim.errors import ExplodedError
 from physim.evaluator.contracts.preparations import trial_starts
 from physim.evaluator.contracts.sampling import ContractSet, ProgramSet
 from physim.evaluator.report import PreparationResult, QuestionResult, Report, TheoryResult, Trial
@@ -19,6 +20,7 @@ from physim.sandbox import CodeError, Sandbox
 
 # Far beyond any reading, but small enough that squares and sums of it stay finite.
 _WILDEST_READING = 1e100
+_DIVERGED = "The policy drove the world until its numbers overflowed."
 
 
 @dataclass
@@ -95,8 +97,14 @@ def _grade_preparation(
             np.concatenate([run.gauges, after.gauges])[:, contract.channel],
         )
 
-    starts = trial_starts(truth_cache.starts, first)
-    return PreparationResult(contract, [trial(n, start) for n, start in enumerate(starts)])
+    trials = []
+    for number, start in enumerate(trial_starts(truth_cache.starts, first)):
+        try:
+            trials.append(trial(number, start))
+        except ExplodedError:
+            nothing = np.zeros((0, world.dials), np.float32)
+            trials.append(Trial(False, None, _DIVERGED, nothing, nothing[:, 0]))
+    return PreparationResult(contract, trials)
 
 
 def _grade_theory(truth_cache: TruthCache, sandbox: Sandbox, code: str) -> TheoryResult:
