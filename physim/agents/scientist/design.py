@@ -27,14 +27,16 @@ def random_program(ticks: int, wiring: Floats, rng: np.random.Generator) -> Floa
         kind, before, setting = rng.random(), setting, _setting(wiring, rng)
         if rng.random() < 0.2:
             setting = np.where(setting == 0, before, setting)
-        shape = np.ones(int(np.exp(rng.uniform(np.log(20), np.log(400)))))
+        shape: Floats = np.ones(int(np.exp(rng.uniform(np.log(20), np.log(400)))))
         if kind < 0.3 and (before.any() or not parts):
             setting = 0 * setting
         elif kind > 0.9:
-            shape = np.linspace(*rng.permutation([rng.choice([-1, 0, 0]), 1]), 80 + len(shape))
+            first, last = rng.permutation([rng.choice([-1, 0, 0]), 1])
+            shape = np.linspace(first, last, 80 + len(shape))
         elif kind > 0.8:
             period = int(np.exp(rng.uniform(np.log(20), np.log(120))))
-            shape = 1.0 * (np.arange(80 + len(shape)) % period < period * rng.uniform(0.2, 0.6))
+            width = period * rng.uniform(0.2, 0.6)
+            shape = np.where(np.arange(80 + len(shape)) % period < width, 1.0, 0.0)
         parts.append(np.outer(shape, setting))
     return np.concatenate(parts)[:ticks].round(3)
 

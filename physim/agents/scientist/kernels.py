@@ -23,8 +23,8 @@ _LIMIT = 8.0  # Variables are scaled to about ±1, so only a diverging model get
 _OUTLIER = 7.0  # A squared error of more variances than this is put down to a jump.
 
 _OPTIONS: Any = {"fastmath": {"contract", "reassoc", "nsz", "arcp"}, "error_model": "numpy"}
-_inner = partial(kernel_helper, **_OPTIONS)
-_kernel = partial(kernel, allocates=True, **_OPTIONS)
+_inner: Any = partial(kernel_helper, **_OPTIONS)
+_kernel: Any = partial(kernel, allocates=True, **_OPTIONS)
 
 
 @_inner

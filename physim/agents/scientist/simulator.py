@@ -24,7 +24,7 @@ class Simulator:
         scope: dict[str, Any] = {"logistic": logistic, "softplus": softplus}
         exec(source, scope)
         self.rates = scope["rates"]
-        arrays = {name: np.array(value, np.float32) for name, value in numbers.items()}
+        arrays: Any = {name: np.array(value, np.float32) for name, value in numbers.items()}
         self.weights, self.starts = arrays["weights"], arrays["starts"]
         self.noise, self.low, self.high = arrays["noise"], arrays["low"], arrays["high"]
         self.readout, self.misfit = arrays["readout"], arrays["misfit"]
