@@ -53,7 +53,7 @@ def featured(site: Site, role: str) -> Preset:
 def rule_of(preset: Preset) -> dict[str, Any]:
     """An equation preset has no Python to show: its file is the rule."""
     family = preset.physics
-    functions = _with_helpers(filter(inspect.isfunction, family.rules))
+    functions = _with_helpers(rule for rule in family.rules if inspect.isfunction(rule))
     return {
         "title": family.title,
         "description": family.description,
