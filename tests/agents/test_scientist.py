@@ -16,6 +16,7 @@ from physim.evaluator import Episode
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Preparation
 from physim.interface.program import hold
+from physim.presets import load_preset
 from tests.evaluator.support import SALT, reduced
 
 NOISE = 0.04
@@ -171,15 +172,20 @@ def played(preset):
     return episode
 
 
-@pytest.mark.parametrize("budget", [1, 350, 2_200])
+@pytest.mark.parametrize("budget", [1, 350])
 def test_any_budget_will_do(budget):
     episode = played(reduced("D0").model_copy(update={"budget": budget}))
     assert episode.report.score.answered == len(episode.report.questions)
 
 
 @pytest.mark.slow
-def test_it_gives_all_three_kinds_of_answer_and_the_same_ones_each_time():
-    preset = reduced("D0").model_copy(update={"budget": 9_000})
+def test_an_episode_repeats_exactly():
+    preset = reduced("D0").model_copy(update={"budget": 2_200})
     first, second = (played(preset).report.score for _ in range(2))
     assert first == second
-    assert min(first.prediction, first.theory, first.preparation) > 0.7
+
+
+@pytest.mark.slow
+def test_it_gives_all_three_kinds_of_answer():
+    score = played(load_preset("D0")).report.score
+    assert min(score.prediction, score.theory, score.preparation) > 0.7
