@@ -66,9 +66,8 @@ def serve(
     from physim.evaluator.salt import salt_from_environment
     from physim.files import cache_folder
 
-    environment = WorldEnvironment(
-        WorldEnvironment.Settings(world=world, tools_off=",".join(without or ()))
-    )
+    settings = {"world": world, "tools_off": without or ()}
+    environment = WorldEnvironment(WorldEnvironment.Settings.model_validate(settings))
     preset, tools_off, salt = environment.preset, environment.tools_off, salt_from_environment()
     names = [checked_host_name(name) for name in allow_host or ()]
     environment.check()

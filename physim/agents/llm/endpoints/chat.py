@@ -105,7 +105,7 @@ def _completion(choice: Json, usage: Json, position: int) -> Completion:
     if sent.get("reasoning_content") == "":
         message["reasoning_content"] = ""
     entries = message.pop("tool_calls", None)
-    calls = []
+    calls: list[ToolCall] = []
     for entry in map(_mapping, entries if isinstance(entries, list) else []):
         function = _mapping(entry.get("function"))
         # Mistral takes only ids of nine letters and digits.
