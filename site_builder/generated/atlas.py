@@ -36,7 +36,7 @@ def draws() -> list[dict[str, Any]]:
         }
         for level in level_ids()
         for seed in SEEDS
-        if (file := _file(level, seed)).exists()
+        for file in [_file(level, seed)]
     ]
 
 

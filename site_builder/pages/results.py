@@ -1,5 +1,6 @@
 """The baselines' scores, and some episodes to look at. Every sentence is computed from them."""
 
+from collections import Counter
 from typing import Any
 
 from physim.generator.levels import LEVELS, level_ids
@@ -32,6 +33,7 @@ def pages(site: Site) -> list[Page]:
             _row(p.id, p.title, f"worlds/{p.id.lower()}.md", teaching.get(p.id)) for p in known
         ],
         "episodes": episodes,
+        "is_partial": any(n < len(CORE) for n in Counter(r.agent for r in records).values()),
         "baselines": BASELINES,
         "place": _place,
         "solved": SOLVED,

@@ -31,7 +31,8 @@ BASELINES = {
     ),
     "scientist": Baseline(
         "Searches for differential equations, and experiments where its candidates disagree",
-        "Nothing",
+        "Nothing while it plays. Its library of models was designed with the public grammar in "
+        "view, and tuned on G1 to G3",
     ),
     "redrawn": Baseline(
         "Simulates the world with constants drawn afresh from the public ranges",

@@ -117,6 +117,15 @@ def test_the_generated_track_leads_and_says_which_levels_stay_open(page):
     ]
 
 
+def test_a_part_of_the_suite_gets_no_headline_and_each_cell_counts_its_seeds(page):
+    some, one = [0.8, 0.9, 0.7], [0.1]
+    text = page({"G1": {"scientist": some, "lookup": 0.1}, "G4": {"scientist": one, "lookup": one}})
+    assert "headline" not in text and "Not every baseline has played the whole suite" in text
+    assert "<small>3 seeds</small>" in text and "G4<small>1 seed</small>" in text
+    assert "clearly ahead of `lookup`** on G1." in text and "**G4 stays open.**" in text
+    assert "set against `lookup`** on G2, G3 and G5," in text
+
+
 def test_before_the_generated_track_is_played_the_page_claims_nothing_of_it(page):
     text = page()
     assert "set against `lookup`** on G1, G2, G3, G4 and G5," in text

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from physim.film import filmed_views, paint, paint_tiles
-from physim.fingerprints import SEED, read_pins
+from physim.fingerprints import SEED
 from physim.generator.levels import level_ids
 from physim.presets import draw_preset, draw_world
 from site_builder.generated.atlas import draws, kept_preset
@@ -19,7 +19,7 @@ def drawn(draw):
     return preset, draw_world(preset, draw["seed"], "")
 
 
-@pytest.mark.parametrize("level", [level for level in level_ids() if level in read_pins()])
+@pytest.mark.parametrize("level", level_ids())
 @pytest.mark.slow_except("G1")
 def test_the_kept_draws_are_the_generators(level):
     """The seed is the fingerprints', so that both tests share one draw."""
