@@ -15,7 +15,9 @@ def test_a_scene_depends_on_what_it_imports_and_on_families_found_by_name():
         "physim/families/waves.py",
         "physim/laws/bulk.py",
     } <= files
-    assert not any(name.endswith((".toml", ".j2")) or "/life/" in name for name in files)
+    assert not any(
+        name.endswith(".toml") or "/templates/" in name or "/life/" in name for name in files
+    )
 
 
 def test_binning_takes_means_and_keeps_a_short_run_whole():

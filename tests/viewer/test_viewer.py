@@ -80,9 +80,11 @@ def test_the_page_shows_a_released_transcripts_readings_on_a_phone(written, from
     assert float(reading.replace("−", "-")) == policy.reply["series"]["0"][9]
     assert page.locator(".calls .now pre").text_content() == policy.request["code"]
     assert page.locator("[data-part=first]").text_content() == "133", "60 ticks are in view"
-    page.wait_for_function("Math.floor(document.querySelector('video').currentTime * 24) === 160")
+    page.wait_for_function(
+        "() => Math.floor(document.querySelector('video').currentTime * 24) === 160"
+    )
     page.get_by_role("button", name="Play").click()
-    page.wait_for_function("document.querySelector('[data-part=slider]').value > 160")
+    page.wait_for_function("() => document.querySelector('[data-part=slider]').value > 160")
 
 
 @pytest.mark.slow
