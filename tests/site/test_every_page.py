@@ -90,7 +90,7 @@ def test_the_search_index_holds_words_and_no_figure_data(site_folder):
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
-@pytest.mark.slow_except("3")
+@pytest.mark.slow
 def test_pages_are_light_whole_accessible_and_fit_a_phone(visit, site_folder, site_url, shard):
     """Each page is loaded once for all of these checks, since loading is what costs."""
     files = sorted(site_folder.rglob("index.html"))
