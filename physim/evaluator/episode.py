@@ -15,7 +15,6 @@ from physim.evaluator.handlers import Handlers
 from physim.evaluator.report import Report
 from physim.evaluator.retries import Retries, take_ticket
 from physim.evaluator.salt import salt_fingerprint
-from physim.evaluator.scoring import SCORING_VERSION
 from physim.evaluator.transcript import Entry, Header, Transcript
 from physim.evaluator.truth import TruthCache
 from physim.interface import lenient, tools
@@ -25,6 +24,7 @@ from physim.interface.observe import DECIMALS
 from physim.interface.tools import EpisodePhase, Message
 from physim.presets import Level, Preset, draw_preset, draw_world
 from physim.sandbox import Sandbox, SandboxUnavailable
+from physim.scoring import SCORING_VERSION
 
 MAX_BUDGET_SCALE = 100
 MAX_CALLS_FROM_CODE = 16

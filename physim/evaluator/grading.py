@@ -9,7 +9,6 @@ from physim.errors import ExplodedError
 from physim.evaluator.contracts.preparations import trial_starts
 from physim.evaluator.contracts.sampling import ContractSet, ProgramSet
 from physim.evaluator.report import PreparationResult, QuestionResult, Report, TheoryResult, Trial
-from physim.evaluator.scoring import Floats, Forecast
 from physim.evaluator.starts import Start
 from physim.evaluator.steering import code_seed, steer
 from physim.evaluator.truth import TruthCache
@@ -17,6 +16,7 @@ from physim.interface.answers import Answer
 from physim.interface.contracts import Measure, Preparation
 from physim.interface.program import Segment, parse_program
 from physim.sandbox import CodeError, Sandbox
+from physim.scoring import Floats, Forecast
 
 # Far beyond any reading, but small enough that squares and sums of it stay finite.
 _WILDEST_READING = 1e100

@@ -5,12 +5,12 @@ import numpy as np
 from physim.engine.world import World
 from physim.evaluator.grading import grade_answers
 from physim.evaluator.report import Report
-from physim.evaluator.scoring import Floats
 from physim.evaluator.starts import Starts
 from physim.evaluator.truth import TruthCache
 from physim.generator.checks import nudged_world
 from physim.generator.draft import draw_constant
 from physim.interface.answers import Answer
+from physim.scoring import Floats
 
 _PURPOSE = "reference"
 _REDRAWS = 32

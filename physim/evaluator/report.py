@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
-from physim.evaluator import scoring
-from physim.evaluator.scoring import Floats, Forecast
+from physim import scoring
 from physim.evaluator.starts import Readings
 from physim.interface.client import Score
 from physim.interface.contracts import Contract, Preparation
 from physim.interface.recipes import Stratum
+from physim.scoring import Floats, Forecast
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,9 @@ from physim.engine.world import World
 from physim.evaluator.contracts.fixed import fixed_contracts
 from physim.evaluator.contracts.sampling import ContractSet, ProgramSet, draw_contracts
 from physim.evaluator.report import Aim
-from physim.evaluator.scoring import Floats
 from physim.evaluator.starts import Readings, Starts
 from physim.presets import Preset
+from physim.scoring import Floats
 from physim.sources import source_digest
 
 _STORED = Cache("truth", 2 * 2**30)

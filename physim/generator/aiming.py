@@ -6,28 +6,22 @@ from itertools import cycle, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.engine.geometry import Floats
+from physim.engine.geometry import Floats, Singles
 from physim.engine.world import World
 from physim.generator.candidates import Candidate, aimed_candidates, plain_candidates
 from physim.generator.composing import Composition
 from physim.generator.draft import draw_constant
 from physim.generator.recipes import GRAMMAR
-from physim.generator.trials import (
-    VISIBLE,
-    Ensemble,
-    Readings,
-    Rejected,
-    excess,
-    measured,
-    scales,
-    spread,
-)
+from physim.generator.trials import VISIBLE, Ensemble, Rejected, excess, measured, scales
 from physim.interface.contracts import CROSSING_STATS, Measure
+from physim.scoring import floor
 
 AIMED_PROGRAMS, PLAIN_PROGRAMS, HELD_OUT_PROGRAMS, QUESTIONS = 12, 2, 8, 6
 _SHORTLIST, _SCOUTS, _REDRAWS, _NEIGHBOURS = 42, 4, 6, 5
+LEAST_LOSS = 0.5
+"""The skill that a control must lose on a contract, for that to count as the mechanism's own."""
 _CLEARANCE = 1.5
-_MOST_FREE_SKILL = 0.55
+_MOST_FREE_SKILL = {"recall": 0.55, "similar programs": 0.3}
 # In units of a question's scale. Beyond these, a larger loss is no reason to prefer a program.
 _LOSS_CAP, _SURPRISE_CAP = 1.2, 1.5
 _MEMORIES = (20, 100, 400)
@@ -78,7 +72,7 @@ def worth_asking(world: World, measures: list[Measure], values: Floats) -> Float
         m.window / 25 if m.stat in CROSSING_STATS else world.wiring.gauges[m.channel].noise / 2
         for m in measures
     ]
-    return np.asarray(scales(values) > np.maximum(_CLEARANCE * spread(values).mean(axis=0), slight))
+    return np.asarray(scales(values) > np.maximum(_CLEARANCE * floor(values).mean(axis=0), slight))
 
 
 def _survey(world: World, laws: Composition, rng: np.random.Generator) -> _Survey:
@@ -110,6 +104,10 @@ def _survey(world: World, laws: Composition, rng: np.random.Generator) -> _Surve
     controls = np.concatenate([control.tails(group) for control, group in groups])
     losses = np.ones(values.shape[:2])
     losses[: len(controls)] = loss(measured(controls, measures), _LOSS_CAP)
+    shortlisted = losses[: len(controls)].max(axis=1).reshape(len(groups), -1)
+    for mechanism, best in zip(laws.mechanisms, shortlisted, strict=True):
+        if np.count_nonzero(best >= LEAST_LOSS) < 2:
+            raise Rejected(f"too few programs depend on the {mechanism.name}")
     redrawn = np.concatenate(
         [_redrawn(world, laws, rng).tails(programs) for _ in range(_REDRAWS)], 1
     )
@@ -128,12 +126,12 @@ def _survey(world: World, laws: Composition, rng: np.random.Generator) -> _Surve
 
 def _check_difficulty(survey: _Survey, contracts: tuple[NDArray[np.intp], ...]) -> None:
     values = survey.values[contracts]
-    for forecasts, shortcut in zip(survey.shortcuts, ("recall", "similar programs"), strict=True):
-        if 1 - (excess(forecasts[contracts], values) / scales(values)).mean() > _MOST_FREE_SKILL:
+    for forecasts, (shortcut, most) in zip(survey.shortcuts, _MOST_FREE_SKILL.items(), strict=True):
+        if 1 - (excess(forecasts[contracts], values) / scales(values)).mean() > most:
             raise Rejected(f"{shortcut} would answer its contracts")
 
 
-def _by_effect(changes: Readings, mechanism: str) -> list[int]:
+def _by_effect(changes: Singles, mechanism: str) -> list[int]:
     """Candidates in order of the change that the control makes, under the same noise."""
     gaps = np.abs(changes[:, 0])
     if (gaps.max(axis=(1, 2)) > VISIBLE).sum() < 3:
@@ -166,7 +164,7 @@ def _nearest(world: World, programs: list[Candidate], tried: list[Candidate]) ->
     return np.argsort(gaps, axis=1, kind="stable")[:, :_NEIGHBOURS]
 
 
-def _measures(world: World, tails: Readings) -> list[Measure]:
+def _measures(world: World, tails: Singles) -> list[Measure]:
     """Each statistic of each live gauge. A threshold lies midway across the gauge's readings."""
     middles = np.quantile(tails[:, :, ::10], [0.01, 0.99], axis=(0, 1, 2)).mean(axis=0)
     return [
@@ -187,7 +185,7 @@ def _questions(survey: _Survey, mechanisms: list[str]) -> list[int]:
     values, measures = survey.values, survey.measures
     profiles = values.mean(axis=2) - values.mean(axis=(0, 2))
     profiles /= np.sqrt((profiles**2).sum(axis=0))
-    sharpness = 1 / (1 + (3 * spread(values).mean(axis=0)) ** 2)
+    sharpness = 1 / (1 + (3 * floor(values).mean(axis=0)) ** 2)
     surprise = np.sort(survey.surprises, axis=0)[len(values) // 2 :].mean(axis=0)
     chosen: list[int] = []
     for turn in range(QUESTIONS):

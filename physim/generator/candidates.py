@@ -59,7 +59,7 @@ def aimed_candidates(
     world: World, laws: Composition, mechanism: Planted, rng: np.random.Generator
 ) -> list[Candidate]:
     """From the public recipes, on dials that reach the mechanism."""
-    strata = ("law",) if mechanism.cue else ("sustained", "pulse", "history", "law")
+    strata = ("law",) if mechanism.cue else mechanism.kind.shown_by
     recipes = [recipe for recipe in GRAMMAR.programs if recipe.stratum in strata]
     order = np.resize(rng.permutation(len(recipes)), _CANDIDATES // len(laws.mechanisms))
     return [

@@ -6,7 +6,7 @@ import numpy as np
 
 from physim.engine.geometry import Floats, distances
 from physim.engine.world import World
-from physim.generator.aiming import QUESTIONS, Selection, worth_asking
+from physim.generator.aiming import LEAST_LOSS, QUESTIONS, Selection, worth_asking
 from physim.generator.candidates import Candidate
 from physim.generator.composing import Composition, Planted
 from physim.generator.recipes import GRAMMAR
@@ -16,8 +16,7 @@ from physim.interface.contracts import Measure
 NUDGE = 0.005
 """The relative error in constants that a fair world must forgive."""
 _STARTS, _NUDGED_STARTS = 8, 3
-_LEAST_LOSS, _FEWEST_CONTRACTS = 0.5, 3
-_LEAST_MEAN_LOSS = 0.9
+_FEWEST_CONTRACTS, _LEAST_MEAN_LOSS = 3, 0.9
 _MOST_NUDGED_LOSS = 0.2
 _CASUAL_PROGRAMS, _MOST_WOKEN, _LEAST_CUED = 24, 0.1, 0.15
 
@@ -84,7 +83,7 @@ def confirm(
         programs = [selection.programs[n] for n in own]
         control = Ensemble(world.altered(**{mechanism.name: 0}), "confirm", _STARTS)
         loss = excess(measured(control.tails(programs), measures), values[own]) / scale
-        loss[loss < _LEAST_LOSS] = 0
+        loss[loss < LEAST_LOSS] = 0
         if np.count_nonzero(loss) < _FEWEST_CONTRACTS or loss[loss > 0].mean() < _LEAST_MEAN_LOSS:
             raise Rejected(f"too few contracts depend on the {mechanism.name}")
         losses.update(zip(programs, loss, strict=True))

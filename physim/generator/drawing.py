@@ -23,7 +23,7 @@ from physim.generator.structure import is_for_training, structure_of
 from physim.generator.trials import Rejected
 
 # Kinds are kept through several rejections, so that the easy ones do not crowd out the rest.
-_TRIES_WITH_THE_SAME_KINDS = 4
+_TRIES_WITH_THE_SAME_KINDS = 10
 MAX_DRAWS = 1000
 
 

@@ -5,11 +5,11 @@ from itertools import product
 
 import numpy as np
 
-from physim.engine.geometry import Floats
+from physim.engine.geometry import Floats, Singles
 from physim.engine.state import State
 from physim.engine.world import World
 from physim.generator.instance import FEEDBACK_PERIOD, Feedback, FixedPreparation
-from physim.generator.trials import Ensemble, Readings, Rejected
+from physim.generator.trials import Ensemble, Rejected
 from physim.interface.tools import PREPARATION_STARTS
 
 # The first are those on which a policy is scored. The rest guard against their luck.
@@ -43,7 +43,7 @@ def find_preparations(world: World, rng: np.random.Generator) -> list[FixedPrepa
     return found
 
 
-def _loops(ensemble: Ensemble, idle: Readings) -> list[tuple[int, int, float]]:
+def _loops(ensemble: Ensemble, idle: Singles) -> list[tuple[int, int, float]]:
     """A dial, a gauge that differs between starts, and the sign of one's effect on the other."""
     world, loops = ensemble.world, {}
     noise = np.array([gauge.noise for gauge in world.wiring.gauges])
@@ -65,7 +65,7 @@ def _loops(ensemble: Ensemble, idle: Readings) -> list[tuple[int, int, float]]:
     return sorted(loops.values(), key=lambda loop: -promise[loop[1]])[:_MOST_LOOPS]
 
 
-def _levels(idle: Readings) -> list[float]:
+def _levels(idle: Singles) -> list[float]:
     """Readings to aim at: amid those of the idle starts, but far from any that is scored."""
     resting = idle[:, 100:140].mean(axis=1, dtype=float)
     low, high = np.quantile(resting, [0.15, 0.85])
@@ -77,7 +77,7 @@ def _levels(idle: Readings) -> list[float]:
 
 def _steer(
     world: World, state: State, witness: Feedback, ticks: int, stop_within: float = 0.0
-) -> tuple[Readings, Readings]:
+) -> tuple[Singles, Singles]:
     """The witness's moves, and the readings at rest after them. It may stop early on arriving."""
     stepper, arrivals = world.stepper(state), 0
     moves = np.zeros((ticks + FEEDBACK_PERIOD, world.dials), np.float32)
@@ -104,8 +104,8 @@ def _deadline(ensemble: Ensemble, witness: Feedback) -> int | None:
 
 
 def _proposal(
-    ensemble: Ensemble, witness: Feedback, idle: Readings
-) -> tuple[FixedPreparation, Readings] | None:
+    ensemble: Ensemble, witness: Feedback, idle: Singles
+) -> tuple[FixedPreparation, Singles] | None:
     """A band round the witness's results, after the hold that suits it best, and its moves."""
     world, gauge = ensemble.world, witness.gauge
     if (ticks := _deadline(ensemble, witness)) is None:
@@ -152,7 +152,7 @@ def _blind_pushing_passes(ensemble: Ensemble, goal: FixedPreparation) -> bool:
 
 
 def _fixed_schedule_passes(
-    ensemble: Ensemble, goal: FixedPreparation, moves: Readings, rng: np.random.Generator
+    ensemble: Ensemble, goal: FixedPreparation, moves: Singles, rng: np.random.Generator
 ) -> bool:
     """Whether any schedule that is tried brings most of the starts into the band.
 
@@ -163,7 +163,7 @@ def _fixed_schedule_passes(
     middle, reach = np.mean(goal.band), np.ptp(goal.band) / 2
     rest = np.zeros((goal.hold, world.dials), np.float32)
 
-    def misses(schedule: Readings, starts: int) -> Floats:
+    def misses(schedule: Singles, starts: int) -> Floats:
         readings = ensemble.play(np.concatenate([schedule, rest]), starts, goal.window)
         return np.asarray(np.abs(contract.measure(readings) - middle) / reach)
 
@@ -179,7 +179,7 @@ def _fixed_schedule_passes(
     return False
 
 
-def _schedules(goal: FixedPreparation, dials: int) -> Iterator[Readings]:
+def _schedules(goal: FixedPreparation, dials: int) -> Iterator[Singles]:
     times, push = np.arange(goal.ticks) / goal.ticks, np.eye(dials)[goal.witness.dial]
     shapes: list[Floats] = [np.full(goal.ticks, level) for level in (0.3, 0.6, 1)]
     turns = product((0.25, 0.45, 0.6, 0.7, 0.8, 0.9), (-1, 0))
@@ -188,7 +188,7 @@ def _schedules(goal: FixedPreparation, dials: int) -> Iterator[Readings]:
         yield np.outer(sign * shape, push).astype(np.float32)
 
 
-def _mutated(schedule: Readings, goal: FixedPreparation, rng: np.random.Generator) -> Readings:
+def _mutated(schedule: Singles, goal: FixedPreparation, rng: np.random.Generator) -> Singles:
     changed = schedule.copy()
     dial = goal.witness.dial if rng.random() < 0.6 else rng.integers(schedule.shape[1])
     first, last = np.sort(rng.integers(-goal.ticks // 4, 5 * goal.ticks // 4, 2)).clip(0)

@@ -89,8 +89,8 @@ _LEVELS = (
         slots=(("carrier", "local", "local"),),
         fields=(4, 7),
         side=32,
-        diffusion=0.05,
-        dial_radius=(5, 7.5),
+        diffusion=0.012,
+        dial_radius=(6, 8),
     ),
     Level(
         "G5",
@@ -99,9 +99,9 @@ _LEVELS = (
         "dormant mechanisms act on it once they are woken.",
         slots=(("population", "trait", "dormant", "dormant"),),
         fields=(7, 9),
-        side=24,
-        diffusion=0.08,
-        dial_radius=(14, 22),
+        side=16,
+        diffusion=0.05,
+        dial_radius=(9, 15),
     ),
 )
 LEVELS = {

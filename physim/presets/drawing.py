@@ -54,7 +54,9 @@ def draw_world(preset: Preset | Level, seed: int = 0, salt: str = "") -> World:
     preset = draw_preset(preset, seed, salt)
     if preset.instance:
         world = _draw(preset, int(seed), salt, preset.instance.redraws)
-        return _with_dead_gauges_disguised(world, world.start("health"))
+        # A listed gauge that is dead senses nothing, and its offset is its disguise.
+        is_listed = bool(preset.instance.gauges)
+        return world if is_listed else _with_dead_gauges_disguised(world, world.start("health"))
     for redraws in range(MAX_DRAWS):
         world = _draw(preset, int(seed), salt, redraws)
         try:

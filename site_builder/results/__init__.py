@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from physim.errors import PhysimError
-from physim.evaluator.scoring import SCORING_VERSION
 from physim.fingerprints import check_unchanged, read_pins
 from physim.presets import Preset, builtin_ids, load_preset
+from physim.scoring import SCORING_VERSION
 from site_builder.media import Media
 
 SUMMARY_FILE = Path(__file__).with_name("summary.json")

@@ -8,12 +8,12 @@ from typing import Any
 
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
-from physim.evaluator.scoring import SCORING_VERSION
 from physim.files import replacing
 from physim.runs.records.record import Record
 from physim.runs.reports.estimates import Estimate
 from physim.runs.reports.headline import Headline, headlines_of
 from physim.runs.reports.summary import Row, by_edition, rows_of
+from physim.scoring import SCORING_VERSION
 from site_builder.results import FORMAT, VERSION
 
 Figures = dict[str, Any]

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from physim.evaluator import scoring
+from physim import scoring
 from physim.evaluator.report import QuestionResult
-from physim.evaluator.scoring import Floats, Forecast
 from physim.evaluator.truth import TruthCache
 from physim.interface.contracts import Contract
+from physim.scoring import Floats, Forecast
 from site_builder.media import Media
 from site_builder.scenes import charts
 

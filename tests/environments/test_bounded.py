@@ -6,8 +6,8 @@ from physim.environments.worlds import WorldEnvironment
 from physim.environments.worlds.bounded import bounded_skill
 from physim.errors import PhysimError
 from physim.evaluator.report import QuestionResult
-from physim.evaluator.scoring import Forecast
 from physim.interface.contracts import Contract
+from physim.scoring import Forecast
 
 CONTRACT = Contract(id=0, program=[], channel=0, stat="mean", window=1, threshold=None)
 

@@ -3,7 +3,7 @@ import pytest
 import scoringrules
 from scipy import integrate, stats
 
-from physim.evaluator.scoring import Forecast, climatology_scale, excess, floor, skill
+from physim.scoring import Forecast, climatology_scale, excess, floor, skill
 
 EXACT = {"rtol": 0, "atol": 1e-9}
 

@@ -6,9 +6,10 @@ from statistics import fmean
 import numpy as np
 import pytest
 
+from physim import scoring
 from physim.cli.terminal.notation import parse_steps
 from physim.errors import PhysimError
-from physim.evaluator import Episode, scoring
+from physim.evaluator import Episode
 from physim.evaluator.starts import fresh_start
 from physim.film import paint
 from physim.interface.client import Client

@@ -8,10 +8,10 @@ import pytest
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
 from physim.evaluator.playback import ReadingsDiffer
-from physim.evaluator.scoring import SCORING_VERSION
 from physim.fingerprints import read_pins
 from physim.presets import builtin_presets, load_preset
 from physim.runs.suites import Suite
+from physim.scoring import SCORING_VERSION
 from site_builder.media import Media
 from site_builder.pages import results
 from site_builder.plan import Site

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from physim.evaluator import scoring
+from physim import scoring
 from physim.interface.answers import parse_answers
 from physim.interface.contracts import public_range
 from tests.site.fixtures import SUB_PATH, served

@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 
-from physim.evaluator import scoring
+from physim import scoring
 from physim.presets import load_preset
 from site_builder.media import Media
 from site_builder.scoring.example import WORLD, work_example

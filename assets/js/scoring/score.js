@@ -1,4 +1,4 @@
-// The prediction score, as physim/evaluator/scoring.py defines it. A test keeps the two equal.
+// The prediction score, as physim/scoring.py defines it. A test keeps the two equal.
 // A forecast is a list of ordered pieces: each `weight` lies evenly from its `low` to its `high`.
 
 const UNBOUNDED = [-Infinity, Infinity];

@@ -13,7 +13,7 @@ from statistics import fmean
 import numpy as np
 
 from physim.evaluator.report import QuestionResult, Report
-from physim.evaluator.scoring import Floats, Forecast
+from physim.scoring import Floats, Forecast
 
 _THRESHOLDS = 128
 

@@ -2,9 +2,9 @@
 
 from physim.errors import PhysimError
 from physim.evaluator.contracts.sampling import ContractSet, ProgramSet
-from physim.evaluator.scoring import climatology_scale
 from physim.evaluator.starts import Starts
 from physim.generator.instance import FixedContracts, FixedProgram
+from physim.scoring import climatology_scale
 
 
 def fixed_contracts(starts: Starts, fixed: FixedContracts, pilot_starts: int) -> ContractSet:

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from physim.engine.world import World
 from physim.evaluator.contracts.roles import live_gauges
-from physim.evaluator.scoring import climatology_scale, floor
 from physim.evaluator.starts import Readings
 from physim.interface.contracts import CROSSING_STATS, Measure, Stat
 from physim.interface.grammar import Grammar, QuestionRecipe
+from physim.scoring import climatology_scale, floor
 
 # A scale must exceed its floor. The margin allows for having picked the best of many in a pilot.
 _CLEARANCE = 1.5

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from physim.generator.draft import Part
+from physim.interface.recipes import Stratum
 
 NOISE = 0.07
 """Gives a cell a spread of about a fiftieth of a field's range, whatever the field's speed."""
@@ -25,3 +26,5 @@ class Kind:
     """Whether its output's range is part of its form. Otherwise a constant sets it."""
     can_be_dormant: bool = False
     """Whether it lies still under a signal of 0, and acts under 1."""
+    shown_by: tuple[Stratum, ...] = ("sustained", "pulse", "history", "law")
+    """The sorts of program that are aimed at it while it is awake."""

@@ -14,7 +14,7 @@ _ALIVE = (1e-6, 3.0)
 def _population(part: Part, births: str, change: str, least_time: float, most_time: float) -> None:
     n, r = part.fields
     # The last term makes extinction final: a remnant under about 0.005 cannot recover.
-    crowding = f"{part.constant('crowding', 0.35, 0.65)} * {n} - 0.003 / (0.004 + {n})"
+    crowding = f"{part.constant('crowding', 0.25, 0.5)} * {n} - 0.003 / (0.004 + {n})"
     part.draft.define("births", f"{births} - {part.constant('death', 0.15, 0.3)} - {crowding}")
     start = "(0.4 + 0.4 * lattice_uniform) * (0.8 + 0.4 * uniform)"
     part.evolve(n, "population", f"{n} * growth", part.time(n, 10, 24), start, 0, None, _ALIVE)
@@ -30,7 +30,7 @@ def overgrazing(part: Part) -> str:
     n, r = part.fields
     uptake = part.uptake("uptake", r)
     regrowth = part.choose(f"{_supply(part)} - {r}", f"(0.15 + 2 * {r}) * ({_supply(part)} - {r})")
-    eaten = f"{part.on} * {part.constant('appetite', 1.2, 3)} * {n} * {uptake}"
+    eaten = f"{part.on} * {part.constant('appetite', 0.6, 1.4)} * {n} * {uptake}"
     births = f"{part.constant('fertility', 0.7, 1.1)} * {uptake}"
     _population(part, births, f"{regrowth} - {eaten}", 90, 300)
     return f"{n} eats its resource {r} faster than that grows back, so it overshoots and falls."
@@ -38,13 +38,13 @@ def overgrazing(part: Part) -> str:
 
 def allee(part: Part) -> str:
     n, r = part.fields
-    few = part.constant("few", 0.12, 0.25)
+    few = part.constant("few", 0.2, 0.36)
     alone = part.choose(
         f"{few} / ({few} + {n})", f"exp(-0.7 * {n} / {few})", f"max(1 - 0.5 * {n} / {few}, 0)"
     )
     uptake = part.uptake("uptake", r)
-    births = f"{part.constant('fertility', 0.9, 1.3)} * {uptake} * (1 - {part.on} * {alone})"
-    change = f"{_supply(part)} - {r} - {part.constant('appetite', 0.3, 0.8)} * {n} * {uptake}"
+    births = f"{part.constant('fertility', 1, 1.4)} * {uptake} * (1 - {part.on} * {alone})"
+    change = f"{_supply(part)} - {r} - {part.constant('appetite', 0.4, 0.8)} * {n} * {uptake}"
     _population(part, births, change, 20, 70)
     return f"{n} lives on {r} and breeds badly when sparse, so a famine can end it for good."
 
@@ -67,7 +67,7 @@ def _trait(part: Part, effect: str, advantage: str) -> str:
     mutation = f"{part.constant('mutation', 0.0005, 0.004)} * ({n} - 2 * {m})"
     change, start = (
         f"{m} * growth + {selection} + {mutation}",
-        f"{n} * (0.1 + 0.8 * lattice_uniform)",
+        f"{n} * (0.04 + 0.92 * lattice_uniform)",
     )
     part.evolve(m, "carriers of the trait", change, f"tau_{n}", start, 0, None, (1e-9, 3))
     return m
@@ -92,7 +92,7 @@ def tracking(part: Part) -> str:
     pressure = part.constant("pressure", 0.4, 1)
     toll = part.choose(f"{miss}^2", f"0.6 * abs({miss})")
     pull = part.choose(miss, f"3 * {miss} * abs({miss})")
-    variance = part.constant("variance", 0.25, 0.6)
+    variance = part.constant("variance", 0.15, 0.4)
     m = _trait(part, f"-{pressure} * {toll}", f"-{variance} * {pressure} * {pull}")
     return f"The trait that {m} carries evolves toward a moving optimum, and any lag costs lives."
 

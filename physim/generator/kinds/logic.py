@@ -43,6 +43,6 @@ def window(part: Part) -> str:
 
 KINDS = (
     Kind("coincidence", "Coincidence detector", coincidence, 1, signals=2),
-    Kind("sequence", "Sequence detector", sequence, 2, signals=2),
+    Kind("sequence", "Sequence detector", sequence, 2, signals=2, shown_by=("history",)),
     Kind("window", "Tuned response", window, 1),
 )

@@ -7,7 +7,8 @@ from physim.generator.kinds.kind import NOISE, POSITIVE, Kind
 def switch(part: Part) -> str:
     (x,), (s,) = part.fields, part.signals
     feedback = f"{part.on} * {part.constant('feedback', 1.5, 2.6)}"
-    push = f"{part.constant('gain', 0.5, 1.2)} * ({s} - {part.constant('bias', -0.15, 0.15)})"
+    gain = part.constant("gain", *((1, 1.6) if part.dormant else (0.65, 1.3)))
+    push = f"{gain} * ({s} - {part.constant('bias', -0.15, 0.15)})"
     if part.choose("cubic", "sigmoid", "sigmoid") == "cubic":
         stiffness = part.constant("stiffness", 3, 7)
         change = f"({feedback} - 1) * ({x} - 0.5) - {stiffness} * ({x} - 0.5)^3 + {push}"

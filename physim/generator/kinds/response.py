@@ -42,7 +42,7 @@ def fatigue(part: Part) -> str:
 
 def pulse(part: Part) -> str:
     (x, y), (s,) = part.fields, part.signals
-    gain = part.constant("gain", 0.6, 1.3)
+    gain = part.constant("gain", *((1, 1.6) if part.dormant else (0.75, 1.4)))
     if part.choose("mass action", "sigmoid", "sigmoid") == "mass action":
         spark = f"0.06 * {gain} * {part.rectified('spark', s)}"
         spread = f"{part.on} * {part.constant('feedback', 2.5, 4.5)} * {x}^2 / (0.2 + {x})"
@@ -75,6 +75,6 @@ def resource(part: Part) -> str:
 KINDS = (
     Kind("adaptation", "Adaptation", adaptation, 2),
     Kind("fatigue", "Fatigue", fatigue, 2, remembers=True, can_be_dormant=True),
-    Kind("pulse", "Refractory pulse", pulse, 2, can_be_dormant=True),
+    Kind("pulse", "Refractory pulse", pulse, 2, can_be_dormant=True, shown_by=("pulse", "history")),
     Kind("resource", "Finite resource", resource, 2, remembers=True, can_be_dormant=True),
 )

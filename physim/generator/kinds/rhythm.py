@@ -66,7 +66,7 @@ def resonance(part: Part) -> str:
     z = part.define("swing", f"{x} - 0.5")
     spring = part.choose(z, f"({z} + 3 * {z}^3)", f"sin(2.5 * {z}) / 2.5", f"tanh(2 * {z}) / 2")
     friction = f"(2 - {part.on} * {part.constant('quality', 1.7, 1.88)}) * ({y} - 0.5)"
-    force = f"{part.constant('gain', 0.1, 0.25)} * {s} - {spring} - {friction}"
+    force = f"{part.constant('gain', 0.14, 0.3)} * {s} - {spring} - {friction}"
     part.evolve(x, "position", f"{y} - 0.5", part.time(x, 12, 35), (0.5, 0.5))
     part.evolve(y, "velocity", force, part.time(y, 12, 35), (0.5, 0.5), NOISE / 2)
     return f"{x} is a lightly damped spring, which rings, and swings far if pushed in time."
@@ -76,5 +76,5 @@ KINDS = (
     Kind("clock", "Relaxation clock", clock, 2, can_be_dormant=True),
     Kind("ring", "Ring oscillator", ring, 3),
     Kind("predation", "Predation", predation, 2),
-    Kind("resonance", "Resonance", resonance, 2),
+    Kind("resonance", "Resonance", resonance, 2, shown_by=("pulse", "history")),
 )
