@@ -21,7 +21,7 @@ _SHORTLIST, _SCOUTS, _REDRAWS, _NEIGHBOURS = 42, 4, 6, 5
 LEAST_LOSS = 0.5
 """The skill that a control must lose on a contract, for that to count as the mechanism's own."""
 _CLEARANCE = 1.5
-_MOST_FREE_SKILL = {"recall": 0.55, "similar programs": 0.3}
+_MOST_FREE_SKILL = {"recall": 0.55, "similar programs": 0.4}
 # In units of a question's scale. Beyond these, a larger loss is no reason to prefer a program.
 _LOSS_CAP, _SURPRISE_CAP = 1.2, 1.5
 _MEMORIES = (20, 100, 400)

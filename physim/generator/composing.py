@@ -11,7 +11,10 @@ from physim.generator.instance import Coupling
 from physim.generator.kinds import Kind
 from physim.generator.levels import Level, Slot
 
-_POOLS: dict[Slot, tuple[Kind, ...]] = {
+Cast = list[tuple[Slot, Kind]]
+Pools = dict[Slot, tuple[Kind, ...]]
+
+_POOLS: Pools = {
     "local": kinds.LOCAL,
     "dormant": tuple(kind for kind in kinds.LOCAL if kind.can_be_dormant),
     "carrier": kinds.CARRIERS,
@@ -21,17 +24,24 @@ _POOLS: dict[Slot, tuple[Kind, ...]] = {
 _SATURATIONS = ("tanh(1.3 * {})", "min(max({}, -1), 1)")
 _LOOP_CHANCE = 0.35
 
-Cast = list[tuple[Slot, Kind]]
+
+def draw_pools(level: Level, rng: np.random.Generator) -> Pools:
+    """The kinds that one seed may use. Its carrier, population or trait is settled here.
+
+    There are so few of those that rejections would soon put the easiest in most draws.
+    """
+    scarce = [slot for slot in level.slots[0] if slot not in ("local", "dormant")]
+    return _POOLS | {slot: (_POOLS[slot][rng.integers(len(_POOLS[slot]))],) for slot in scarce}
 
 
-def draw_kinds(level: Level, rng: np.random.Generator) -> Cast:
+def draw_kinds(level: Level, pools: Pools, rng: np.random.Generator) -> Cast:
     """Distinct kinds for the level's slots. Just one makes starts differ, as feedback needs."""
-    awake = (kind for slot in level.slots[0] if slot != "dormant" for kind in _POOLS[slot])
+    awake = (kind for slot in level.slots[0] if slot != "dormant" for kind in pools[slot])
     remembering = list(dict.fromkeys(kind for kind in awake if kind.remembers))
     memory = remembering[rng.integers(len(remembering))]
     while True:
         slots = level.slots[rng.integers(len(level.slots))]
-        cast = [(slot, _POOLS[slot][rng.integers(len(_POOLS[slot]))]) for slot in slots]
+        cast = [(slot, pools[slot][rng.integers(len(pools[slot]))]) for slot in slots]
         fields = sum(kind.fields for _, kind in cast) + slots.count("dormant")
         if (
             len({kind for _, kind in cast}) == len(cast)

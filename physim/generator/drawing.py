@@ -15,7 +15,7 @@ from physim.errors import ExplodedError, PhysimError
 from physim.generator import checks, levels, wiring
 from physim.generator.aiming import aim
 from physim.generator.candidates import Candidate
-from physim.generator.composing import Composition, draw_kinds
+from physim.generator.composing import Composition, draw_kinds, draw_pools
 from physim.generator.feedback import find_preparations
 from physim.generator.instance import FixedContracts, FixedProgram, FixedQuestion, Instance
 from physim.generator.levels import Level
@@ -23,7 +23,7 @@ from physim.generator.structure import is_for_training, structure_of
 from physim.generator.trials import Rejected
 
 # Kinds are kept through several rejections, so that the easy ones do not crowd out the rest.
-_TRIES_WITH_THE_SAME_KINDS = 10
+_TRIES_WITH_THE_SAME_KINDS = 3
 MAX_DRAWS = 1000
 
 
@@ -79,9 +79,10 @@ def screened(
     level: Level, ports: Ports, secret: bytes
 ) -> Iterator[tuple[Composition, EquationFamily]]:
     """Endless draws that pass the checks for which nothing need be compiled."""
+    pools = draw_pools(level, stream(secret, "pools"))
     for number in count():
         rng = stream(secret, "laws", number)
-        cast, tries = draw_kinds(level, rng), 0
+        cast, tries = draw_kinds(level, pools, rng), 0
         # Some kinds have no form on this side of the split, or no times far enough apart.
         for _ in range(60 * _TRIES_WITH_THE_SAME_KINDS):
             laws = Composition(level, cast, ports.dials, rng)

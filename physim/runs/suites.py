@@ -67,7 +67,7 @@ SUITES = {
     for suite in (
         Suite(
             "core-1",
-            "physim core-1",
+            "physim suite core-1",
             dict.fromkeys(_LEVELS, 1),
             dict.fromkeys(_LEVELS, range(10)),
             ("ladder",),

@@ -42,10 +42,10 @@ def random_program(ticks: int, wiring: Floats, rng: np.random.Generator) -> Floa
 
 
 def _setting(wiring: Floats, rng: np.random.Generator) -> Floats:
-    """A few dials alone, or whole inputs together. Many are at the end of their range."""
-    groups = wiring if rng.random() < 0.6 else np.eye(wiring.shape[1])
-    most = len(groups) if groups is wiring else min(3, len(groups))
-    chosen = rng.permutation(len(groups))[: rng.integers(1, most + 1)]
+    """Dials alone, or whole inputs together. Many are at the end of their range."""
+    groups = wiring if rng.random() < 0.4 else np.eye(wiring.shape[1])
+    # Mostly a few at once, since an effect that rises and falls is hard to trace among many.
+    chosen = rng.permutation(len(groups))[: rng.geometric(0.4)]
     levels = rng.choice([-1, 1], len(chosen)) * rng.uniform(0.1, 1.3, len(chosen)).clip(0, 1)
     return np.asarray(levels @ groups[chosen])
 

@@ -126,9 +126,10 @@ class Validation:
             merits -= 2 * slopes / max(slopes.min(), 0.3)
         return np.asarray(softmax(merits))
 
-    def skill(self) -> float:
+    def skill(self, measure: Measure | None = None) -> float:
         """1 if the mixture made no error, and 0 if it did no better than the pool."""
-        return float(1 - self.shares() @ self.mean_table @ self.shares())
+        table = self.tables[_measure_of(measure)] if measure else self.mean_table
+        return float(1 - self.shares(measure) @ table @ self.shares(measure))
 
 
 def forecasts(

@@ -1,5 +1,6 @@
 """An episode from start to finish: rounds of experiment and search, and then the answers."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from physim.agents.scientist.submissions import policy_code, simulator_for, theo
 from physim.agents.scientist.variables import Variables, find_variables
 from physim.agents.survey import Experiment, Floats, record_rows
 from physim.interface.client import Client
+from physim.interface.contracts import Measure
 
 _LEAST_TICKS, _TICKS, _MOST_TICKS = 90, 900, 1020
 _FEWEST_EXPERIMENTS, _MOST_EXPERIMENTS = 8, 28
@@ -29,6 +31,7 @@ _STAGES = (
     (0.62, [(False, True)]),
     (0.85, [(True, True)]),
 )
+_SPARE_TERMS, _GOOD_ENOUGH = 150, 0.75
 _TRUSTED = 0.5  # The least share of a forecast that models must earn to be acted on.
 
 
@@ -81,6 +84,20 @@ class Study:
             best = search(child.model, best.data, 2, self.rng)
         self.filters = [best, *rivals]
 
+    def persevere(self) -> None:
+        """Restart again while some variable is replayed badly. Small models get more tries."""
+        assert self.variables is not None
+        means = [Measure(channel=gauge, stat="mean", window=30) for gauge in self.variables.gauges]
+        terms = 0
+        for saturating in cycle((False, True)):
+            terms += max(len(self.filters[0].model.equations.terms), _SPARE_TERMS // 3)
+            if terms > _SPARE_TERMS:
+                return
+            replays = Validation(self.simulators(), self.dials, self.readings, 0, means, self.rng)
+            if min(map(replays.skill, means)) > _GOOD_ENOUGH:
+                return
+            self.restart(False, saturating)
+
     def wiring(self) -> Floats:
         return wiring_of(self.filters[0].model.equations)
 
@@ -108,6 +125,7 @@ def study(lab: Client) -> dict[str, Any]:
         work.refit(rivals=0)
         for restart in restarts:
             work.restart(*restart)
+    work.persevere()
     held_back = count - len(work.dials)
     work.experiment(held_back)
     contracts = lab.ready(confirm=True)

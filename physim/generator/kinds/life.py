@@ -22,8 +22,8 @@ def _population(part: Part, births: str, change: str, least_time: float, most_ti
     part.evolve(r, "resource", change, time, (0.6, 0.9), 0.05, None, POSITIVE)
 
 
-def _supply(part: Part) -> str:
-    return f"(1 + {part.constant('gain', 0.7, 1)} * {part.signals[0]})"
+def _supply(part: Part, sign: str = "+") -> str:
+    return f"(1 {sign} {part.constant('gain', 0.7, 1)} * {part.signals[0]})"
 
 
 def overgrazing(part: Part) -> str:
@@ -44,8 +44,9 @@ def allee(part: Part) -> str:
     )
     uptake = part.uptake("uptake", r)
     births = f"{part.constant('fertility', 1, 1.4)} * {uptake} * (1 - {part.on} * {alone})"
-    change = f"{_supply(part)} - {r} - {part.constant('appetite', 0.4, 0.8)} * {n} * {uptake}"
-    _population(part, births, change, 20, 70)
+    eaten = f"{part.constant('appetite', 0.4, 0.8)} * {n} * {uptake}"
+    # Most programs push the positive way, and only a famine shows this mechanism.
+    _population(part, births, f"{_supply(part, '-')} - {r} - {eaten}", 20, 70)
     return f"{n} lives on {r} and breeds badly when sparse, so a famine can end it for good."
 
 
@@ -91,7 +92,7 @@ def tracking(part: Part) -> str:
     miss = part.define("miss", f"share - 0.5 - 0.5 * {part.signals[0]}")
     pressure = part.constant("pressure", 0.4, 1)
     toll = part.choose(f"{miss}^2", f"0.6 * abs({miss})")
-    pull = part.choose(miss, f"3 * {miss} * abs({miss})")
+    pull = part.choose(f"8 * {miss}^3", f"3 * {miss} * abs({miss})")
     variance = part.constant("variance", 0.15, 0.4)
     m = _trait(part, f"-{pressure} * {toll}", f"-{variance} * {pressure} * {pull}")
     return f"The trait that {m} carries evolves toward a moving optimum, and any lag costs lives."
