@@ -15,7 +15,7 @@ def simulate(
     start: Annotated[int, typer.Option(help="Draws the initial state and the noise.")] = 0,
     film: Annotated[Path | None, typer.Option(help="Also write a .mp4 or .gif film.")] = None,
     mode_stride: Annotated[
-        int | None, typer.Option(help="Ticks between samples of the modes.", show_default="10-100")
+        int | None, typer.Option(help="Ticks between samples of the modes.", show_default="10-200")
     ] = None,
 ) -> None:
     """Run a program on a world, with no tick budget, and save both views of the run.

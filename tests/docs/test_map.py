@@ -14,6 +14,10 @@ def text_of(page):
     return (ROOT / "docs" / page).read_text("utf-8")
 
 
+def module_of(path):
+    return path.removesuffix(".py").strip("/").replace("/", ".")
+
+
 @pytest.mark.parametrize("page", ["reference/architecture.md", "guides/contributing.md"])
 def test_every_path_exists(page):
     paths = PATH.findall(text_of(page))
@@ -27,7 +31,7 @@ def test_the_table_of_layers_is_the_order_that_is_enforced():
     depths = {name: at for at, layer in enumerate(layers) for name in re.findall(r"[\w.]+", layer)}
     table = text_of("reference/architecture.md").split("## ")[1]
     rows = [
-        {depths[path.strip("/").replace("/", ".")] for path in PATH.findall(cell)}
+        {depths[module_of(path)] for path in PATH.findall(cell)}
         for cell in re.findall(r"^\| (`.*?) \|", table, re.M)
     ]
     assert len(rows) > 5 and all(len(row) == 1 for row in rows)
