@@ -79,6 +79,8 @@ class Mechanism(Section):
     """Whether it sleeps until a deliberate experiment wakes it."""
     program: list[dict[str, Any]] | None = None
     """A dial program that shows it."""
+    caption: str = Field(default="", max_length=400)
+    """What a film of that program shows."""
 
 
 class EquationTables(Section):

@@ -42,7 +42,7 @@ def _switched(name: str, setting: int, world: World) -> World:
 
 def _story(mechanisms: dict[str, Mechanism], world: World) -> list[Phase]:
     return [
-        Phase(mechanism.title or name, mechanism.program)
+        Phase(mechanism.caption or mechanism.title or name, mechanism.program)
         for name, mechanism in mechanisms.items()
         if mechanism.program
     ] or response.story(world)

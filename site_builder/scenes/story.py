@@ -37,11 +37,14 @@ def record_story(media: Media, preset: Preset) -> dict[str, Any]:
     views = filmed_views(world, tiled=bool(preset.instance))
     pictures = [paint_tiles(views, world.named(fields)) for fields in run.frames]
     bands = [(phase["start"], phase["end"], str(n)) for n, phase in enumerate(phases, 1)]
+    # A preset names its main mechanism first, and its summary is about that one.
+    poster_ticks = ends[0] if preset.mechanisms and not preset.instance else ends[-1]
+    film = _film(media, run, pictures, stride, poster_ticks)
     return {
         "ticks": ends[-1],
         "phases": phases,
         "program": media.data("story.json", program),
-        "film": _film(media, run, pictures, stride) | lattice.describe_tiles(views, world.side),
+        "film": film | lattice.describe_tiles(views, world.side),
         "snapshots": _snapshots(media, world, run, pictures, ends),
         "modes": charts.mode_figures(media, world, run, bands),
         "traces": traces.describe_traces(media, run, bands, _moved_gauges(world, run), stride),
@@ -58,8 +61,11 @@ def record_story(media: Media, preset: Preset) -> dict[str, Any]:
     }
 
 
-def _film(media: Media, run: Run, frames: list[Pixels], stride: int) -> dict[str, Any]:
-    richest = int(np.argmax([frame[::2, ::2].std(axis=(0, 1)).sum() for frame in frames]))
+def _film(
+    media: Media, run: Run, frames: list[Pixels], stride: int, poster_ticks: int
+) -> dict[str, Any]:
+    early = frames[: poster_ticks // stride + 1]
+    richest = int(np.argmax([frame[::2, ::2].std(axis=(0, 1)).sum() for frame in early]))
     settings = run.apparatus[np.maximum(run.frame_ticks - 1, 0)].astype(float)
     return {
         "src": media.film("film.mp4", frames, FILM_FPS),
