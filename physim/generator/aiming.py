@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from physim.engine.geometry import Floats, Singles
 from physim.engine.world import World
 from physim.generator.candidates import Candidate, aimed_candidates, plain_candidates
-from physim.generator.composing import Composition
+from physim.generator.composing import Composition, Planted
 from physim.generator.draft import draw_constant
 from physim.generator.recipes import GRAMMAR
 from physim.generator.trials import VISIBLE, Ensemble, Rejected, excess, measured, scales
@@ -53,6 +53,25 @@ class _Survey:
         return [n for n, program in enumerate(self.programs) if program.mechanism == mechanism]
 
 
+@dataclass(frozen=True)
+class _Shortlist:
+    """One mechanism's candidates. Each pair holds the true world's, and then the control's."""
+
+    ensembles: tuple[Ensemble, Ensemble]
+    tried: list[Candidate]
+    first_tails: tuple[Singles, Singles]
+    """Of all that were tried, from the first start."""
+    best: list[int]
+
+    @property
+    def programs(self) -> list[Candidate]:
+        return [self.tried[n] for n in self.best]
+
+    def tails(self, in_control: bool = False) -> Singles:
+        others = self.ensembles[in_control].tails(self.programs, first=1)
+        return np.concatenate([self.first_tails[in_control][self.best], others], axis=1)
+
+
 def aim(world: World, laws: Composition, rng: np.random.Generator) -> Selection:
     survey, names = _survey(world, laws, rng), [mechanism.name for mechanism in laws.mechanisms]
     asked = _questions(survey, names)
@@ -78,18 +97,10 @@ def worth_asking(world: World, measures: list[Measure], values: Floats) -> Float
 def _survey(world: World, laws: Composition, rng: np.random.Generator) -> _Survey:
     """Tries many candidates from one start, and the most promising from several."""
     scouts = Ensemble(world, "scout", _SCOUTS)
-    tried, glimpses, groups = list[Candidate](), [], []
-    for mechanism in laws.mechanisms:
-        control = Ensemble(world.altered(**{mechanism.name: 0}), "scout", _SCOUTS)
-        candidates = aimed_candidates(world, laws, mechanism, rng)
-        tried += candidates
-        glimpses.append(scouts.tails(candidates, 1))
-        best = _by_effect(glimpses[-1] - control.tails(candidates, 1), mechanism.name)
-        groups.append(
-            (control, [candidates[n] for n in best[: _SHORTLIST // len(laws.mechanisms)]])
-        )
-    programs = [program for _, group in groups for program in group] + plain_candidates(world, rng)
-    tails = scouts.tails(programs)
+    groups = [_shortlist(scouts, laws, mechanism, rng) for mechanism in laws.mechanisms]
+    plain = plain_candidates(world, rng)
+    programs = [program for group in groups for program in group.programs] + plain
+    tails = np.concatenate([*(group.tails() for group in groups), scouts.tails(plain)])
     measures = _measures(world, tails)
     values = measured(tails, measures)
     usable = np.flatnonzero(worth_asking(world, measures, values))
@@ -101,7 +112,7 @@ def _survey(world: World, laws: Composition, rng: np.random.Generator) -> _Surve
     def loss(forecast: Floats, cap: float) -> Floats:
         return np.clip(excess(forecast, values[: len(forecast)]) / scale, 0, cap)
 
-    controls = np.concatenate([control.tails(group) for control, group in groups])
+    controls = np.concatenate([group.tails(in_control=True) for group in groups])
     losses = np.ones(values.shape[:2])
     losses[: len(controls)] = loss(measured(controls, measures), _LOSS_CAP)
     shortlisted = losses[: len(controls)].max(axis=1).reshape(len(groups), -1)
@@ -111,7 +122,9 @@ def _survey(world: World, laws: Composition, rng: np.random.Generator) -> _Surve
     redrawn = np.concatenate(
         [_redrawn(world, laws, rng).tails(programs) for _ in range(_REDRAWS)], 1
     )
-    similar = measured(np.concatenate(glimpses), measures)[_nearest(world, programs, tried), :, 0]
+    tried = [program for group in groups for program in group.tried]
+    glimpses = np.concatenate([group.first_tails[0] for group in groups])
+    similar = measured(glimpses, measures)[_nearest(world, programs, tried), :, 0]
     forecasts = measured(redrawn, measures), similar.swapaxes(1, 2)
     surprises = np.mean([loss(forecast, _SURPRISE_CAP) for forecast in forecasts], axis=0)
     return _Survey(
@@ -122,6 +135,16 @@ def _survey(world: World, laws: Composition, rng: np.random.Generator) -> _Surve
         surprises,
         [f / scale[:, None] for f in forecasts],
     )
+
+
+def _shortlist(
+    scouts: Ensemble, laws: Composition, mechanism: Planted, rng: np.random.Generator
+) -> _Shortlist:
+    control = Ensemble(scouts.world.altered(**{mechanism.name: 0}), "scout", _SCOUTS)
+    tried = aimed_candidates(scouts.world, laws, mechanism, rng)
+    true, without = scouts.tails(tried, 1), control.tails(tried, 1)
+    best = _by_effect(true - without, mechanism.name)[: _SHORTLIST // len(laws.mechanisms)]
+    return _Shortlist((scouts, control), tried, (true, without), best)
 
 
 def _check_difficulty(survey: _Survey, contracts: tuple[NDArray[np.intp], ...]) -> None:

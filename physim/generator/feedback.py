@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
+from physim.engine.backends.kernel.stepper import Stepper
 from physim.engine.geometry import Floats, Singles
-from physim.engine.state import State
 from physim.engine.world import World
 from physim.generator.instance import FEEDBACK_PERIOD, Feedback, FixedPreparation
 from physim.generator.trials import Ensemble, Rejected
@@ -76,10 +76,10 @@ def _levels(idle: Singles) -> list[float]:
 
 
 def _steer(
-    world: World, state: State, witness: Feedback, ticks: int, stop_within: float = 0.0
+    world: World, origin: Stepper, witness: Feedback, ticks: int, stop_within: float = 0.0
 ) -> tuple[Singles, Singles]:
     """The witness's moves, and the readings at rest after them. It may stop early on arriving."""
-    stepper, arrivals = world.stepper(state), 0
+    stepper, arrivals = origin.fork(), 0
     moves = np.zeros((ticks + FEEDBACK_PERIOD, world.dials), np.float32)
     gauges = np.empty((FEEDBACK_PERIOD, world.gauges), np.float32)
     for tick in range(FEEDBACK_PERIOD, ticks + 1, FEEDBACK_PERIOD):
@@ -96,8 +96,8 @@ def _deadline(ensemble: Ensemble, witness: Feedback) -> int | None:
     """A little longer than the witness needs from all starts but one, so that time is short."""
     world, needs = ensemble.world, []
     near = 1.5 * world.wiring.gauges[witness.gauge].noise
-    for state in ensemble.states:
-        needs.append(len(_steer(world, state, witness, _MOST_TICKS, near)[0]))
+    for origin in ensemble.steppers:
+        needs.append(len(_steer(world, origin, witness, _MOST_TICKS, near)[0]))
         if needs.count(_MOST_TICKS) > 1:
             return None
     return min(_MOST_TICKS, max(_LEAST_TICKS, 8 * round(1.15 * sorted(needs)[-2] / 8 + 1)))
@@ -110,7 +110,7 @@ def _proposal(
     world, gauge = ensemble.world, witness.gauge
     if (ticks := _deadline(ensemble, witness)) is None:
         return None
-    runs = [_steer(world, state, witness, ticks) for state in ensemble.states]
+    runs = [_steer(world, origin, witness, ticks) for origin in ensemble.steppers]
     moves, after = (np.stack(parts) for parts in zip(*runs, strict=True))
     goals = []
     for hold in _HOLDS:
@@ -140,8 +140,8 @@ def _blind_pushing_passes(ensemble: Ensemble, goal: FixedPreparation) -> bool:
     """Whether it is enough to push every dial, one way and then the other, until in the band."""
     world, contract, passes = ensemble.world, goal.contract(0), 0
     (low, high), rest = goal.band, np.zeros((goal.hold, world.dials), np.float32)
-    for state in ensemble.states[:PREPARATION_STARTS]:
-        stepper, gauges = world.stepper(state), np.full((1, world.gauges), np.inf, np.float32)
+    for origin in ensemble.steppers[:PREPARATION_STARTS]:
+        stepper, gauges = origin.fork(), np.full((1, world.gauges), np.inf, np.float32)
         for tick in range(goal.ticks):
             way = (
                 0 if low <= gauges[0, goal.channel] <= high else 1 if tick < goal.ticks // 2 else -1

@@ -1,7 +1,6 @@
 """A name for the form of a rule, by which draws are told apart and split for training."""
 
 import hashlib
-from collections import Counter
 
 from physim.engine.rules.tracing import Sweep, TickPlan
 
@@ -33,13 +32,16 @@ def is_for_training(structure: str) -> bool:
 def _updates(sweep: Sweep, labels: dict[str, str], fields: tuple[str, ...]) -> dict[str, str]:
     """Each field's update, whatever the order of its sums and products."""
     names: list[str] = []
-    parts: dict[int, tuple[str, Counter[tuple[str, int]]]] = {}
+    parts: dict[tuple[str, int], dict[tuple[str, int], int]] = {}
 
-    def flattened(kind: str, position: int, sign: int) -> Counter[tuple[str, int]]:
-        own, found = parts.get(position, ("", Counter()))
-        if own != kind:
-            found = Counter({(names[position], 1): 1})
-        return Counter({(name, way * sign): count for (name, way), count in found.items()})
+    def flattened(kind: str, operands: tuple[int, ...], sign: int) -> dict[tuple[str, int], int]:
+        """How often each term or factor occurs, with each sign."""
+        counts: dict[tuple[str, int], int] = {}
+        for position, outer in zip(operands, (1, sign), strict=True):
+            inner = parts.get((kind, position)) or {(names[position], 1): 1}
+            for (name, way), count in inner.items():
+                counts[name, way * outer] = counts.get((name, way * outer), 0) + count
+        return counts
 
     for position, (op, operands, detail) in enumerate(sweep.steps):
         if op == "number" or (op == _CONSTANT or (operands and _are_constant(names, operands))):
@@ -47,15 +49,14 @@ def _updates(sweep: Sweep, labels: dict[str, str], fields: tuple[str, ...]) -> d
         elif op in ("add", "subtract", "multiply", "divide"):
             kind = "sum" if op in ("add", "subtract") else "product"
             sign = -1 if op in ("subtract", "divide") else 1
-            found = flattened(kind, operands[0], 1) + flattened(kind, operands[1], sign)
+            found = flattened(kind, operands, sign)
             offset = [found.pop((_CONSTANT, way), 0) for way in (1, -1)]
             if kind == "sum" and any(offset):
                 found[_CONSTANT, 1] = 1
-            parts[position] = kind, found
+            parts[kind, position] = found
             (first, way), *_ = found
-            name = (
-                first if found.total() == 1 and way == 1 else _hashed(kind, sorted(found.items()))
-            )
+            is_alone = sum(found.values()) == 1 and way == 1
+            name = first if is_alone else _hashed(kind, sorted(found.items()))
         elif op == "field":
             name = _hashed(labels[detail[0]], abs(detail[1]) + abs(detail[2]))
         elif op == "mean":

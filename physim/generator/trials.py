@@ -27,20 +27,26 @@ class Ensemble:
     def __init__(self, world: World, purpose: str, count: int) -> None:
         self.world = world
         self.states: list[State] = [world.start(f"{purpose}/{n}") for n in range(count)]
+        self.steppers = [world.stepper(state) for state in self.states]
+        """Each stays at its start, and is forked for a run."""
 
-    def play(self, dials: Singles, starts: int | None = None, keep: int | None = None) -> Singles:
-        """The last `keep` readings from the first `starts`, shaped (starts, ticks, gauges)."""
-        states, unread = self.states[:starts], len(dials) - (keep or len(dials))
-        readings = np.empty((len(states), len(dials) - unread, self.world.gauges), np.float32)
-        for state, rows in zip(states, readings, strict=True):
-            stepper = self.world.stepper(state)
+    def play(
+        self, dials: Singles, starts: int | None = None, keep: int | None = None, first: int = 0
+    ) -> Singles:
+        """The last `keep` readings of starts `first` to `starts`, by start, tick and gauge."""
+        origins, unread = self.steppers[first:starts], len(dials) - (keep or len(dials))
+        readings = np.empty((len(origins), len(dials) - unread, self.world.gauges), np.float32)
+        for origin, rows in zip(origins, readings, strict=True):
+            stepper = origin.fork()
             stepper.fill(dials[:unread])
             stepper.fill(dials[unread:], rows)
         return readings
 
-    def tails(self, programs: Sequence[Candidate], starts: int | None = None) -> Singles:
+    def tails(
+        self, programs: Sequence[Candidate], starts: int | None = None, first: int = 0
+    ) -> Singles:
         """Shaped (programs, starts, ticks, gauges)."""
-        return np.stack([self.play(program.dials, starts, TAIL) for program in programs])
+        return np.stack([self.play(program.dials, starts, TAIL, first) for program in programs])
 
 
 def measured(tails: Singles, measures: Sequence[Measure]) -> Floats:

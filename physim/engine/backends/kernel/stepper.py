@@ -1,8 +1,9 @@
 """Drives the compiled loop, and holds one run's memory."""
 
 import ctypes
+from copy import copy
 from functools import cache, lru_cache, partial
-from typing import Any
+from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -30,12 +31,16 @@ class Stepper:
         if (loaded := _loaded_worlds.get(world)) is None:
             loaded = _loaded_worlds[world] = _Loaded(world)
         self._loaded, self._grid = loaded, loaded.grid
-        self._memory = memory = aligned_zeros(loaded.blank.nbytes // 4).view(loaded.blank.dtype)
-        memory.view(np.uint8)[:] = loaded.blank.view(np.uint8)
+        memory = self._take_copy_of(loaded.blank)
         loaded.grid.fill(memory["fields"][0], 0, state.fields)
         memory["settings"], memory["clock_phases"] = state.apparatus, state.clock_phases
         memory["noise_key"] = state.noise_key
-        self._run_ticks = partial(_compiled_loop(), address(loaded.directory), address(memory))
+
+    def fork(self) -> Self:
+        """Another run, from this moment on. It costs far less than one from a state."""
+        twin = copy(self)
+        twin._take_copy_of(self._memory)
+        return twin
 
     def advance(self, dials: ArrayLike) -> Singles:
         """Runs one tick per row of dials, and returns a row of gauges for each."""
@@ -68,6 +73,13 @@ class Stepper:
         return State(
             fields, settings, origin.clock_phases, self._tick, origin.noise_key, origin.laws
         )
+
+    def _take_copy_of(self, original: NDArray[Any]) -> NDArray[Any]:
+        words = aligned_zeros(original.nbytes // 4)
+        words.view(np.uint8)[:] = original.view(np.uint8)
+        self._memory = words.view(original.dtype)
+        self._run_ticks = partial(_compiled_loop(), address(self._loaded.directory), address(words))
+        return self._memory
 
     def _run(self, dials: Singles, *outputs: Singles | None, stride: int) -> None:
         tables = [None if table is None else address(table) for table in (dials, *outputs)]
