@@ -12,7 +12,8 @@ os.environ.pop("PHYSIM_SALT", None)
 def pytest_collection_modifyitems(items):
     for item in items:
         quick = item.get_closest_marker("slow_except")
-        if quick and item.callspec.id not in quick.args:
+        # Building the whole site takes minutes.
+        if "site_folder" in item.fixturenames or (quick and item.callspec.id not in quick.args):
             item.add_marker(pytest.mark.slow)
 
 

@@ -80,7 +80,7 @@ class Mechanism(Section):
     program: list[dict[str, Any]] | None = None
     """A dial program that shows it."""
     caption: str = Field(default="", max_length=400)
-    """What a film of that program shows."""
+    """What that program does, for its film."""
 
 
 class EquationTables(Section):

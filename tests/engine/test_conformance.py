@@ -37,6 +37,15 @@ def test_a_split_run_equals_a_whole_one(name):
     np.testing.assert_allclose(whole.modes[::3], world.modes(whole.frames[::2]), 1e-4, 1e-5)
 
 
+def test_a_forked_run_goes_on_alike_and_apart(name):
+    world, start = world_and_start(name)
+    dials, stepper = wandering(world, 20), world.stepper(start)
+    stepper.advance(dials[:7])
+    stepper.fork().advance(-dials)
+    for each in (stepper.fork(), stepper):
+        np.testing.assert_array_equal(each.advance(dials[7:]), world.run(start, dials).gauges[7:])
+
+
 def test_an_ensemble_equals_its_single_runs_at_any_thread_count(name):
     world, start = world_and_start(name)
     starts = [start, *(world.unsettled_start(number) for number in range(1, 4))]

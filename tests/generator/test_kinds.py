@@ -141,8 +141,9 @@ def test_a_trait_spreads_under_selection_and_only_then(trait):
 @pytest.mark.slow_except("allee")
 def test_a_population_that_has_starved_never_returns(population):
     world = planted("G5", [population, "resistance"], SEEDS[0]).altered(gain_1=1)
-    assert output(world, (2500, 0.5))[-1] > 0.1
-    assert output(world, (1500, -1, -1), (1500, 1))[-1] < 0.001
+    feed = -1 if population == "allee" else 1
+    assert output(world, (2500, feed / 2))[-1] > 0.1
+    assert output(world, (1500, -feed, -1), (1500, feed))[-1] < 0.001
 
 
 def test_every_kind_is_tried_here():

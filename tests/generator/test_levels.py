@@ -34,3 +34,11 @@ def test_the_third_level_has_regions_time_scales_and_a_dormant_mechanism():
         assert len({mechanism.part.region for mechanism in laws.mechanisms}) >= 2
         assert sum(mechanism.cue is not None for mechanism in laws.mechanisms) == 1
         assert 6 <= len(family.plan.fields) <= 10
+
+
+@pytest.mark.parametrize(("level", "scarce"), [("G4", 1), ("G5", 2)])
+def test_no_rejection_changes_a_seeds_carrier_population_or_trait(level, scarce):
+    secret = derive(b"test", level)
+    tries = islice(screened(LEVELS[level], Ports.drawn(secret), secret), 7)
+    casts = {tuple(mechanism.name for mechanism in laws.mechanisms) for laws, _ in tries}
+    assert len(casts) > 1 and len({cast[:scarce] for cast in casts}) == 1

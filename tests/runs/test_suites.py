@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from physim import builtin_ids, level_ids
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
 from physim.runs.evaluation import plan_run
@@ -94,5 +95,6 @@ def test_the_bounded_reward_ranks_the_truth_above_pooling_in_every_shipped_episo
         {(r.suite, r.world, r.seed): r.bounded["prediction"] for r in shipped if r.agent == agent}
         for agent in ("true-distribution", "pooled")
     )
-    assert (episodes := truth.keys() & pooled.keys())
+    episodes = truth.keys() & pooled.keys()
+    assert {world for _, world, _ in episodes} == {*builtin_ids(), *level_ids()}
     assert not [key for key in episodes if not 1 >= truth[key] > pooled[key] > 0]

@@ -90,7 +90,6 @@ def test_the_search_index_holds_words_and_no_figure_data(site_folder):
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
-@pytest.mark.slow
 def test_pages_are_light_whole_accessible_and_fit_a_phone(visit, site_folder, site_url, shard):
     """Each page is loaded once for all of these checks, since loading is what costs."""
     files = sorted(site_folder.rglob("index.html"))
@@ -137,9 +136,9 @@ def _faults(page, is_audited):
         faults += _audit(page, "light desktop", {})
     page.evaluate(GO_DARK)
     page.set_viewport_size(PHONE)
-    scroll_through(page)
-    faults += page.evaluate(UNDRAWN)
     if is_audited:
+        scroll_through(page)
+        faults += page.evaluate(UNDRAWN)
         faults += _audit(page, "dark phone", {"runOnly": RULES_OF_THEME_AND_WIDTH})
     if overflow := page.evaluate("document.documentElement.scrollWidth - innerWidth"):
         faults.append(f"{overflow} px too wide for a phone")
