@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from physim.console import say
+from physim.environments import environment_of
 from physim.environments.protocol import Agent
+from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
 from physim.evaluator.salt import salt_from_environment
 from physim.runs.execution.agents import choose_agents
@@ -73,7 +75,8 @@ def plan_run(
     chosen_seeds = parse_seeds("0-9" if seeds is None else seeds)
     chosen = parse_worlds(named, settings, **conditions)
     specs = choose_agents(agents, type(chosen[0]), options, name)
-    if not (without or fixed) and any(_is_from_0_1(out, spec.name) for spec in specs):
+    may_lose_tools = isinstance(chosen[0], WorldEnvironment) and not (without or fixed)
+    if may_lose_tools and any(_is_from_0_1(out, spec.name) for spec in specs):
         say(f"Release 0.1 began this run, so {', '.join(TOOLS_NOT_IN_0_1)} stay off.")
         chosen = parse_worlds(named, settings, **conditions, tools_off=TOOLS_NOT_IN_0_1)
     salt = salt_from_environment() if salt is None else salt
@@ -85,15 +88,15 @@ def _within(suite: Suite, plan: Plan, all_seeds: bool) -> Plan:
     """The plan under the suite's conditions. Its worlds and seeds may choose a part."""
     by_world = {}
     for world in plan.environments:
-        if suite.versions.get(world.id) != world.version or world.settings.world.endswith(".toml"):
-            raise PhysimError(
-                f"--suite: {world.settings.world}, version {world.version}, is not in {suite.name}"
-            )
+        # A preset file may claim any id and version, so the name that was given must be the id.
+        given = getattr(world.settings, "world", world.id)
+        if suite.versions.get(world.id) != world.version or given.lower() != world.id.lower():
+            raise PhysimError(f"--suite: {given}, version {world.version}, is not in {suite.name}")
         seeds = [seed for seed in suite.seeds[world.id] if all_seeds or seed in plan.seeds]
         by_world[world.id] = Seeds(tuple(range(seed, seed + 1) for seed in seeds))
     union = {seed for seeds in by_world.values() for seed in seeds}
     if not all_seeds and len(union) < len(plan.seeds):
-        most = max(suite.seeds.values(), key=len)
+        most = max((suite.seeds[world] for world in by_world), key=len)
         raise PhysimError(f"--seeds: those of {suite.name} are among {most[0]}-{most[-1]}")
     agents, limits = list(plan.agents), {"max_turns": suite.max_turns, "max_tokens": None}
     for place, agent in enumerate(agents):
@@ -109,7 +112,8 @@ def _within(suite: Suite, plan: Plan, all_seeds: bool) -> Plan:
 
 def _is_from_0_1(folder: Path, agent: str) -> bool:
     records = (record for _, record in records_by(folder, agent))
-    alike = takewhile(lambda record: record.tools_off == TOOLS_NOT_IN_0_1, records)
+    of_worlds = (record for record in records if environment_of(record.world) is WorldEnvironment)
+    alike = takewhile(lambda record: record.tools_off == TOOLS_NOT_IN_0_1, of_worlds)
     return any(record.version == 1 for record in alike)
 
 

@@ -11,10 +11,12 @@ from physim.evaluator.replay import replay_transcript
 from physim.evaluator.salt import salt_fingerprint
 from physim.interface.tools import RESET_COST
 from physim.life import CAGas, Settings, play
+from physim.runs import evaluation
 from physim.runs.execution.plan import Plan
 from physim.runs.execution.workers import WorkerLost
 from physim.runs.records.folder import read_story, record_files
-from tests.runs.support import SALT, evaluate, physim, records, rows
+from physim.runs.records.record import TOOLS_NOT_IN_0_1
+from tests.runs.support import SALT, evaluate, made_up, physim, records, rows
 
 GAS = {"grid_size": 8, "num_generations": 12}
 
@@ -113,6 +115,15 @@ def test_an_episode_that_kills_every_worker_does_not_stop_the_run(inline, here, 
     assert evaluate("one-replay", seeds="0-1").exit_code == 1
     endings = [(record.status, record.attempts) for record in records(here / "out")]
     assert endings == [("infrastructure_failed", 3), ("ok", 1)]
+
+
+def test_a_name_from_0_1_may_hold_both_worlds_and_ca_gas(tmp_path, monkeypatch):
+    gas, world = made_up(version=1, world="ca-gas"), made_up(version=1, tools_off=TOOLS_NOT_IN_0_1)
+    for found in ([gas, world], [world, gas]):  # A folder lists its files in any order.
+        monkeypatch.setattr(evaluation, "records_by", lambda *_, found=found: enumerate(found))
+        (resumed,) = evaluation.plan_run(["one-replay"], tmp_path, worlds="D0").environments
+        assert resumed.conditions["tools_off"] == TOOLS_NOT_IN_0_1
+        assert evaluation.plan_run(["idle"], tmp_path, worlds="ca-gas")
 
 
 def test_two_runs_do_not_share_a_folder(inline, here):

@@ -8,7 +8,7 @@ from physim.errors import PhysimError
 from physim.runs.evaluation import plan_run
 from physim.runs.reports.results import Results
 from physim.runs.suites import SUITES
-from tests.runs.support import physim, records
+from tests.runs.support import made_up, physim, records
 
 QUICK = SUITES["quick-1"]
 
@@ -59,6 +59,18 @@ def test_only_the_whole_suite_goes_by_its_name():
     assert "on 8 of the 9 episodes of quick-1" in Results(whole).tables.citations[0]
 
 
+def test_two_suites_under_one_private_salt_keep_a_headline_each():
+    played = [
+        made_up(suite=name, world=world, seed=seed, prediction=score)
+        for name, score in (("quick-1", 0.2), ("classic-1", 0.6))
+        for world, seeds in SUITES[name].seeds.items()
+        for seed in seeds
+    ]
+    found = {each.scope: each.score.mean for each in Results(played).headlines}
+    expected = {"a private copy of quick-1": 0.2, "a private copy of classic-1": 0.6}
+    assert found == pytest.approx(expected)
+
+
 def test_under_a_private_salt_it_says_so_and_is_not_paired(inline, here):
     choice = ["--suite", "quick-1", "--worlds", "D0", "--seeds", 0, "--out", "out"]
     printed = physim("eval", "--agent", "guess", *choice).stdout
@@ -73,6 +85,7 @@ def test_under_a_private_salt_it_says_so_and_is_not_paired(inline, here):
         ({"suite": None}, "Name the --worlds"),
         ({"worlds": "D1"}, "is not in quick-1"),
         ({"seeds": "0-9"}, "are among 0-2"),
+        ({"suite": "classic-1", "worlds": "B0", "seeds": 2007}, "are among 2000-2004"),
         ({"without": ["analyse"]}, "all tools on"),
         ({"budget_scale": 2}, "the whole budget"),
     ],
@@ -80,6 +93,18 @@ def test_under_a_private_salt_it_says_so_and_is_not_paired(inline, here):
 def test_a_suites_conditions_cannot_be_changed(tmp_path, choices, message):
     with pytest.raises(PhysimError, match=message):
         plan_run(["guess"], tmp_path, **{"suite": "quick-1"} | choices)
+
+
+@pytest.mark.parametrize("name", ["easy.toml", "easy.TOML", "easy.txt"])
+def test_a_preset_file_cannot_stand_in_for_a_suites_world(tmp_path, name):
+    (tmp_path / name).write_text(WorldEnvironment.of("D0").preset.source, "utf-8")
+    with pytest.raises(PhysimError, match="is not in quick-1"):
+        plan_run(["one-replay"], tmp_path, suite="quick-1", worlds=tmp_path / name)
+
+
+def test_ca_gas_is_in_no_suite(tmp_path):
+    with pytest.raises(PhysimError, match=r"ca-gas, version \d+, is not in quick-1"):
+        plan_run(["idle"], tmp_path, suite="quick-1", worlds="ca-gas")
 
 
 def test_a_suite_fixes_a_models_limits(tmp_path):

@@ -6,7 +6,7 @@ to [−1, 1], then averaged over seeds, and then over worlds.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any
@@ -165,8 +165,10 @@ def headlines_of(rows: Iterable[Row], shipped: Iterable[Row] = ()) -> list[Headl
     for is_shipped, some in ((False, rows), (True, shipped)):
         for row in some:
             if row.main_metric == "prediction":
-                suite = row.records[0].suite
-                groups[is_shipped, row.agent, suite, row.edition.conditions].append(row)
+                # Under one private salt, two suites that share a world also share its row.
+                for suite in dict.fromkeys(record.suite for record in row.records):
+                    part = replace(row, records=[r for r in row.records if r.suite == suite])
+                    groups[is_shipped, row.agent, suite, row.edition.conditions].append(part)
     found = [
         Headline(group, is_shipped)
         for (is_shipped, *_), group in groups.items()

@@ -32,11 +32,12 @@ def notes_on(rows: list[Row], shipped: list[Row], worlds: Mapping[Edition, str])
         notes.append("One name stood for several agents, options or codes. A # tells them apart.")
     if any(edition.practice for edition in worlds):
         notes.append("Worlds played without PHYSIM_SALT are practice: anyone can rebuild them.")
-    for row in rows:
-        if suite := SUITES.get(row.records[0].suite or ""):
+    played = ((record.suite, record.salt_fingerprint) for row in rows for record in row.records)
+    for name, salt in dict.fromkeys(played):
+        if suite := SUITES.get(name or ""):
             notes.append(
                 f"The salt of {suite.name} is public: anyone can rebuild its worlds."
-                if row.edition.salt_fingerprint == suite.fingerprint
+                if salt == suite.fingerprint
                 else f"Under PHYSIM_SALT, {suite.name} ran as a private copy. Its worlds are "
                 "others, so its shipped baselines do not apply."
             )
