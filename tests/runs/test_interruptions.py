@@ -3,13 +3,15 @@
 import json
 import os
 import signal
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
+from physim.runs.evaluation import plan_run
 from physim.runs.execution.agents import choose_agents
 from physim.runs.execution.plan import Plan
 from physim.runs.execution.selection import parse_seeds, parse_worlds
+from physim.runs.execution.workers import LocalWorker, WorkerLost
 from tests.runs.support import (
     SALT,
     evaluate,
@@ -110,3 +112,11 @@ def test_a_dask_cluster_that_loses_a_worker_scores_as_a_local_run(here, gate, tm
         (here / name).write_text(text)
     assert scores(here) == undisturbed_scores(here, gate)
     assert (gate / "resumed").exists()
+
+
+def test_a_worker_that_was_closed_before_its_first_job_plays_none(here):
+    ((job,),) = plan_run(["one-replay"], here / "out", worlds="small.toml", seeds=0).batches()
+    worker = LocalWorker()
+    worker.close()
+    with closing(worker), pytest.raises(WorkerLost):
+        worker.play(job)

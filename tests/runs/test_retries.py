@@ -2,8 +2,10 @@
 
 import contextlib
 import random
+import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from physim.agents import Unavailable
@@ -14,8 +16,10 @@ from physim.runs.evaluation import plan_run
 from physim.runs.execution import job, runner
 from physim.runs.execution.agent_call import call_agent
 from physim.runs.execution.agent_spec import AgentSpec
+from physim.runs.execution.code_digest import function_digest
 from physim.runs.execution.workers import WorkerLost
-from tests.runs.support import SALT, evaluate, physim, records, rows
+from physim.runs.records.folder import EpisodeFiles
+from tests.runs.support import SALT, evaluate, physim, records, rows, saved
 
 CHEAT = """
 import json, os
@@ -81,6 +85,22 @@ def test_an_agent_that_dies_with_its_worker_after_finishing_is_still_scored(
     monkeypatch.setattr(inline, "play", fatal_if_called)
     evaluate("cheat:sulk")
     assert rows("out")[0]["prediction"] == float((here / "score").read_text())
+
+
+def test_a_checkpoint_does_not_outlive_an_episode_that_was_deleted(inline, here, monkeypatch):
+    def cut_short(task):
+        found.append(task.checkpoint.exists())
+        task.checkpoint.parent.mkdir(exist_ok=True)
+        task.checkpoint.write_text("the contracts")
+        return EpisodeFiles(record=task.record("infrastructure_failed"))
+
+    found, plan = [], plan_run(["one-replay"], here / "out", worlds="small.toml", seeds=0)
+    monkeypatch.setattr(inline, "play", cut_short)
+    runner.run(plan)
+    runner.run(plan)
+    shutil.rmtree(here / "out/one-replay")
+    runner.run(plan)
+    assert found == [False, True, False]
 
 
 class Killed(BaseException):
@@ -189,3 +209,28 @@ def test_changed_code_is_refused_unless_the_user_insists(inline, here, edited):
     evaluate("outer:agent", "--allow-changed", seeds=1)
     assert [row["episodes"] for row in rows("out")] == [2]
     assert "its code changed during the run" in physim("report", "out").stdout
+
+
+@pytest.mark.parametrize("data", ["np.array([1.0, 2.0])", "np.int64(2)", "{'a', 2}", "range(2)"])
+def test_an_edit_to_an_array_or_a_set_that_a_cell_names_is_noticed(data):
+    def digest_with(text):
+        scope = {"__name__": "__main__", "np": np}
+        exec(f"DATA = {text}\ndef agent(lab):\n    return DATA", scope)
+        return function_digest(scope["agent"])
+
+    assert digest_with(data) == digest_with(data) != digest_with(data.replace("2", "3"))
+
+
+@pytest.mark.parametrize("level", [(0, 1), {1: "a"}, np.int64(3)], ids=repr)
+def test_options_that_json_changes_still_resume(tmp_path, level):
+    plan = plan_run(["one-replay"], tmp_path, worlds="D0", seeds=0)
+    plan = replace(plan, agents=[replace(plan.agents[0], options={"level": level})])
+    ((task,),) = plan.batches()
+    saved(tmp_path, task.record("ok"))
+    assert runner.run(plan) == {"ok": 1}
+
+
+@pytest.mark.parametrize("level", [b"a", float("inf")], ids=repr)
+def test_an_option_that_a_record_cannot_hold_is_refused(tmp_path, level):
+    with pytest.raises(PhysimError, match="options: 'level' must be"):
+        plan_run([lambda lab, level: None], tmp_path, worlds="D0", options={"level": level})

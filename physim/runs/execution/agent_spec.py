@@ -1,6 +1,7 @@
 """An agent as a worker is told of it. This loads no engine."""
 
 import importlib.util
+import json
 import pickle
 import pkgutil
 import sys
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from physim.interface.lenient import as_json
 from physim.runs.records.record import Kind
 
 # Where a model is served may change between two sittings, and its address may hold a password.
@@ -39,7 +41,9 @@ class AgentSpec:
 
     @property
     def recorded_options(self) -> dict[str, Any]:
-        return {key: self.options[key] for key in sorted(self.options) if key not in _UNRECORDED}
+        """As they read back from a record, so that a tuple, say, is the same on resuming."""
+        kept = {key: self.options[key] for key in sorted(self.options) if key not in _UNRECORDED}
+        return dict(json.loads(as_json(kept)))
 
     def load(self) -> Any:
         """Only in the agent's own process, since this changes what imports find."""

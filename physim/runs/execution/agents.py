@@ -13,6 +13,7 @@ import cloudpickle
 
 from physim.environments.protocol import Agent, Environment, digest
 from physim.errors import PhysimError, quoted, suggestion
+from physim.interface.lenient import as_json
 from physim.runs.execution.agent_call import call_in_process, wanted_by
 from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.execution.code_digest import function_digest
@@ -29,8 +30,7 @@ def choose_agents(
 ) -> list[AgentSpec]:
     """Agents that are known to load. The options go to those that can take any."""
     options = options or {}
-    if given := options.keys() & {"briefing", "checkpoint"}:
-        raise PhysimError(f"--option: {min(given)} is given by the runner, and cannot be set")
+    _check_options(options)
     chosen = dict.fromkeys(entry for agent in agents for entry in _entries(agent, kind))
     specs = [_spec(entry, kind, options) for entry in chosen]
     if not specs:
@@ -44,6 +44,19 @@ def choose_agents(
     if len(specs) > 1 or not 0 < len(name.strip()) <= MAX_NAME:
         raise PhysimError(f"--name: must name one agent, in 1 to {MAX_NAME} characters")
     return [replace(specs[0], name=name.encode(errors="replace").decode())]
+
+
+def _check_options(options: dict[str, Any]) -> None:
+    if given := options.keys() & {"briefing", "checkpoint"}:
+        raise PhysimError(f"--option: {min(given)} is given by the runner, and cannot be set")
+    for key, value in options.items():
+        try:
+            json.dumps(json.loads(as_json(value)), allow_nan=False)
+        except ValueError:
+            raise PhysimError(
+                f"options: {quoted(key)} must be data that JSON can hold, since records keep it, "
+                f"not {quoted(value)}"
+            ) from None
 
 
 def _entries(agent: str | Agent, kind: type[Environment]) -> list[str | Agent]:

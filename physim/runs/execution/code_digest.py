@@ -10,7 +10,10 @@ from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
 
+import numpy as np
+
 _LIBRARIES = (Path(__file__).parents[2], Path(sysconfig.get_path("stdlib")))
+_PLAIN = str | bytes | int | float | range | None
 _UNSTEADY = ("__firstlineno__", "__slotnames__")
 
 
@@ -31,7 +34,7 @@ def function_digest(function: Any) -> str:
 
 
 def _parts(value: Any, seen: dict[int, Any]) -> Iterator[Any]:
-    if isinstance(value, str | bytes | int | float | None):
+    if isinstance(value, _PLAIN):
         yield value
     elif id(value) not in seen:
         seen[id(value)] = value  # Held, so that its id is not used again.
@@ -44,6 +47,10 @@ def _contents(value: Any) -> Iterable[Any]:
         return value
     if isinstance(value, dict):
         return list(value.items())
+    if isinstance(value, set | frozenset):  # Its order differs from one process to the next.
+        return sorted(ascii(member) for member in value if isinstance(member, _PLAIN))
+    if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
+        return value.dtype.str, *value.shape, hashlib.sha256(value.tobytes()).digest()
     if isinstance(value, CodeType):
         return value.co_code, value.co_consts, value.co_names
     if isinstance(value, partial):

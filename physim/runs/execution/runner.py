@@ -103,6 +103,9 @@ def _settle(
     earlier = [read_record(file) for file in files if file.exists()]
     if job.path.exists() and plan.is_settled(earlier[0]):
         return None
+    if not (earlier or job.transcript.exists()):
+        # If an episode's files were deleted, what its agent saved must not reach the new one.
+        job.checkpoint.unlink(missing_ok=True)
     attempts = max((record.attempts for record in earlier), default=0)
     for _ in range(_TRIES):
         attempts += 1

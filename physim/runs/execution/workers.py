@@ -30,12 +30,15 @@ class LocalWorker:
     def __init__(self, threads: int = 1) -> None:
         self._threads = threads
         self._child: Child | None = None
+        self._is_closed = False
 
     def play(self, job: EpisodeJob) -> EpisodeFiles:
         variables = {name: os.environ.get(name, "1") for name in _THREAD_COUNTS}
         child = self._child = self._child or Child(
             __name__, variables={**variables, "PHYSIM_SALT": None}, echo=True
         )
+        if self._is_closed:  # `close` may have come before there was a process to end.
+            child.close()
         try:
             return EpisodeFiles(**child.ask(pickled(replace(job, threads=self._threads))))
         except ChildLost as fate:
@@ -43,6 +46,7 @@ class LocalWorker:
             raise WorkerLost(f"The worker {fate}.") from None
 
     def close(self) -> None:
+        self._is_closed = True
         if child := self._child:
             child.close()
 
