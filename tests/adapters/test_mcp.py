@@ -4,7 +4,7 @@ import signal
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager
 
 import httpx2
 import psutil
@@ -344,3 +344,12 @@ def test_a_port_in_use_and_options_without_http_are_explained():
     with listen("127.0.0.1", 0) as taken, pytest.raises(PhysimError, match="already in use"):
         listen("127.0.0.1", taken.getsockname()[1])
     assert "need --http" in str(CliRunner().invoke(app, ["serve", "D0", "--port", "1"]).exception)
+
+
+def test_a_retry_whose_request_id_is_zero_is_not_charged_again(tmp_path, world):
+    async def twice(episode):
+        return [await episode.call({"op": "reset", "request_id": 0}) for _ in range(2)]
+
+    with closing(ResumableEpisode(load_preset(world), 500, SALT, tmp_path)) as episode:
+        first, second = wait_for(twice(episode))
+    assert first["budget_left"] == second["budget_left"]

@@ -8,12 +8,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import anyio
 
 from physim.evaluator import Episode
 from physim.evaluator.salt import salt_fingerprint
+from physim.interface.lenient import is_empty
 from physim.interface.tools import Message
 from physim.presets import Level, Preset
 
@@ -71,7 +72,9 @@ class ResumableEpisode:
     async def call(self, message: Message) -> Message:
         """If a client gives up on a call and sends it again, it gets the reply that it missed."""
         key = json.dumps(message, sort_keys=True)
-        request_id = message.get("request_id") or self._abandoned.get(key) or secrets.token_hex(8)
+        request_id: Any = message.get("request_id")
+        if is_empty(request_id):  # As the episode sees it, where 0 is an id like any other.
+            request_id = self._abandoned.get(key) or secrets.token_hex(8)
         if message["op"] != "status":
             self._abandoned.clear()
         try:
