@@ -100,7 +100,7 @@ def play_back(
             observed = parse_observe(entry.request.get("observe"), world.gauges)
             if observed.report(gauges[start:end])["tail_mean"] != entry.reply.get("tail_mean"):
                 raise ReadingsDiffer(f"entry {number}: the readings differ from the record")
-    starts = [tick for tick, op in zip(ticks, ops, strict=False) if op in ("run", "run_policy")]
+    starts = [tick for tick, end in pairwise(ticks) if end > tick]
     return Playback(
         world,
         dials,

@@ -30,7 +30,7 @@ def describe_calls(entries: Sequence[Entry]) -> dict[str, Any]:
     for entry in entries[:MAX_CALLS]:
         request, reply = entry.request or {}, entry.reply
         op, error = request.get("op", "refused"), reply.get("error")
-        is_experiment = op in _EXPERIMENTS
+        is_experiment = _ticks(entry) > 0  # A policy that failed at once was given no number.
         title, listings = _title(entry), _listings(request, reply)
         if len(title) > _LONGEST_TITLE:
             listings["More"], title = title, title[:_LONGEST_TITLE] + "…"

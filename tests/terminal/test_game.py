@@ -116,6 +116,11 @@ def test_a_resumed_game_has_its_experiments_back(play, tmp_path):
     assert "reset, then hold 20 0=1" in shown[1]
 
 
+def test_a_resumed_game_remembers_a_reset_that_came_last(play, episode):
+    play("wait 30", "reset")
+    assert "reset, then hold 20 0=1" in play("hold 20 0=1", "log")
+
+
 def test_the_debrief_draws_the_lattice_in_colour(play):
     shown = play(*READY, "finish", "finish", force_terminal=True, color_system="truecolor")
     assert shown.count("▀") > 600

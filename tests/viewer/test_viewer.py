@@ -158,6 +158,15 @@ def test_a_film_that_is_too_large_gets_fewer_frames(tmp_path):
     assert film["stride"] > playback.frame_stride
 
 
+def test_a_policy_that_ran_no_tick_is_not_numbered_as_an_experiment():
+    failed = Entry(request={"op": "run_policy", "code": "oops"}, reply={"ticks_run": 0})
+    entries = [failed, *read_transcript(RELEASED)[1]]
+    numbers = [c["experiment"] for c in describe_calls(entries)["listed"] if c["end"] > c["start"]]
+    assert numbers == [0, 1, 2, 3]
+    playback = play_back(load_world("D0", 1, ""), entries, 25_000, frames=1)
+    assert playback.experiment_ticks == [0, 120, 150, 190]
+
+
 def test_a_flood_of_calls_is_cut_and_says_so():
     entries = [Entry(request={"op": "analyse", "code": "x" * 100_000}, reply={})] * 5000
     calls = describe_calls(entries)

@@ -81,12 +81,14 @@ class Game:
         self._screen.table(["", ""], first_steps)
 
     def _recall_experiments(self) -> None:
-        entries = self._episode.transcript.entries
-        requests = [entry.request or {} for entry in entries if entry.reply.get("ticks_run")]
-        for request, kept in zip(requests, self._episode.export_data()["experiments"], strict=True):
-            self._notebook.resets += kept["fresh_start"] and kept["number"] > 0
-            what = notation.written(request["program"]) if "program" in request else "policy"
-            self._notebook.add(what, np.array(kept["dials"]), np.array(kept["gauges"]))
+        experiments = iter(self._episode.export_data()["experiments"])
+        for entry in self._episode.transcript.entries:
+            request = entry.request or {}
+            self._notebook.resets += request.get("op") == "reset"
+            if entry.reply.get("ticks_run"):
+                kept = next(experiments)
+                what = notation.written(request["program"]) if "program" in request else "policy"
+                self._notebook.add(what, np.array(kept["dials"]), np.array(kept["gauges"]))
 
     def _read(self) -> str:
         if self._answering is None:
