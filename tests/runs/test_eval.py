@@ -2,6 +2,7 @@ import json
 import shlex
 
 import filelock
+import numpy as np
 import pytest
 
 from physim.environments.story import RESET, Action
@@ -12,6 +13,7 @@ from physim.evaluator.salt import salt_fingerprint
 from physim.interface.tools import RESET_COST
 from physim.life import CAGas, Settings, play
 from physim.runs import evaluation
+from physim.runs.execution import agent_call
 from physim.runs.execution.plan import Plan
 from physim.runs.execution.workers import WorkerLost
 from physim.runs.records.folder import read_story, record_files
@@ -33,6 +35,11 @@ def test_a_users_agent_is_recorded_and_its_transcript_scores_the_same(inline, he
     assert read_story(path).details["messages"] == ["a", "b"]
     assert replay_transcript(path.with_suffix(".jsonl"), SALT, here / "small.toml").matches
     assert not any(SALT in file.read_text() for file in path.parent.iterdir())
+
+
+def test_an_agent_may_return_keys_that_json_lacks():
+    returned = {"means": {np.int64(3): np.float32(0.5), (1, 2): [np.arange(2)]}}
+    assert agent_call._plain(returned) == {"means": {"3": 0.5, "[1, 2]": [[0, 1]]}}
 
 
 def test_a_users_agent_is_told_neither_seed_nor_salt_and_loads_no_engine(inline, here):

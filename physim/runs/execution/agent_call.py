@@ -78,10 +78,14 @@ def failure(status: Status, error: BaseException) -> Ending:
 def _plain(result: Mapping[Any, Any]) -> dict[str, Any]:
     """As JSON holds it. A number that is not finite becomes null, and a stranger its repr."""
 
-    def convert(value: Any) -> Any:
-        return value.tolist() if isinstance(value, np.ndarray | np.generic) else repr(value)
+    def converted(value: Any) -> Any:
+        if isinstance(value, np.ndarray | np.generic):
+            return value.tolist()
+        if isinstance(value, Mapping):
+            return {str(converted(key)): converted(inner) for key, inner in value.items()}
+        return list(map(converted, value)) if isinstance(value, list | tuple) else value
 
-    text = _valid(json.dumps(dict(result), default=convert, ensure_ascii=False))
+    text = _valid(json.dumps(converted(result), default=repr, ensure_ascii=False))
     if len(text.encode()) > MAX_DETAIL_BYTES:
         raise ValueError(f"the agent returned over {MAX_DETAIL_BYTES:,} bytes of details")
     return dict(json.loads(text, parse_constant=lambda _: None))
