@@ -5,7 +5,8 @@ import pytest
 from scipy.special import expit
 
 from physim.agents.scientist import scientist
-from physim.agents.scientist.design import random_program, wiring_of
+from physim.agents.scientist.bumps import find_bump
+from physim.agents.scientist.design import random_program, sweeps, wiring_of
 from physim.agents.scientist.equations import Equations, term
 from physim.agents.scientist.fitting import Data, Filter, Model, Objective, Start
 from physim.agents.scientist.forecasting import Validation, forecasts
@@ -59,6 +60,7 @@ def any_phase(count, rng):
 
 
 SATURATING = System(lambda x, h, push: ((expit(5 * push) - 0.5 - x) / 12, 0 * h), at_rest)
+PEAKED = System(lambda x, h, push: ((np.exp(-((10 * push - 2) ** 2)) - x) / 20, 0 * h), at_rest)
 ADAPTING = System(lambda x, h, push: ((push - h - x) / 12, (x - h) / 80), at_rest)
 CLOCK = System(clock_rates, any_phase)
 
@@ -93,6 +95,8 @@ def test_the_derivatives_are_those_of_the_cost():
         term("s0", "v0", "x1"): 2.0,
         term("r1", "s0"): -1.5,
         term("r1", "h2"): 3.0,
+        term("g3", "v0"): 1.5,
+        term("dx1", "g3"): 0.02,
         term("dx0", "x0", "x0", "x0"): -0.05,
         term("dx0", "r1", "x1"): 0.04,
         term("dx1", "x1"): -0.1,
@@ -132,6 +136,19 @@ def test_it_finds_a_hidden_variable_and_which_dials_make_an_input(adapting):
 
 def test_it_invents_no_hidden_variable_where_there_is_none():
     assert Fitted(SATURATING).equations.variables == ["x0"]
+
+
+def test_it_finds_an_effect_that_peaks_and_invents_none():
+    def bump_in(system):
+        rng = np.random.default_rng(0)
+        dials = np.array(
+            [*sweeps(900, 3), *(random_program(900, np.eye(3), rng) for _ in range(5))]
+        )
+        readings = system.run(dials, rng)
+        return find_bump(find_variables(readings).data(dials, readings), 0)
+
+    assert bump_in(PEAKED).signs.tolist() == [1, -1, 0]
+    assert bump_in(SATURATING) is None
 
 
 def test_it_forecasts_a_new_program_unless_its_model_fails_validation(adapting):

@@ -1,4 +1,4 @@
-"""Experiments: random programs at first, and then those on which the models disagree most."""
+"""Experiments: sweeps and random programs, and then those on which the models disagree most."""
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from physim.agents.survey import Floats, block_means
 _CANDIDATES = 96
 _COPIES = 3
 _WINDOW = 90
+_SWEEP_TICKS = 290
 
 
 def wiring_of(equations: Equations) -> Floats:
@@ -18,6 +19,16 @@ def wiring_of(equations: Equations) -> Floats:
     weights = np.array([*found, *(1e-3 * np.eye(equations.dials))])
     wiring = np.sign(weights) * (np.abs(weights).argmax(axis=0) == np.arange(len(weights))[:, None])
     return np.asarray(wiring[wiring.any(axis=1)])
+
+
+def sweeps(ticks: int, dials: int) -> Floats:
+    """Programs that ramp each dial alone through its range, since random settings miss a peak."""
+    each = max(ticks // _SWEEP_TICKS, 1)
+    rows = np.zeros((-(-dials // each) * each, ticks // each, dials))
+    for number, part in enumerate(rows):
+        part[:, number % dials] = np.linspace(-1, 1, len(part)) * (-1) ** (number // dials)
+    programs = rows.reshape(-1, each * rows.shape[1], dials).round(3)
+    return np.pad(programs, ((0, 0), (0, ticks % each), (0, 0)))
 
 
 def random_program(ticks: int, wiring: Floats, rng: np.random.Generator) -> Floats:

@@ -5,9 +5,10 @@ A signal's first letter says what it is:
     u  a dial                       v  an input: a weighted sum of dials
     x  a variable that gauges see   s  the logistic function of a sum
     h  a hidden variable            r  the softplus function of a sum: a soft threshold
+                                    g  the Gaussian function of a sum: a bump
 
 A node is a sum of terms, and a term is a weight times up to three signals. The nodes are the
-inputs, the two kinds of function, and the rate of each variable, such as `dx0`.
+inputs, the three kinds of function, and the rate of each variable, such as `dx0`.
 """
 
 from collections import defaultdict
@@ -22,8 +23,8 @@ from numpy.typing import NDArray
 from physim.agents.survey import Floats
 
 MOST_FACTORS = 3
-LINEAR, LOGISTIC, SOFTPLUS = range(3)
-_FUNCTIONS = {"s": (LOGISTIC, "logistic"), "r": (SOFTPLUS, "softplus")}
+LINEAR, LOGISTIC, SOFTPLUS, GAUSSIAN = range(4)
+_FUNCTIONS = {"s": (LOGISTIC, "logistic"), "r": (SOFTPLUS, "softplus"), "g": (GAUSSIAN, "gaussian")}
 
 
 class Term(NamedTuple):
@@ -82,12 +83,12 @@ class Equations:
 
     def unused_numbers(self) -> Iterator[int]:
         """For naming new signals. The lowest numbers are kept for inputs that are one dial."""
-        taken = {name.lstrip("dhsrv") for name in self.signals}
+        taken = {name.lstrip("dhsrgv") for name in self.signals}
         return (number for number in count(self.dials) if str(number) not in taken)
 
     def below(self, node: str) -> list[str]:
         """The nodes that this one is computed from, in the order of computing, and then itself."""
-        inner = (s for each in self.by_node[node] for s in each.factors if s[0] in "vsr")
+        inner = (s for each in self.by_node[node] for s in each.factors if s[0] in "vsrg")
         return [*dict.fromkeys(n for s in dict.fromkeys(inner) for n in self.below(s)), node]
 
     def orphans(self, removed: Iterable[Term]) -> list[Term]:
@@ -103,7 +104,7 @@ class Equations:
             for each in self.by_node[waiting.pop()]:
                 for signal in () if each in without else each.factors:
                     node = f"d{signal}" if signal[0] == "h" else signal
-                    if signal[0] in "hvsr" and node not in found:
+                    if signal[0] in "hvsrg" and node not in found:
                         found.add(node)
                         waiting.append(node)
         return found

@@ -15,7 +15,7 @@ from physim.agents.scientist import kernels
 from physim.agents.scientist.equations import Equations, Term, is_function
 from physim.agents.survey import Floats
 
-_PRIOR_SD = {"d": 0.15, "v": 2.0, "s": 10.0, "r": 15.0}
+_PRIOR_SD = {"d": 0.15, "v": 2.0, "s": 10.0, "r": 15.0, "g": 6.0}
 _LEAST_NOISE, _MOST_NOISE = 1e-7, 0.1
 _NEW_HIDDEN_NOISE = 1e-4
 _MOST_INFORMATION = 1e12  # No state is known to one part in a million.

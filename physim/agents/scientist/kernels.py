@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from physim.agents.scientist.equations import LOGISTIC, SOFTPLUS, Tables
+from physim.agents.scientist.equations import GAUSSIAN, LOGISTIC, SOFTPLUS, Tables
 from physim.agents.scientist.simulator import STEP
 from physim.compiling import kernel, kernel_helper
 
@@ -48,6 +48,9 @@ def _evaluate(tables: Tables, weights: Any, dials: Any, x: Any, signals: Any, sl
             small = math.exp(-min(abs(total), 20.0))
             slope = (1.0 if total > 0 else small) / (1 + small)
             total = max(total, 0.0) + math.log(1 + small)
+        elif tables.functions[node] == GAUSSIAN:
+            height = math.exp(-min(total * total, 20.0))
+            total, slope = height, -2 * total * height
         signals[first + node], slopes[node] = total, slope
 
 

@@ -54,7 +54,7 @@ def crossed(best: Filter, rival: Filter) -> Filter:
     """The better of two models, with each rate of the other's that improves it."""
     best, rival = sorted((best, rival), key=_score)
     donor, numbers = rival.model.equations, best.model.equations.unused_numbers()
-    names = {s: f"{s[0]}{next(numbers)}" for s in donor.signals if s[0] in "vsrh"}
+    names = {s: f"{s[0]}{next(numbers)}" for s in donor.signals if s[0] in "vsrgh"}
     names |= {f"d{old}": f"d{new}" for old, new in names.items()}
     offered: dict[Term, float] = {
         term(names.get(each.node, each.node), *(names.get(s, s) for s in each.factors)): weight

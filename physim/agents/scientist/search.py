@@ -209,6 +209,6 @@ def _removable(equations: Equations) -> list[list[Term]]:
         siblings = len(equations.by_node[each.node])
         if siblings == 1 or (is_function(each.node) and (siblings == 2 or not each.factors)):
             continue
-        is_last = any(s[0] == "h" or (uses[s] == 1 and s[0] in "vsr") for s in each.factors)
+        is_last = any(s[0] == "h" or (uses[s] == 1 and s[0] in "vsrg") for s in each.factors)
         groups.append([each, *(equations.orphans([each]) if is_last else [])])
     return groups

@@ -16,12 +16,16 @@ def softplus(value: Any) -> Any:
     return np.maximum(value, 0) + np.log1p(np.exp(-np.minimum(abs(value), 20)))
 
 
+def gaussian(value: Any) -> Any:
+    return np.exp(-np.minimum(value * value, 20))
+
+
 class Simulator:
     """States and dials have their entries along the first axis, and any copies along the second."""
 
     def __init__(self, source: str, numbers: dict[str, Any]) -> None:
         self.source, self.numbers = source, numbers
-        scope: dict[str, Any] = {"logistic": logistic, "softplus": softplus}
+        scope: dict[str, Any] = {"logistic": logistic, "softplus": softplus, "gaussian": gaussian}
         exec(source, scope)
         self.rates = scope["rates"]
         arrays: Any = {name: np.array(value, np.float32) for name, value in numbers.items()}

@@ -7,7 +7,8 @@ import numpy as np
 
 from physim.agents.baselines import guess
 from physim.agents.lookup import policy_for
-from physim.agents.scientist.design import informative_programs, random_program, wiring_of
+from physim.agents.scientist.bumps import find_bump, with_bump
+from physim.agents.scientist.design import informative_programs, random_program, sweeps, wiring_of
 from physim.agents.scientist.fitting import Filter
 from physim.agents.scientist.forecasting import Validation, forecasts
 from physim.agents.scientist.kernels import BLOCK
@@ -51,9 +52,9 @@ class Study:
             seen = self.variables.of(self.readings)
             programs = informative_programs(count, seen, self.wiring(), self.simulators(), self.rng)
         else:
-            programs = np.array(
-                [random_program(ticks, np.eye(dials), self.rng) for _ in range(count)]
-            )
+            swept = sweeps(ticks, dials)[: count // 3]
+            others = (random_program(ticks, np.eye(dials), self.rng) for _ in range(count))
+            programs = np.array([*swept, *others][:count])
         for rows in programs:
             if len(self.dials):
                 self.lab.reset()
@@ -83,6 +84,14 @@ class Study:
         if (child := crossed(best, fresh)) is not best:
             best = search(child.model, best.data, 2, self.rng)
         self.filters = [best, *rivals]
+
+    def try_bumps(self) -> None:
+        for variable in range(self.filters[0].model.equations.sensed):
+            best = self.filters[0]
+            is_known = any(node[0] == "g" for node in best.model.equations.below(f"dx{variable}"))
+            if not is_known and (bump := find_bump(best.data, variable)):
+                trial = search(with_bump(best, variable, bump), best.data, _LATER_ROUNDS, self.rng)
+                self.filters[0] = min(best, trial, key=score)
 
     def persevere(self) -> None:
         """Restart again while some variable is replayed badly. Small models get more tries."""
@@ -125,6 +134,7 @@ def study(lab: Client) -> dict[str, Any]:
         work.refit(rivals=0)
         for restart in restarts:
             work.restart(*restart)
+        work.try_bumps()
     work.persevere()
     held_back = count - len(work.dials)
     work.experiment(held_back)
