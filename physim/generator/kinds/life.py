@@ -9,6 +9,7 @@ from physim.generator.kinds.kind import POSITIVE, Kind
 
 # Just above 0, so that a share of it is always defined.
 _ALIVE = (1e-6, 3.0)
+_SHOWN = (0, 2.0)  # A thriving population is well over 1.
 
 
 def _population(part: Part, births: str, change: str, least_time: float, most_time: float) -> None:
@@ -18,6 +19,7 @@ def _population(part: Part, births: str, change: str, least_time: float, most_ti
     part.draft.define("births", f"{births} - {part.constant('death', 0.15, 0.3)} - {crowding}")
     start = "(0.4 + 0.4 * lattice_uniform) * (0.8 + 0.4 * uniform)"
     part.evolve(n, "population", f"{n} * growth", part.time(n, 10, 24), start, 0, None, _ALIVE)
+    part.draft.fields[n]["range"] = list(_SHOWN)
     time = part.time(r, least_time, most_time)
     part.evolve(r, "resource", change, time, (0.6, 0.9), 0.05, None, POSITIVE)
 
@@ -71,6 +73,7 @@ def _trait(part: Part, effect: str, advantage: str) -> str:
         f"{n} * (0.04 + 0.92 * lattice_uniform)",
     )
     part.evolve(m, "carriers of the trait", change, f"tau_{n}", start, 0, None, (1e-9, 3))
+    part.draft.fields[m]["range"] = list(_SHOWN)
     return m
 
 
