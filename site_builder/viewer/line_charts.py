@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,7 +21,9 @@ class Axis:
         known = np.concatenate([np.ravel(each) for each in values])
         margin = 0.05 * float(np.ptp(known)) or 0.5
         self._low, self._high = float(known.min()) - margin, float(known.max()) + margin
-        self.ends = [float(f"{end:.3g}") for end in (self._low, self._high)]
+        # Digits far finer than the axis is long would only push a label out of its margin.
+        digits = 1 - math.floor(math.log10(self._high - self._low) - 0.3)
+        self.ends = [round(end, digits) + 0.0 for end in (self._low, self._high)]
 
     def place(self, values: ArrayLike) -> Any:
         return 100 * (np.asarray(values, float) - self._low) / (self._high - self._low)
