@@ -125,12 +125,13 @@ def test_a_kind_has_its_effect_and_its_control_has_not(kind):
 @pytest.mark.parametrize("trait", ["resistance", "cheating", "tracking", "greed"])
 @pytest.mark.slow_except("resistance")
 def test_a_trait_spreads_under_selection_and_only_then(trait):
+    def share(state):
+        return state.fields[2].sum() / state.fields[0].sum()
+
     def gain(world):
-        run = world.run(world.start(0), [hold(400, [0.5, 0.8])])
-        shares = [
-            state.fields[2].sum() / state.fields[0].sum() for state in (world.start(0), run.state)
-        ]
-        return (shares[1] - shares[0]) / (1 - shares[0])
+        rare = min(world.starts(range(6)), key=share)
+        after = world.run(rare, [hold(400, [0.5, 0.8])]).state
+        return (share(after) - share(rare)) / (1 - share(rare))
 
     world = planted("G5", ["overgrazing", trait], SEEDS[0])
     assert gain(world) > 0.3
