@@ -186,8 +186,7 @@ def test_the_first_draw_of_each_level_gives_the_same_readings(page):
     levels = [draw["level"].id for draw in draws() if draw["seed"] == 0]
     for level in levels:
         ours, theirs = both_runs(page, kept_preset(level, 0).source, 5, 60)
-        # The last bits of a start differ, and a mechanism near its threshold magnifies that.
-        np.testing.assert_allclose(theirs["gauges"], ours.gauges.ravel(), atol=1e-3, err_msg=level)
+        np.testing.assert_allclose(theirs["gauges"], ours.gauges.ravel(), atol=1e-4, err_msg=level)
     assert levels
 
 

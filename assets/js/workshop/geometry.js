@@ -1,6 +1,7 @@
 // Shapes on the torus, as in physim/engine/geometry.py. A plane holds its cells row by row.
 
-export const wrap = (value, side) => ((value % side) + side) % side;
+/** Rounds as NumPy's modulo does, so that a cell on the very edge of a disc falls the same way. */
+export const wrap = (value, side) => (value % side) + (value % side < 0 ? side : 0);
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 export const planeOf = (side, valueAt) =>
