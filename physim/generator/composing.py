@@ -26,7 +26,7 @@ _LOOP_CHANCE = 0.35
 
 
 def draw_pools(level: Level, rng: np.random.Generator) -> Pools:
-    """The kinds that one seed may use. Its carrier, population or trait is settled here.
+    """The kinds to draw from, with one carrier, population or trait settled for many tries.
 
     There are so few of those that rejections would soon put the easiest in most draws.
     """

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from physim.errors import ExplodedError, PhysimError
 from physim.generator import checks, levels, wiring
 from physim.generator.aiming import aim
 from physim.generator.candidates import Candidate
-from physim.generator.composing import Composition, draw_kinds, draw_pools
+from physim.generator.composing import Composition, Pools, draw_kinds, draw_pools
 from physim.generator.feedback import find_preparations
 from physim.generator.instance import FixedContracts, FixedProgram, FixedQuestion, Instance
 from physim.generator.levels import Level
@@ -24,6 +24,8 @@ from physim.generator.trials import Rejected
 
 # Kinds are kept through several rejections, so that the easy ones do not crowd out the rest.
 _TRIES_WITH_THE_SAME_KINDS = 3
+# A few pairs of population and trait hardly ever pass, and must not use up a seed's draws.
+_CASTS_WITH_THE_SAME_POOLS = 21
 MAX_DRAWS = 1000
 
 
@@ -79,8 +81,7 @@ def screened(
     level: Level, ports: Ports, secret: bytes
 ) -> Iterator[tuple[Composition, EquationFamily]]:
     """Endless draws that pass the checks for which nothing need be compiled."""
-    pools = draw_pools(level, stream(secret, "pools"))
-    for number in count():
+    for number, pools in enumerate(_pools_for_each_cast(level, secret)):
         rng = stream(secret, "laws", number)
         cast, tries = draw_kinds(level, pools, rng), 0
         # Some kinds have no form on this side of the split, or no times far enough apart.
@@ -94,6 +95,12 @@ def screened(
                 yield laws, family
                 if (tries := tries + 1) == _TRIES_WITH_THE_SAME_KINDS:
                     break
+
+
+def _pools_for_each_cast(level: Level, secret: bytes) -> Iterator[Pools]:
+    rng = stream(secret, "pools")
+    while True:
+        yield from repeat(draw_pools(level, rng), _CASTS_WITH_THE_SAME_POOLS)
 
 
 def _certified(world: World, laws: Composition) -> tuple[FixedContracts, dict[str, Candidate]]:

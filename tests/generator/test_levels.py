@@ -5,6 +5,7 @@ from itertools import islice
 import pytest
 
 from physim.engine.world import derive
+from physim.generator import drawing
 from physim.generator.drawing import Ports, screened
 from physim.generator.levels import LEVELS, level_ids
 from physim.generator.structure import structure_of
@@ -37,8 +38,14 @@ def test_the_third_level_has_regions_time_scales_and_a_dormant_mechanism():
 
 
 @pytest.mark.parametrize(("level", "scarce"), [("G4", 1), ("G5", 2)])
-def test_no_rejection_changes_a_seeds_carrier_population_or_trait(level, scarce):
+def test_a_few_rejections_leave_the_carrier_population_and_trait_alone(level, scarce):
     secret = derive(b"test", level)
     tries = islice(screened(LEVELS[level], Ports.drawn(secret), secret), 7)
     casts = {tuple(mechanism.name for mechanism in laws.mechanisms) for laws, _ in tries}
     assert len(casts) > 1 and len({cast[:scarce] for cast in casts}) == 1
+
+
+def test_a_population_and_trait_that_never_pass_are_given_up(monkeypatch):
+    monkeypatch.setattr(drawing, "_CASTS_WITH_THE_SAME_POOLS", 1)
+    tries = islice(screened(LEVELS["G5"], Ports.drawn(b"test"), b"test"), 7)
+    assert len({tuple(m.name for m in laws.mechanisms[:2]) for laws, _ in tries}) > 1
