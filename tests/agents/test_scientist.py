@@ -206,3 +206,11 @@ def test_an_episode_repeats_exactly():
 def test_it_gives_all_three_kinds_of_answer():
     score = played(load_preset("D0")).report.score
     assert min(score.prediction, score.theory, score.preparation) > 0.7
+
+
+@pytest.mark.slow
+def test_it_finds_a_switch_that_only_many_dials_together_can_flip():
+    # Its first experiments flip this one too seldom for any term to pay.
+    with Episode("D1", 2003, "physim ladder", threads=1) as episode:
+        scientist(Client(episode.handle))
+    assert episode.report.score.prediction > 0.7

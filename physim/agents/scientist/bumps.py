@@ -9,18 +9,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.signal import lfilter
 
 from physim.agents.scientist.equations import term
-from physim.agents.scientist.fitting import Data, Filter, Model, fit
-from physim.agents.scientist.kernels import BLOCK, STEPS
+from physim.agents.scientist.fitting import FRESH_NOISE, Data, Filter, Model, fit
+from physim.agents.scientist.kernels import STEPS
+from physim.agents.scientist.proposals import relaxed
 from physim.agents.scientist.simulator import gaussian
 from physim.agents.survey import Floats, block_means
 
 _SHAPES = np.array([(centre, width) for centre in (0.15, 0.3, 0.5, 0.7) for width in (0.12, 0.25)])
 _TIMES = (8, 25, 75)
 _LEAST_LEAD = 0.25  # In the share of variance that it explains, over a straight line.
-_FRESH_NOISE = 1e-3
 
 
 class Bump(NamedTuple):
@@ -61,7 +60,7 @@ def with_bump(base: Filter, variable: int, bump: Bump) -> Model:
     model = replace(
         base.model,
         equations=old.edited(weights, [each for each in old.by_node[rate] if each not in aim]),
-        process_noise={**base.model.process_noise, own: _FRESH_NOISE},
+        process_noise={**base.model.process_noise, own: FRESH_NOISE},
     )
     return fit(Filter(model, base.data), model, 4).model
 
@@ -99,5 +98,4 @@ def _best_of(sums: Floats, times: Iterable[float], dials: Floats, levels: Floats
 
 def _relaxed(aims: Floats, time: float) -> Floats:
     """From signals by experiments by blocks, to signals by moments."""
-    keep = np.exp(-BLOCK / time)
-    return np.asarray(lfilter([(1 - keep) / 2] * 2, [1, -keep], aims).reshape(len(aims), -1))
+    return relaxed(aims, 1 / time).reshape(len(aims), -1)

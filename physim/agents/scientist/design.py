@@ -11,6 +11,7 @@ _CANDIDATES = 96
 _COPIES = 3
 _WINDOW = 90
 _SWEEP_TICKS = 290
+_SCREENING_HOLDS = (15, 60)
 
 
 def wiring_of(equations: Equations) -> Floats:
@@ -29,6 +30,14 @@ def sweeps(ticks: int, dials: int) -> Floats:
         part[:, number % dials] = np.linspace(-1, 1, len(part)) * (-1) ** (number // dials)
     programs = rows.reshape(-1, each * rows.shape[1], dials).round(3)
     return np.pad(programs, ((0, 0), (0, ticks % each), (0, 0)))
+
+
+def screening_program(ticks: int, dials: int, rng: np.random.Generator) -> Floats:
+    """Short, hard pushes on every dial with random signs, to cross a threshold many times."""
+    lengths = rng.integers(*_SCREENING_HOLDS, ticks // _SCREENING_HOLDS[0] + 1)
+    signs = rng.choice([-1, 1], (len(lengths), dials))
+    levels = signs * rng.uniform(0.5, 1.3, (len(lengths), 1)).clip(0, 1).round(3)
+    return np.asarray(levels.repeat(lengths, axis=0)[:ticks])
 
 
 def random_program(ticks: int, wiring: Floats, rng: np.random.Generator) -> Floats:

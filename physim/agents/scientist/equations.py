@@ -52,6 +52,16 @@ def is_function(signal: str) -> bool:
     return signal[0] in _FUNCTIONS
 
 
+def is_computed(signal: str) -> bool:
+    """Whether it is a node: an input or a function, and not a dial or a variable."""
+    return signal[0] == "v" or is_function(signal)
+
+
+def is_invented(signal: str) -> bool:
+    """Whether the search made it up, so that it lasts only while some term uses it."""
+    return signal[0] == "h" or is_computed(signal)
+
+
 class Equations:
     """Immutable. Whatever no sensed variable depends on is dropped."""
 
@@ -83,12 +93,12 @@ class Equations:
 
     def unused_numbers(self) -> Iterator[int]:
         """For naming new signals. The lowest numbers are kept for inputs that are one dial."""
-        taken = {name.lstrip("dhsrgv") for name in self.signals}
+        taken = {name[1:] for name in self.signals if is_invented(name)}
         return (number for number in count(self.dials) if str(number) not in taken)
 
     def below(self, node: str) -> list[str]:
         """The nodes that this one is computed from, in the order of computing, and then itself."""
-        inner = (s for each in self.by_node[node] for s in each.factors if s[0] in "vsrg")
+        inner = (s for each in self.by_node[node] for s in each.factors if is_computed(s))
         return [*dict.fromkeys(n for s in dict.fromkeys(inner) for n in self.below(s)), node]
 
     def orphans(self, removed: Iterable[Term]) -> list[Term]:
@@ -104,7 +114,7 @@ class Equations:
             for each in self.by_node[waiting.pop()]:
                 for signal in () if each in without else each.factors:
                     node = f"d{signal}" if signal[0] == "h" else signal
-                    if signal[0] in "hvsrg" and node not in found:
+                    if is_invented(signal) and node not in found:
                         found.add(node)
                         waiting.append(node)
         return found

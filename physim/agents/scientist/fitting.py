@@ -15,6 +15,8 @@ from physim.agents.scientist import kernels
 from physim.agents.scientist.equations import Equations, Term, is_function
 from physim.agents.survey import Floats
 
+FRESH_NOISE = 1e-3
+"""The process noise of a variable whose rate has just been replaced."""
 _PRIOR_SD = {"d": 0.15, "v": 2.0, "s": 10.0, "r": 15.0, "g": 6.0}
 _LEAST_NOISE, _MOST_NOISE = 1e-7, 0.1
 _NEW_HIDDEN_NOISE = 1e-4

@@ -129,7 +129,8 @@ class Validation:
     def skill(self, measure: Measure | None = None) -> float:
         """1 if the mixture made no error, and 0 if it did no better than the pool."""
         table = self.tables[_measure_of(measure)] if measure else self.mean_table
-        return float(1 - self.shares(measure) @ table @ self.shares(measure))
+        shares = self.shares(measure)
+        return float(1 - shares @ table @ shares)
 
 
 def forecasts(

@@ -45,6 +45,12 @@ def propose(base: Filter, rng: np.random.Generator, with_hidden: bool) -> Propos
     return _Screen(base, rng, with_hidden).proposals()
 
 
+def relaxed(aims: Floats, rate: float) -> Floats:
+    """A variable that follows `aims` from 0, at this rate a tick. Blocks are on the last axis."""
+    keep = np.exp(-BLOCK * rate)
+    return np.asarray(lfilter(np.full(2, (1 - keep) / 2), [1, -keep], aims))
+
+
 class _Screen:
     def __init__(self, base: Filter, rng: np.random.Generator, with_hidden: bool) -> None:
         self.equations, self.rng = base.model.equations, rng
@@ -105,11 +111,10 @@ class _Screen:
     def _hidden(self, source: Signal) -> Signal:
         """A variable that follows a signal, with a random time constant."""
         name, rate = f"h{next(self.numbers)}", 1 / np.exp(self.rng.uniform(2.3, 6))
-        series, keep = source.values.reshape(self.shape), np.exp(-BLOCK * rate)
+        series = source.values.reshape(self.shape)
         scale = 1 / max(np.abs(series).max(), 0.1)
         level = 0.0 if source.name[0] == "v" else float(series[:, 0].mean())
-        taps = np.full(2, (1 - keep) / 2)
-        values = scale * (level + lfilter(taps, [1, -keep], series - level).ravel())
+        values = scale * (level + relaxed(series - level, rate).ravel())
         self.starts[name] = Start(scale * level)
         definition = {term(f"d{name}", source.name): scale * rate, term(f"d{name}", name): -rate}
         return Signal(name, values, {**definition, **source.definition})

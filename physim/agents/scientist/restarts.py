@@ -4,12 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from physim.agents.scientist.equations import Equations, Term, term
-from physim.agents.scientist.fitting import Filter, Model, fit
+from physim.agents.scientist.equations import Equations, Term, is_invented, term
+from physim.agents.scientist.fitting import FRESH_NOISE, Filter, Model, fit
 from physim.agents.scientist.search import PENALTY, price
 from physim.agents.scientist.simulator import STEP
-
-_FRESH_NOISE = 1e-3
 
 
 def restarted(base: Filter, keeps_hidden: bool, saturating: bool) -> Model:
@@ -28,7 +26,7 @@ def restarted(base: Filter, keeps_hidden: bool, saturating: bool) -> Model:
     }
     noise, numbers = dict(model.process_noise), old.unused_numbers()
     for at, own in enumerate(old.variables[: old.sensed]):
-        rate, noise[own] = f"d{own}", _FRESH_NOISE
+        rate, noise[own] = f"d{own}", FRESH_NOISE
         used = {s for node in old.below(rate) for t in old.by_node[node] for s in t.factors}
         slopes = {
             name: float(base.effects[:, :, at, place].mean()) / STEP
@@ -54,7 +52,7 @@ def crossed(best: Filter, rival: Filter) -> Filter:
     """The better of two models, with each rate of the other's that improves it."""
     best, rival = sorted((best, rival), key=_score)
     donor, numbers = rival.model.equations, best.model.equations.unused_numbers()
-    names = {s: f"{s[0]}{next(numbers)}" for s in donor.signals if s[0] in "vsrgh"}
+    names = {s: f"{s[0]}{next(numbers)}" for s in donor.signals if is_invented(s)}
     names |= {f"d{old}": f"d{new}" for old, new in names.items()}
     offered: dict[Term, float] = {
         term(names.get(each.node, each.node), *(names.get(s, s) for s in each.factors)): weight

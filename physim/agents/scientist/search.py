@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from physim.agents.scientist.equations import Equations, Term, is_function, term
+from physim.agents.scientist.equations import Equations, Term, is_computed, is_function, term
 from physim.agents.scientist.fitting import (
     Data,
     Filter,
@@ -209,6 +209,6 @@ def _removable(equations: Equations) -> list[list[Term]]:
         siblings = len(equations.by_node[each.node])
         if siblings == 1 or (is_function(each.node) and (siblings == 2 or not each.factors)):
             continue
-        is_last = any(s[0] == "h" or (uses[s] == 1 and s[0] in "vsrg") for s in each.factors)
+        is_last = any(s[0] == "h" or (uses[s] == 1 and is_computed(s)) for s in each.factors)
         groups.append([each, *(equations.orphans([each]) if is_last else [])])
     return groups

@@ -8,7 +8,13 @@ import numpy as np
 from physim.agents.baselines import guess
 from physim.agents.lookup import policy_for
 from physim.agents.scientist.bumps import find_bump, with_bump
-from physim.agents.scientist.design import informative_programs, random_program, sweeps, wiring_of
+from physim.agents.scientist.design import (
+    informative_programs,
+    random_program,
+    screening_program,
+    sweeps,
+    wiring_of,
+)
 from physim.agents.scientist.fitting import Filter
 from physim.agents.scientist.forecasting import Validation, forecasts
 from physim.agents.scientist.kernels import BLOCK
@@ -48,13 +54,15 @@ class Study:
 
     def experiment(self, count: int) -> None:
         _, ticks, dials = self.dials.shape
-        if self.variables:
-            seen = self.variables.of(self.readings)
-            programs = informative_programs(count, seen, self.wiring(), self.simulators(), self.rng)
-        else:
+        if not self.variables:
             swept = sweeps(ticks, dials)[: count // 3]
             others = (random_program(ticks, np.eye(dials), self.rng) for _ in range(count))
             programs = np.array([*swept, *others][:count])
+        elif self.filters[0].model.equations.inputs:
+            seen = self.variables.of(self.readings)
+            programs = informative_programs(count, seen, self.wiring(), self.simulators(), self.rng)
+        else:
+            programs = np.array([screening_program(ticks, dials, self.rng) for _ in range(count)])
         for rows in programs:
             if len(self.dials):
                 self.lab.reset()
