@@ -54,22 +54,29 @@ class _Survey:
 
 
 @dataclass(frozen=True)
-class _Shortlist:
-    """One mechanism's candidates. Each pair holds the true world's, and then the control's."""
+class _Scouting:
+    """One world's ensemble, and the tails of many candidates from its first start."""
 
-    ensembles: tuple[Ensemble, Ensemble]
+    ensemble: Ensemble
+    first_tails: Singles
+
+
+@dataclass(frozen=True)
+class _Shortlist:
+    """One mechanism's candidates, and the numbers of the best."""
+
     tried: list[Candidate]
-    first_tails: tuple[Singles, Singles]
-    """Of all that were tried, from the first start."""
     best: list[int]
+    true: _Scouting
+    control: _Scouting
 
     @property
     def programs(self) -> list[Candidate]:
         return [self.tried[n] for n in self.best]
 
-    def tails(self, in_control: bool = False) -> Singles:
-        others = self.ensembles[in_control].tails(self.programs, first=1)
-        return np.concatenate([self.first_tails[in_control][self.best], others], axis=1)
+    def tails(self, scouting: _Scouting) -> Singles:
+        others = scouting.ensemble.tails(self.programs, first=1)
+        return np.concatenate([scouting.first_tails[self.best], others], axis=1)
 
 
 def aim(world: World, laws: Composition, rng: np.random.Generator) -> Selection:
@@ -100,7 +107,7 @@ def _survey(world: World, laws: Composition, rng: np.random.Generator) -> _Surve
     groups = [_shortlist(scouts, laws, mechanism, rng) for mechanism in laws.mechanisms]
     plain = plain_candidates(world, rng)
     programs = [program for group in groups for program in group.programs] + plain
-    tails = np.concatenate([*(group.tails() for group in groups), scouts.tails(plain)])
+    tails = np.concatenate([*(group.tails(group.true) for group in groups), scouts.tails(plain)])
     measures = _measures(world, tails)
     values = measured(tails, measures)
     usable = np.flatnonzero(worth_asking(world, measures, values))
@@ -112,7 +119,7 @@ def _survey(world: World, laws: Composition, rng: np.random.Generator) -> _Surve
     def loss(forecast: Floats, cap: float) -> Floats:
         return np.clip(excess(forecast, values[: len(forecast)]) / scale, 0, cap)
 
-    controls = np.concatenate([group.tails(in_control=True) for group in groups])
+    controls = np.concatenate([group.tails(group.control) for group in groups])
     losses = np.ones(values.shape[:2])
     losses[: len(controls)] = loss(measured(controls, measures), _LOSS_CAP)
     shortlisted = losses[: len(controls)].max(axis=1).reshape(len(groups), -1)
@@ -123,7 +130,7 @@ def _survey(world: World, laws: Composition, rng: np.random.Generator) -> _Surve
         [_redrawn(world, laws, rng).tails(programs) for _ in range(_REDRAWS)], 1
     )
     tried = [program for group in groups for program in group.tried]
-    glimpses = np.concatenate([group.first_tails[0] for group in groups])
+    glimpses = np.concatenate([group.true.first_tails for group in groups])
     similar = measured(glimpses, measures)[_nearest(world, programs, tried), :, 0]
     forecasts = measured(redrawn, measures), similar.swapaxes(1, 2)
     surprises = np.mean([loss(forecast, _SURPRISE_CAP) for forecast in forecasts], axis=0)
@@ -144,7 +151,7 @@ def _shortlist(
     tried = aimed_candidates(scouts.world, laws, mechanism, rng)
     true, without = scouts.tails(tried, 1), control.tails(tried, 1)
     best = _by_effect(true - without, mechanism.name)[: _SHORTLIST // len(laws.mechanisms)]
-    return _Shortlist((scouts, control), tried, (true, without), best)
+    return _Shortlist(tried, best, _Scouting(scouts, true), _Scouting(control, without))
 
 
 def _check_difficulty(survey: _Survey, contracts: tuple[NDArray[np.intp], ...]) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from physim.engine.geometry import Floats, distances
 from physim.engine.world import World
@@ -12,10 +13,13 @@ from physim.generator.composing import Composition, Planted
 from physim.generator.recipes import GRAMMAR
 from physim.generator.trials import VISIBLE, Ensemble, Rejected, excess, measured, scales
 from physim.interface.contracts import Measure
+from physim.scoring import floor
 
 NUDGE = 0.005
 """The relative error in constants that a fair world must forgive."""
-_STARTS, _NUDGED_STARTS = 8, 3
+_STARTS, _NUDGED_STARTS, _RECHECK_STARTS = 8, 3, 32
+# How far luck may raise a loss on _STARTS starts, in units of the spread between them.
+_LUCK = 1.5
 _FEWEST_CONTRACTS, _LEAST_MEAN_LOSS = 3, 0.9
 _MOST_NUDGED_LOSS = 0.2
 _CASUAL_PROGRAMS, _MOST_WOKEN, _LEAST_CUED = 24, 0.1, 0.15
@@ -77,16 +81,20 @@ def confirm(
     if len(kept) < QUESTIONS - 2:
         raise Rejected("too few questions depend on the dials")
     measures, values = [selection.measures[n] for n in kept], values[:, kept]
-    scale, losses = scales(values), dict[Candidate, Floats]()
+    scale, losses, doubtful = scales(values), dict[Candidate, Floats](), list[str]()
     for mechanism in laws.mechanisms:
         own = [n for n, each in enumerate(selection.programs) if each.mechanism == mechanism.name]
         programs = [selection.programs[n] for n in own]
         control = Ensemble(world.altered(**{mechanism.name: 0}), "confirm", _STARTS)
-        loss = excess(measured(control.tails(programs), measures), values[own]) / scale
+        without = measured(control.tails(programs), measures)
+        loss = excess(without, values[own]) / scale
         loss[loss < LEAST_LOSS] = 0
         if np.count_nonzero(loss) < _FEWEST_CONTRACTS or loss[loss > 0].mean() < _LEAST_MEAN_LOSS:
             raise Rejected(f"too few contracts depend on the {mechanism.name}")
         losses.update(zip(programs, loss, strict=True))
+        spread = (floor(without) + floor(values[own])) / scale
+        if (loss - _LUCK * spread)[loss > 0].mean() < LEAST_LOSS:
+            doubtful.append(mechanism.name)
     near = Ensemble(
         nudged_world(world, list(laws.draft.parameters), rng), "confirm", _NUDGED_STARTS
     )
@@ -95,7 +103,28 @@ def confirm(
     if (np.abs(moved) / scale[:, None]).mean() > _MOST_NUDGED_LOSS:
         raise Rejected("the answers are too sensitive to the constants")
     _check_steadiness(ensemble, selection.programs, rng)
+    for name in doubtful:
+        aimed = {each: loss > 0 for each, loss in losses.items() if each.mechanism == name}
+        check_loss_again(world, name, aimed, measures, scale)
     return measures, losses
+
+
+def check_loss_again(
+    world: World,
+    mechanism: str,
+    aimed: dict[Candidate, NDArray[np.bool_]],
+    measures: list[Measure],
+    scale: Floats,
+) -> None:
+    """The contracts in `aimed`, a mask of measures for each program, hold up on many new starts."""
+    programs = [program for program, mask in aimed.items() if mask.any()]
+    true, without = (
+        measured(Ensemble(each, "recheck", _RECHECK_STARTS).tails(programs), measures)
+        for each in (world, world.altered(**{mechanism: 0}))
+    )
+    loss = excess(without, true) / scale
+    if loss[np.array([aimed[program] for program in programs])].mean() < LEAST_LOSS:
+        raise Rejected(f"the loss without the {mechanism} was luck of the starts")
 
 
 def _check_steadiness(

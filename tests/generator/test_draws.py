@@ -12,9 +12,12 @@ from physim import revealing
 from physim.cli.main import app
 from physim.evaluator import Episode, references
 from physim.evaluator.truth import TruthCache
-from physim.generator import drawing
+from physim.generator import checks, drawing
+from physim.generator.candidates import Candidate
 from physim.generator.levels import LEVELS
+from physim.generator.trials import Rejected, scales
 from physim.interface.client import Client
+from physim.interface.program import parse_program
 from physim.presets import Preset, draw_world, parse_preset
 from physim.presets.generated import generated_preset
 from tests.caches import move_cache
@@ -59,6 +62,21 @@ def test_a_mechanism_is_found_by_the_true_world_and_missed_by_its_control(truth)
     for number, name in enumerate(truth.preset.mechanisms):
         without = references.altered_world(truth, truth.world.altered(**{name: 0}))
         assert not without.mechanisms[number].found
+
+
+def test_contracts_that_seemed_to_need_a_mechanism_by_luck_are_rejected(truth):
+    world, contracts = truth.world, truth.preset.instance.contracts
+    name, measures = next(iter(truth.preset.mechanisms)), truth.contract_set().measures
+    aimed = {}
+    for each in contracts.programs:
+        if each.mechanism == name:
+            dials = parse_program(each.segments, world.dials, 10_000).expand()
+            own = np.isin(range(len(measures)), each.questions)
+            aimed[Candidate(each.stratum, each.segments, dials)] = own
+    scale = scales(truth.truth())
+    checks.check_loss_again(world, name, aimed, measures, scale)
+    with pytest.raises(Rejected, match="luck"):
+        checks.check_loss_again(world.altered(**{name: 0}), name, aimed, measures, scale)
 
 
 def test_slight_errors_are_forgiven_and_unmeasured_constants_are_not(truth):

@@ -138,6 +138,19 @@ def test_a_trait_spreads_under_selection_and_only_then(trait):
     assert abs(gain(world.altered(**{trait: 0}))) < 0.15
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_tracking_trait_follows_the_stress_and_keeps_its_variety_at_rest(seed):
+    world = planted("G5", ["overgrazing", "tracking"], seed)
+
+    def shares(push):
+        ends = [world.run(each, [hold(400, [0.5, push])]).state for each in world.starts(range(4))]
+        return np.array([end.fields[2].sum() / end.fields[0].sum() for end in ends])
+
+    low, resting, high = map(shares, (-0.8, 0, 0.8))
+    assert low.max() < 0.3 and high.min() > 0.7
+    assert np.ptp(resting) > 2 * max(np.ptp(low), np.ptp(high))
+
+
 @pytest.mark.parametrize("population", ["overgrazing", "allee", "engineering"])
 @pytest.mark.slow_except("allee")
 def test_a_population_that_has_starved_never_returns(population):

@@ -92,13 +92,17 @@ def cheating(part: Part) -> str:
 
 
 def tracking(part: Part) -> str:
-    miss = part.define("miss", f"share - 0.5 - 0.5 * {part.signals[0]}")
-    pressure = part.constant("pressure", 0.4, 1)
+    push = part.signals[0]
+    best = part.sigmoid("best", f"{part.constant('shift', 0.6, 1.3)} * {push}")
+    miss = part.define("miss", f"share - {best}")
+    # Selection at rest would bring every start to one share, and leave no need for feedback.
+    harshness = part.rectified("harshness", f"abs({push})")
+    stress = part.define("stress", f"{part.constant('pressure', 0.25, 0.6)} * {harshness}")
     toll = part.choose(f"{miss}^2", f"0.6 * abs({miss})")
-    pull = part.choose(f"8 * {miss}^3", f"3 * {miss} * abs({miss})")
-    variance = part.constant("variance", 0.15, 0.4)
-    m = _trait(part, f"-{pressure} * {toll}", f"-{variance} * {pressure} * {pull}")
-    return f"The trait that {m} carries evolves toward a moving optimum, and any lag costs lives."
+    pull = part.choose(miss, f"0.4 * tanh(4 * {miss})")
+    variance = part.constant("variance", 1.6, 3)
+    m = _trait(part, f"-{stress} * {toll}", f"-{variance} * {stress} * {pull}")
+    return f"Under stress the carriers {m} evolve toward a new best share, and any lag costs lives."
 
 
 def greed(part: Part) -> str:

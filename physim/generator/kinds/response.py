@@ -55,7 +55,9 @@ def pulse(part: Part) -> str:
     part.evolve(x, "pulse", change, part.time(x, 6, 16), (0, 0), NOISE / 3)
     change = f"{part.constant('wear', 2, 5)} * {x} * (1 - {y}) - {y}"
     part.evolve(y, "refractory state", change, part.time(y, 90, 300))
-    return f"Past a threshold {x} fires a whole pulse, and {y} then blocks another for a while."
+    return (
+        f"Past a threshold {x} fires, and {y} then damps it and blocks another pulse for a while."
+    )
 
 
 def resource(part: Part) -> str:
