@@ -17,8 +17,8 @@ from physim.presets import builtin_presets
 from physim.runs.evaluation import plan_run
 from physim.runs.execution.progress import run_with_progress
 from physim.runs.suites import SUITES
-from site_builder.results import SUMMARY_FILE, read_summary
-from site_builder.results.summarise import summarise, summarise_levels, write_summary
+from site_builder.results import SUMMARY_FILE
+from site_builder.results.summarise import summarise, summarise_levels, teaching_set, write_summary
 
 CORE, CLASSIC = SUITES["core-1"], SUITES["classic-1"]
 SCIENTIST_TARGETS = {"G1": 0.8, "G2": 0.6, "G3": 0.4}
@@ -35,7 +35,7 @@ def main(
         plan = plan_run(CLASSIC.agents, out, suite=CLASSIC.name, salt=CLASSIC.salt)
         run_with_progress(plan, None, scheduler)
         write_summary(SUMMARY_FILE, summarise(plan.records().values(), CLASSIC.salt))
-    worlds = summarise_levels(CORE.baselines()) | read_summary(tuple(builtin_presets()))["worlds"]
+    worlds = summarise_levels(CORE.baselines()) | teaching_set(tuple(builtin_presets()))
     checks = [*shared_targets(worlds), *generated_targets(worlds), *teaching_targets(worlds)]
     misses = [line for line in checks if line]
     print("\n".join([*misses, f"{len(checks) - len(misses)} of {len(checks)} targets are met."]))
@@ -81,6 +81,7 @@ def teaching_targets(worlds: Worlds) -> Iterator[str]:
         yield check_mean(f"theorist's lead on {world}", worlds.get(world, {}).get("lead"), 0.25)
     for world in ("D0", "D1", "D2"):
         yield check(world, "theorist", 0.6, metric="preparation")
+        yield check(world, "scientist", 0.8)
     yield check("D4", "theorist", beating(worlds, "D4", "guess"), metric="preparation")
 
 

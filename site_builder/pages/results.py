@@ -7,10 +7,10 @@ from physim.generator.levels import LEVELS, level_ids
 from physim.presets import builtin_ids
 from physim.runs.suites import SUITES
 from site_builder.plan import Page, Scene, Site
-from site_builder.results import check_world_unchanged, read_summary
+from site_builder.results import check_world_unchanged
 from site_builder.results.baselines import BASELINES, CLEAR_LEAD, SOLVED, verdict
 from site_builder.results.episodes import FOLDER, kept_episodes, show_episode
-from site_builder.results.summarise import summarise, summarise_headlines, summarise_levels
+from site_builder.results.summarise import summarise_headlines, summarise_levels, teaching_set
 
 CORE, CLASSIC = SUITES["core-1"], SUITES["classic-1"]
 # All levels share the generator, and the others take too long to draw. The tests check those.
@@ -20,7 +20,7 @@ AXIS = (-0.5, 1.0)
 
 def pages(site: Site) -> list[Page]:
     records, episodes = CORE.baselines(), kept_episodes()
-    levels, teaching = summarise_levels(records), _teaching_set(site)
+    levels, teaching = summarise_levels(records), teaching_set(site.presets)
     known = [preset for preset in site.presets if preset.id in builtin_ids()]
     context = {
         "core": CORE,
@@ -51,17 +51,6 @@ def pages(site: Site) -> list[Page]:
         Page("results.md", "The baselines", "results.md.j2", context, ("Results",), description),
         *map(_episode_page, episodes),
     ]
-
-
-def _teaching_set(site: Site) -> dict[str, Any]:
-    """The summary, with any further agents whose scores the suite of those worlds ships."""
-    worlds: dict[str, Any] = read_summary(site.presets)["worlds"]
-    further = [
-        r for r in CLASSIC.baselines() if r.agent not in worlds.get(r.world, {}).get("agents", ())
-    ]
-    for id, shipped in summarise(further, CLASSIC.salt)["worlds"].items():
-        worlds.setdefault(id, shipped)["agents"].update(shipped["agents"])
-    return worlds
 
 
 def _row(id: str, title: str, path: str, measured: dict[str, Any] | None) -> dict[str, Any]:

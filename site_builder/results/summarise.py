@@ -9,12 +9,14 @@ from typing import Any
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
 from physim.files import replacing
+from physim.presets import Preset
 from physim.runs.records.record import Record
 from physim.runs.reports.estimates import Estimate
 from physim.runs.reports.headline import Headline, headlines_of
 from physim.runs.reports.summary import Row, by_edition, rows_of
+from physim.runs.suites import SUITES
 from physim.scoring import SCORING_VERSION
-from site_builder.results import FORMAT, VERSION
+from site_builder.results import FORMAT, VERSION, read_summary
 
 Figures = dict[str, Any]
 
@@ -24,6 +26,18 @@ def summarise(records: Iterable[Record], salt: str) -> Figures:
     worlds = _worlds(records, "theorist", _figures, Row.lead_over)
     head = {"format": FORMAT, "version": VERSION, "scoring_version": SCORING_VERSION}
     return head | {"salt": salt, "worlds": worlds}
+
+
+def teaching_set(presets: tuple[Preset, ...]) -> Figures:
+    """The stored summary's worlds, with any further agents whose scores their suite ships."""
+    suite = SUITES["classic-1"]
+    worlds: Figures = read_summary(presets)["worlds"]
+    further = [
+        r for r in suite.baselines() if r.agent not in worlds.get(r.world, {}).get("agents", ())
+    ]
+    for id, shipped in summarise(further, suite.salt)["worlds"].items():
+        worlds.setdefault(id, shipped)["agents"].update(shipped["agents"])
+    return worlds
 
 
 def summarise_levels(records: Iterable[Record]) -> Figures:

@@ -85,6 +85,15 @@ def test_one_name_under_two_conditions_is_never_pooled(change, label):
     assert label in repr(results)
 
 
+def test_a_lead_is_over_the_other_agent_under_the_same_conditions():
+    halved = {"budget_scale": 0.5}
+    records = grid([[0.9, 0.9]]) + grid([[0.5, 0.5]], **halved)
+    records += grid([[0.3, 0.3]], agent="b") + grid([[0.2, 0.2]], agent="b", **halved)
+    headlines = Results(records).headlines
+    leads = [each.as_json(headlines)["leads"]["b"]["mean"] for each in headlines[:2]]
+    assert leads == pytest.approx([0.6, 0.3])
+
+
 def test_what_an_agent_was_told_stands_beside_its_score_in_every_format():
     told = {"entry": "theorist", "agent": "renamed", "briefed": True}
     results = Results(grid([[0.9]] * 2, **told) + grid([[0.1]] * 2, briefed=True))

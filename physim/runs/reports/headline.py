@@ -133,6 +133,7 @@ class Headline:
         names = ["agent", "told", "scope", "iqm", "preparation", "theory", "mechanisms_found"]
         names += ["coverage", "ticks_used", "tokens", "failures", "retries"]
         conditions = {"salt_fingerprint", "tools_off", "budget_scale"}
+        leads = [(o.agent, lead) for o in others if o is not self and (lead := self.lead_over(o))]
         return {
             **{name: getattr(self, name) for name in names},
             **self.records[0].model_dump(include=conditions),
@@ -140,7 +141,8 @@ class Headline:
             "shipped": self.is_shipped,
             "headline": self.score and asdict(self.score),
             "tracks": present(self.by_track),
-            "leads": present({o.agent: self.lead_over(o) for o in others if o is not self}),
+            # Of an agent's several headlines, the one that shares most episodes is kept.
+            "leads": present(dict(sorted(leads, key=lambda pair: pair[1].seeds))),
         }
 
     @cached_property
