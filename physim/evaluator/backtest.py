@@ -44,7 +44,7 @@ def backtest(sandbox: Sandbox, code: str, experiments: Sequence[Experiment]) -> 
         parts = np.split(errors**2, np.maximum(ends[:-1], 0))
         squares |= {number: part for number, part in enumerate(parts, first) if len(part)}
     noise = noise_of(np.concatenate([experiment.gauges for experiment in experiments]))
-    reply = _errors(squares, noise) | {"printed": printed}
+    reply = _errors(squares, noise, experiments) | {"printed": printed}
     return reply | ({"note": _SHORT_HISTORY} if lacks_history else {})
 
 
@@ -54,16 +54,22 @@ def _opening_rest(dials: Readings) -> int:
     return rest if rest < len(dials) else rest // 2
 
 
-def _errors(squares: dict[int, Readings], noise: Readings) -> Message:
+def _errors(
+    squares: dict[int, Readings], noise: Readings, experiments: Sequence[Experiment]
+) -> Message:
+    """`squares` covers the last ticks of each experiment, after any that served as the history."""
     everything = np.concatenate(list(squares.values()))
     rmse, gauges = np.sqrt(everything.mean(axis=0)), range(len(noise))
     each = {number: np.sqrt(part.mean(axis=0)) for number, part in squares.items()}
     worst = max(each, key=lambda number: float((each[number] / noise).max()))
     ratios = each[worst] / noise
+    misses = squares[worst][:, ratios.argmax()]
+    onset = len(experiments[worst].dials) - len(misses) + int((misses >= misses.mean()).argmax())
     return {
         "summary": f"Over {len(everything):,} ticks, the median gauge's error is "
         f"{np.median(rmse / noise):.2f} times its noise. The worst is {ratios.max():.2f} times, "
-        f"for gauge {ratios.argmax()} in experiment {worst}.",
+        f"for gauge {ratios.argmax()} in experiment {worst}, "
+        f"where the error first reaches that size at tick {onset}.",
         "noise": by_gauge(gauges, noise),
         "rmse": by_gauge(gauges, rmse),
         "rmse_by_experiment": {str(n): row.round(DECIMALS).tolist() for n, row in each.items()},

@@ -111,4 +111,5 @@ def _figures(row: Row) -> Figures:
 def _rounded(estimate: Estimate | None) -> Figures | None:
     if estimate is None:
         return None
-    return {key: value and round(value, 3) for key, value in asdict(estimate).items()}
+    # With fewer digits, rounding again for the page could differ from a report in the last place.
+    return {key: value and round(value, 5) for key, value in asdict(estimate).items()}

@@ -67,6 +67,13 @@ def test_a_theory_is_judged_by_gauge_and_by_experiment_beside_the_noise(episode,
     assert episode.ticks_used == 600
 
 
+def test_the_summary_says_when_a_theory_first_goes_wrong(lab):
+    lab.run([hold(300, [0] * 6), UP, DOWN])
+    summary = lab.test_theory(PERSISTENCE).summary
+    onset = int(summary.rpartition(" ")[2].rstrip("."))
+    assert "in experiment 0" in summary and onset - 300 in {*range(20), *range(100, 120)}
+
+
 @pytest.mark.parametrize("rest", [0, 7, 200, 250])
 def test_a_theory_under_test_sees_only_readings_that_were_paid_for(lab, rest):
     program = [hold(rest, [0] * 6), UP] if rest else [UP]
