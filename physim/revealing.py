@@ -81,7 +81,9 @@ def _equations(preset: Preset) -> list[str]:
     if preset.family:
         return list(preset.physics.equations)
     rates = [
-        f"d{name}/dt = {field.rate}" + (f" + ({field.noise}) * noise" if field.noise != "0" else "")
+        f"d{name}/dt = {field.rate}"
+        + (f" + ({field.noise}) * noise" if field.noise != "0" else "")
+        + (", clipped to [{:g}, {:g}]".format(*field.limits) if field.limits else "")
         for name, field in preset.fields.items()
     ]
     return rates + [f"{name} = {text}" for name, text in (preset.definitions | preset.maps).items()]

@@ -18,6 +18,7 @@ _ENCLOSING = {
     "lattice_mean": r"\langle {} \rangle",
     "where": r"\begin{{cases}} {1} & \text{{if }} {0} \\ {2} & \text{{otherwise}} \end{{cases}}",
 }
+_ENDS_IN_A_WORD = re.compile(r"\\text\{[^}]*\}\S*$")
 _DERIVATIVES = {"laplacian": r"\nabla^2", "d_dx": r"\partial_x", "d_dy": r"\partial_y"}
 
 
@@ -28,6 +29,9 @@ def typeset(system: System) -> list[str]:
         line = rf"\partial_t {printer.name(name)} = {printer.whole(rate.tree)}"
         if system.is_noisy(name):
             line += rf" + {printer.factor(system.noises[name].tree)} \, \xi(t)"
+        if limits := system.tables.fields[name].limits:
+            low, high = map(_number, limits)
+            line += rf", \quad \text{{clipped to }} [{{{low}}}, {{{high}}}]"
         lines.append(line)
     used = (*system.rates.values(), *system.noises.values())
     read = system.reads(*used)
@@ -41,20 +45,18 @@ class _Printer:
         self._fields = fields
 
     def name(self, name: str) -> str:
-        """`k1`, `k_on` and `Du` get subscripts, and `beta` is a Greek letter."""
+        """`k1`, `k_on`, `k_on_2` and `Du` get subscripts, and `beta` is a Greek letter."""
         if name[0] == "D" and name[1:] in self._fields:
             return f"D_{{{self.name(name[1:])}}}"
-        if parts := re.fullmatch(r"([^\W\d_]+)(?:([0-9]+)|_([^\W_]+))", name):
-            return f"{_word(parts[1])}_{{{_word(parts[2] or parts[3])}}}"
+        if parts := re.fullmatch(r"([^\W\d_]+)(?:([0-9]+)|_([^\W_]+)(?:_([0-9]+))?)", name):
+            stem, *subscripts = map(_word, filter(None, parts.groups()))
+            return f"{stem}_{{{','.join(subscripts)}}}"
         return _word(name)
 
     def whole(self, node: Node) -> str:
         match node:
             case Number():
-                digits, _, exponent = f"{node.value:.6g}".partition("e")
-                if not exponent:
-                    return digits
-                return ("" if digits == "1" else rf"{digits} \times ") + f"10^{{{int(exponent)}}}"
+                return _number(node.value)
             case Name():
                 return self.name(node.name)
             case Chain(kind="sum"):
@@ -93,7 +95,7 @@ class _Printer:
     def _factors(self, parts: list[Node]) -> str:
         text = self.factor(parts[0])
         for factor in map(self.factor, parts[1:]):
-            needs_dot = re.match(r"[0-9]|\\frac|\\text", factor) or re.search(r"\\text\S*$", text)
+            needs_dot = re.match(r"[0-9]|\\frac|\\text", factor) or _ENDS_IN_A_WORD.search(text)
             text += rf" \cdot {factor}" if needs_dot else rf" \, {factor}"
         return text
 
@@ -111,6 +113,13 @@ class _Printer:
         if function in _ENCLOSING:
             return _ENCLOSING[function].format(*parts)
         return rf"\{function}{_bracketed(', '.join(parts))}"
+
+
+def _number(value: float) -> str:
+    digits, _, exponent = f"{value:.6g}".partition("e")
+    if not exponent:
+        return digits
+    return ("" if digits == "1" else rf"{digits} \times ") + f"10^{{{int(exponent)}}}"
 
 
 def _word(word: str) -> str:

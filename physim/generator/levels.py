@@ -71,7 +71,8 @@ _LEVELS = (
         "G3",
         "Regions and a dormant mechanism",
         "Regions with laws of their own signal to each other, on time scales at least 50-fold "
-        "apart. One dial works a gauge, and one mechanism sleeps until it is woken on purpose.",
+        "apart. One dial alters a gauge and not the world, and one mechanism sleeps until it is "
+        "woken on purpose.",
         slots=(("local", "local", "local", "dormant"),),
         fields=(6, 10),
         side=16,

@@ -35,6 +35,7 @@ def set_challenge(media: Media, kind: Preset | str, seed: int) -> dict[str, Any]
     task = {
         "budget": preset.budget,
         "resetCost": RESET_COST,
+        "starts": STARTS,
         "questions": [describe_question(truth, question) for question in questions],
         "samples": samples,
     }
@@ -46,6 +47,7 @@ def set_challenge(media: Media, kind: Preset | str, seed: int) -> dict[str, Any]
         "wiring": describe_wiring(media, world),
         "src": media.data("questions.json", task),
         "mechanisms": [asdict(mechanism) for mechanism in mechanisms],
+        "equations": list(world.family.equations),
         "budget": preset.budget,
         "questions": len(questions),
         "longest": max(question.ticks for question in questions),

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from physim.engine.family import View
 from physim.engine.geometry import Singles
 from physim.engine.state import State
 from physim.engine.world import MAX_TICKS, World
@@ -76,7 +77,7 @@ def export_live_world(
         "gauge": liveliest_gauges(gauges)[0],
         "pulse": first_pulse(world, starts[0], dials),
         **alterable,
-        "views": [describe_view(view) for view in views],
+        "views": [describe_view(view) | {"label": _label(preset, view)} for view in views],
         "devices": [
             {"kind": device.kind, "dial": device.dial, "gauge": device.gauge}
             for device in world.wiring.devices
@@ -125,3 +126,9 @@ def first_pulse(world: World, start: State, dials: Singles) -> dict[str, int]:
 
 def _roughly(number: Any) -> float:
     return float(f"{number:.2g}")
+
+
+def _label(preset: Preset, view: View) -> str:
+    """A field from equations goes by its symbol too, since two may share a title."""
+    field = view.title if preset.family else next(iter(view.layers[0]))
+    return view.title if field == view.title else f"{field}: {view.title}"

@@ -23,6 +23,7 @@ def pages(site: Site) -> list[Page]:
         "budgets": levels.BUDGETS,
         "aimed": aiming.AIMED_PROGRAMS,
         "plain": aiming.PLAIN_PROGRAMS,
+        "questions": aiming.QUESTIONS,
         "nudge": checks.NUDGE,
         "episodes": [e for e in kept_episodes() if e["preset"] and e["agent"] == "scientist"],
     }

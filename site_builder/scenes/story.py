@@ -1,10 +1,13 @@
 """One run of a world's story, from both sides: the film, the modes, the dials and gauges."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from physim.engine.family import View
+from physim.engine.geometry import Singles
 from physim.engine.run import Run
 from physim.engine.world import MAX_TICKS, World
 from physim.film import filmed_views, paint, paint_tiles
@@ -39,7 +42,8 @@ def record_story(media: Media, preset: Preset) -> dict[str, Any]:
     bands = [(phase["start"], phase["end"], str(n)) for n, phase in enumerate(phases, 1)]
     # A preset names its main mechanism first, and its summary is about that one.
     poster_ticks = ends[0] if preset.mechanisms and not preset.instance else ends[-1]
-    film = _film(media, run, pictures, stride, poster_ticks)
+    early = run.frames[: poster_ticks // stride + 1]
+    film = _film(media, run, pictures, stride, _most_patterned(world, views, early))
     return {
         "ticks": ends[-1],
         "phases": phases,
@@ -61,11 +65,18 @@ def record_story(media: Media, preset: Preset) -> dict[str, Any]:
     }
 
 
+def _most_patterned(world: World, views: Sequence[View], frames: Singles) -> int:
+    """Each view is judged alone, since tiles that are blank but unlike show no pattern."""
+    spreads = [
+        sum(paint(view, world.named(fields))[::2, ::2].std(axis=(0, 1)).sum() for view in views)
+        for fields in frames
+    ]
+    return int(np.argmax(spreads))
+
+
 def _film(
-    media: Media, run: Run, frames: list[Pixels], stride: int, poster_ticks: int
+    media: Media, run: Run, frames: list[Pixels], stride: int, richest: int
 ) -> dict[str, Any]:
-    early = frames[: poster_ticks // stride + 1]
-    richest = int(np.argmax([frame[::2, ::2].std(axis=(0, 1)).sum() for frame in early]))
     settings = run.apparatus[np.maximum(run.frame_ticks - 1, 0)].astype(float)
     return {
         "src": media.film("film.mp4", frames, FILM_FPS),

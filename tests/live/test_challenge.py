@@ -61,7 +61,6 @@ def type_forecast(blind, centre, spread):
     blind.pad.get_by_label("give or take").first.press("Tab")
 
 
-@pytest.mark.slow
 def test_three_runs_of_each_question_would_win_and_no_sample_gives_one_away(site_folder):
     names = [path.name for path in (site_folder / "challenges").iterdir()]
     assert set(names) >= {preset.track for preset in builtin_presets()} | {"g1-101", "g2-101"}
@@ -230,6 +229,30 @@ def test_a_typed_program_gives_pythons_results_in_the_table_and_over_a_stretch(s
     assert (mean, spread) == pytest.approx((stretch.mean(), stretch.std()), abs=0.0006)
 
 
+def test_the_table_names_each_start_and_gives_no_figure_for_too_short_a_run(still):
+    blind = still(BULK)
+    blind.speed.select_option("Infinity")
+    rows = blind.root.locator(".programs tbody tr")
+    for count in range(5):
+        blind.typed.fill("wait 3")
+        blind.runProgram.click()
+        rows.nth(count).wait_for()
+    assert rows.locator("th:nth-child(2)").all_text_contents() == list("14321")
+    assert set(rows.locator("td").all_text_contents()) == {"too short"}
+
+
+def test_a_program_carries_on_after_the_visitor_declines_to_close_the_world(still):
+    blind = still(BULK)
+    blind.typed.fill("wait 300")
+    blind.root.evaluate(
+        """(root) => ["runProgram", "ready"]
+          .forEach((part) => root.querySelector(`[data-part=${part}]`).click())"""
+    )
+    blind.no.click()
+    blind.wait_for_caption("the table has the result")
+    assert blind.ticks == 300
+
+
 def test_a_fresh_start_that_does_not_arrive_costs_nothing_and_can_be_tried_again(
     still, site_folder
 ):
@@ -259,7 +282,6 @@ def test_nothing_is_handed_in_or_erased_without_asking(still):
     assert blind.pad.get_by_label("Best guess").input_value() == "0.25"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("believed", "status"), [("truth", "found"), ("without", "missed")])
 def test_the_reveal_names_the_mechanisms_found_and_missed(still, site_folder, believed, status):
     blind, task = still("challenges/g1-101/"), read(site_folder, "g1-101", "questions.json")

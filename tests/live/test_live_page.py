@@ -64,7 +64,6 @@ def test_c4_is_paced_by_touch_on_a_phone(still, tmp_path):
     assert max(echoes, key=echoes.get) == pytest.approx(44, abs=1)
 
 
-@pytest.mark.slow
 def test_a_press_on_the_lattice_pulses_that_dial_in_the_direction_that_adds(still, tmp_path):
     live, world = still("worlds/c4/"), showcase("C4")
     live.root.locator('[data-poke="2"]').click()
@@ -76,7 +75,6 @@ def test_a_press_on_the_lattice_pulses_that_dial_in_the_direction_that_adds(stil
     assert not np.delete(dials, 2, axis=1).any()
 
 
-@pytest.mark.slow
 def test_the_god_views_slider_pushes_one_way_however_the_dials_are_wired(still):
     live, world = still("worlds/c1/"), showcase("C1")
     live.everywhere.fill("-0.5")
@@ -85,7 +83,6 @@ def test_the_god_views_slider_pushes_one_way_however_the_dials_are_wired(still):
     assert len(set(settings)) > 1 and live.everywhere.input_value() == "-0.5"
 
 
-@pytest.mark.slow
 def test_a_stage_is_seen_to_move_and_reset_puts_everything_back(still):
     live, world = still("worlds/c1/"), showcase("C1")
     stage = next(device for device in world.wiring.devices if device.kind == "stage")
@@ -107,7 +104,6 @@ def test_a_stage_is_seen_to_move_and_reset_puts_everything_back(still):
     assert place() == pytest.approx(before, abs=0.1)
 
 
-@pytest.mark.slow
 def test_the_home_page_runs_only_while_on_screen_and_again_after_coming_back(visit, site_url):
     page = visit("")
     live = Widget(page, scroll=False)

@@ -45,7 +45,6 @@ def experiment(live):
     live.run_for(20)
 
 
-@pytest.mark.slow
 def test_a_run_repeats_from_its_link_its_command_and_its_snippet(still, arrive, tmp_path):
     live = still(D0)
     experiment(live)
@@ -140,7 +139,6 @@ def test_a_link_from_older_laws_warns_and_survives_a_full_stop_after_it(arrive):
     assert live.ticks == 5 and "planted" not in live.page.content()
 
 
-@pytest.mark.slow
 def test_a_run_too_large_for_a_link_says_so_and_an_empty_one_is_not_saved(still):
     live = still(D0)
     live.open_sharing()

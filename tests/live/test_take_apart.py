@@ -64,7 +64,6 @@ def test_d0_forgets_without_its_mechanism_and_a_link_and_python_repeat_that(
     assert abs(redness(live)) > 60
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["d3", "c2"])
 def test_a_switch_that_changes_maps_or_derived_constants_matches_python(still, tmp_path, name):
     live = still(f"worlds/{name}/")
@@ -76,7 +75,6 @@ def test_a_switch_that_changes_maps_or_derived_constants_matches_python(still, t
     assert_python_ends_on_the_same_picture(live, tmp_path)
 
 
-@pytest.mark.slow
 def test_show_me_does_not_claim_the_law_of_an_altered_world(still):
     live = still("worlds/d0/")
     live.root.get_by_role("switch").uncheck()

@@ -1,7 +1,5 @@
 """Finding one's way: the menu, search, and tables that stay readable."""
 
-import pytest
-
 FOCUSED = "document.activeElement.textContent.trim()"
 IS_IN_VIEW = """() => {
   const { left, top, width, height } = document.activeElement.getBoundingClientRect();
@@ -31,7 +29,6 @@ def test_code_in_a_table_does_not_break_within_a_word(visit):
     assert page.locator("td code").count() > 20 and page.evaluate(BROKEN_WORDS) == []
 
 
-@pytest.mark.slow
 def test_search_puts_first_the_page_that_a_word_is_about(visit):
     page = visit("guides/site/")
     box, first = (

@@ -140,7 +140,6 @@ def test_a_films_caption_and_its_failure_are_on_the_first_screen_of_a_laptop(vis
     page.problems.clear()
 
 
-@pytest.mark.slow
 def test_touch_scrubs_and_points_on_a_phone(visit):
     page = visit("worlds/d0/", phone=True)
     scroll_through(page)
@@ -154,7 +153,6 @@ def test_touch_scrubs_and_points_on_a_phone(visit):
     page.locator(".recording .play", has_text="Pause").wait_for()
 
 
-@pytest.mark.slow
 def test_figures_follow_the_theme_and_survive_leaving_and_coming_back(visit):
     page = visit("worlds/d0/")
     scroll_through(page)
@@ -185,7 +183,6 @@ def test_without_javascript_a_page_has_its_text_poster_and_film(visit):
     assert not page.locator(".transport").is_visible()
 
 
-@pytest.mark.slow
 def test_the_gallery_has_a_film_of_every_world_and_each_plays(visit):
     page = visit("")
     films = page.locator(".gallery .still")

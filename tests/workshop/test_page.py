@@ -137,3 +137,12 @@ def test_a_bad_link_is_explained_and_an_example_opens(workshop):
         shop.page.evaluate("(fragment) => { location.hash = fragment }", fragment)
         shop.taken.filter(has_text=words).wait_for()
     assert shop.source.input_value() == load_preset("barkley").source
+
+
+def test_a_mistake_is_not_hidden_by_the_world_on_show_or_by_saving(workshop):
+    shop = workshop()
+    assert not shop.type(preset_text("nowhere * u"))
+    assert "the last one that compiled" in shop.taken.text_content()
+    with shop.page.expect_download():
+        shop.save.click()
+    assert "has a mistake" in shop.taken.text_content()

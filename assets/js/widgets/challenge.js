@@ -92,9 +92,13 @@ class Challenge {
     }));
   }
 
-  #confirm(title, text, yes, no) {
-    this.live.pacer.pause();
-    return confirm(this.parts.dialog, { title, text, yes, no });
+  async #confirm(title, text, yes, no) {
+    const { pacer } = this.live;
+    const wasPlaying = pacer.isPlaying;
+    pacer.pause();
+    const isConfirmed = await confirm(this.parts.dialog, { title, text, yes, no });
+    if (wasPlaying && !isConfirmed) pacer.play();
+    return isConfirmed;
   }
 
   async #offerToClose() {

@@ -35,6 +35,7 @@ class Workshop {
     const onMistake = (mistake, text) => {
       this.#editor.showMistake(mistake, text);
       root.dataset.compiled = "no";
+      if (holder.firstChild) this.#note("The world on show is the last one that compiled.");
     };
     this.#preview = new Preview({ language, holder, template, onMistake });
     this.#listDrafts();
@@ -47,7 +48,9 @@ class Workshop {
     seed.addEventListener("change", () => (this.#draft ? this.#edited() : this.#compile()));
     save.addEventListener("click", () => {
       saveFile(this.#fileName, this.#editor.text);
-      this.#note(`Saved as ${this.#fileName}.`);
+      const isBroken = root.dataset.compiled === "no";
+      const warning = isBroken ? " It has a mistake, so physim will not run it yet." : "";
+      this.#note(`Saved as ${this.#fileName}.${warning}`, isBroken);
     });
     share.addEventListener("click", () => this.#share());
   }

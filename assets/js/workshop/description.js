@@ -29,7 +29,9 @@ export function describe(world, start) {
     signs: wiring.dials.map(({ footprint }) => (footprint ? Math.sign(sum(footprint)) : 0)),
     centres: wiring.dials.map(({ centre }) => centre),
     patches: wiring.gauges.map((gauge, number) => describeGauge(wiring, gauge, number)),
-    views: Object.entries(preset.fields).map(([name, { title }]) => title || name),
+    views: Object.entries(preset.fields).map(([name, { title }]) =>
+      title && title !== name ? `${name}: ${title}` : name,
+    ),
     mechanisms,
     story,
     speed: Math.min(Math.max(ticks / STORY_SECONDS, SLOWEST), FASTEST),

@@ -13,7 +13,7 @@ export class Experiments {
   #isFetching = false;
   #sample = 0;
 
-  /** `task` has the `budget`, the `resetCost`, and `samples` of the questions. */
+  /** `task` has the `budget`, the `resetCost`, the number of `starts`, and `samples` of the questions. */
   constructor(parts, live, task, trials) {
     Object.assign(this, { parts, live, task, trials });
     parts.fresh.addEventListener("click", () => this.#startAfresh());
@@ -97,7 +97,8 @@ export class Experiments {
     if (!program) return;
     const ticks = ticksOf(program);
     if (isUsed && !(await this.#startAfresh(ticks))) return;
-    const trial = { text: written(program), first: live.run.ticks, end: live.run.ticks + ticks };
+    const [first, start] = [live.run.ticks, ((live.run.logs.length - 1) % this.task.starts) + 1];
+    const trial = { text: written(program), start, first, end: first + ticks };
     live.follow([{ caption: "Running your program.", program }], {
       ending: "Done: the table has the result.",
       seconds: PROGRAM_SECONDS,

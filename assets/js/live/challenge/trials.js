@@ -10,7 +10,7 @@ export class Trials {
   #run;
   #measures;
 
-  /** Each of `list` has its `text`, and its `first` and `end` ticks in the run's records. */
+  /** Each of `list` has its `text`, its `start`, and its `first` and `end` ticks in the run's records. */
   constructor(root, run, contracts, list = []) {
     this.list = list;
     this.#tables = root.querySelectorAll(".trials table");
@@ -29,17 +29,20 @@ export class Trials {
   draw(asked) {
     const cell = (tag, name, text) =>
       create(tag, { className: asked && name === measureName(asked) ? "asked" : "" }, text);
-    const row = ({ text, first, end }) => {
+    const row = ({ text, start, first, end }) => {
       const cells = this.#measures.map(([name, contract]) => {
-        const from = Math.max(first, end - contract.window);
+        const from = end - contract.window;
+        if (from < first) return cell("td", name, "too short");
         const value = measure(contract, this.#run.records.gauges, from, end);
         return cell("td", name, decimals(value, Number.isInteger(value) ? 0 : 2));
       });
-      return create("tr", {}, create("th", { scope: "row" }, text), ...cells);
+      const heads = [text, String(start)].map((words) => create("th", { scope: "row" }, words));
+      return create("tr", {}, ...heads, ...cells);
     };
     for (const table of this.#tables) {
       const names = this.#measures.map(([name]) => cell("th", name, name));
-      table.tHead.replaceChildren(create("tr", {}, create("th", {}, "Program"), ...names));
+      const heads = ["Program", "Start"].map((words) => create("th", {}, words));
+      table.tHead.replaceChildren(create("tr", {}, ...heads, ...names));
       table.tBodies[0].replaceChildren(...this.list.toReversed().map(row));
     }
   }
