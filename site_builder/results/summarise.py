@@ -36,7 +36,8 @@ def teaching_set(presets: tuple[Preset, ...]) -> Figures:
         r for r in suite.baselines() if r.agent not in worlds.get(r.world, {}).get("agents", ())
     ]
     for id, shipped in summarise(further, suite.salt)["worlds"].items():
-        worlds.setdefault(id, shipped)["agents"].update(shipped["agents"])
+        worlds.setdefault(id, shipped)
+        worlds[id]["agents"].update(shipped["agents"])
     return worlds
 
 

@@ -17,7 +17,6 @@ from physim.evaluator import Episode
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Preparation
 from physim.interface.program import hold
-from physim.presets import load_preset
 from tests.evaluator.support import SALT, reduced
 
 NOISE = 0.04
@@ -203,14 +202,9 @@ def test_an_episode_repeats_exactly():
 
 
 @pytest.mark.slow
-def test_it_gives_all_three_kinds_of_answer():
-    score = played(load_preset("D0")).report.score
-    assert min(score.prediction, score.theory, score.preparation) > 0.7
-
-
-@pytest.mark.slow
-def test_it_finds_a_switch_that_only_many_dials_together_can_flip():
+def test_it_gives_all_three_kinds_of_answer_on_a_switch_that_needs_many_dials():
     # Its first experiments flip this one too seldom for any term to pay.
     with Episode("D1", 2003, "physim ladder", threads=1) as episode:
         scientist(Client(episode.handle))
-    assert episode.report.score.prediction > 0.7
+    score = episode.report.score
+    assert min(score.prediction, score.theory, score.preparation) > 0.7
