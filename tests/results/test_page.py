@@ -48,7 +48,8 @@ def page(monkeypatch, tmp_path):
         }
         monkeypatch.setattr(Suite, "baselines", lambda suite: stored[suite.name])
         monkeypatch.setattr(
-            results, "read_summary", lambda p: read_summary(p, tmp_path / "summary.json")
+            "site_builder.results.summarise.read_summary",
+            lambda p: read_summary(p, tmp_path / "summary.json"),
         )
         first, *_ = results.pages(Site(tuple(map(load_preset, [*(teaching or ()), "E2"])), {}))
         return render_page(first, first.context)

@@ -13,7 +13,7 @@ export class Experiments {
   #isFetching = false;
   #sample = 0;
 
-  /** `task` has the `budget`, the `resetCost`, the number of `starts`, and `samples` of the questions. */
+  /** `task` has the `budget`, the `resetCost`, the number of `starts`, and `samples`. */
   constructor(parts, live, task, trials) {
     Object.assign(this, { parts, live, task, trials });
     parts.fresh.addEventListener("click", () => this.#startAfresh());

@@ -10,7 +10,7 @@ export class Trials {
   #run;
   #measures;
 
-  /** Each of `list` has its `text`, its `start`, and its `first` and `end` ticks in the run's records. */
+  /** Each of `list` has its `text` and `start`, and its `first` and `end` ticks in the records. */
   constructor(root, run, contracts, list = []) {
     this.list = list;
     this.#tables = root.querySelectorAll(".trials table");
