@@ -18,16 +18,16 @@ import numpy as np
 import typer
 from numpy.typing import NDArray
 
+from physim.contracts.preparations import trial_starts
 from physim.evaluator import Episode
-from physim.evaluator.contracts.preparations import trial_starts, witness_policy
-from physim.evaluator.grading import grade_answers
-from physim.evaluator.report import mean_skill
 from physim.evaluator.salt import new_salt
-from physim.files import cache_folder
+from physim.evaluator.scores.grading import grade_answers
+from physim.evaluator.scores.report import mean_skill
 from physim.generator.levels import LEVELS
+from physim.host.files import cache_folder
 from physim.interface.answers import Answer
 from physim.interface.client import Client, Score
-from physim.interface.program import Segment, hold, parse_program
+from physim.interface.program import Segment, parse_program
 from physim.interface.recipes import Dials, draw_program
 from physim.presets import builtin_presets, draw_world, load_preset
 
@@ -50,7 +50,7 @@ def empty_truth_cache() -> Iterator[None]:
 
     with (
         tempfile.TemporaryDirectory() as folder,
-        mock.patch("physim.cache.cache_folder", lambda name: moved(name, folder)),
+        mock.patch("physim.host.cache.cache_folder", lambda name: moved(name, folder)),
     ):
         yield
 
@@ -59,12 +59,8 @@ def submit_everything(episode: Episode) -> Score:
     lab = Client(episode.handle)
     contracts = lab.ready(confirm=True)
     lab.answer([{"id": contract.id, "mean": 0} for contract in contracts.predictions])
-    dials, instance = episode.world.dials, episode.preset.instance
-    policies = [witness_policy(w, dials) for w in episode.truth_cache.contract_set().witnesses]
-    if instance and instance.contracts:
-        policies = [goal.witness.code(dials) for goal in instance.contracts.preparations]
-    for contract, policy in zip(contracts.preparations, policies, strict=True):
-        lab.answer_prep(contract.id, policy)
+    for goal in episode.truth_cache.contract_set().goals:
+        lab.answer_prep(goal.contract.id, goal.witness_policy(episode.world.dials))
     lab.submit_theory(PERSISTENCE)
     return lab.finish()
 
@@ -75,14 +71,9 @@ def evaluator_seconds(world: str, seed: int) -> tuple[float, float]:
     with Episode(world, seed, SALT) as episode:
         truth_cache = episode.truth_cache
         truth_cache.prepare()
-        contract_set = truth_cache.contract_set()
-        for contract, first in zip(
-            contract_set.preparations, contract_set.first_starts, strict=True
-        ):
-            rest = hold(contract.ticks + contract.hold, np.zeros(episode.world.dials))
-            truth_cache.starts.play(
-                [rest], trial_starts(truth_cache.starts, first), contract.window
-            )
+        for goal in truth_cache.contract_set().goals:
+            rest = np.zeros((goal.contract.ticks + goal.contract.hold, episode.world.dials))
+            trial_starts(truth_cache.starts, goal.first_start).play(rest, goal.contract.window)
         lab = Client(episode.handle)
         lab.answer([{"id": c.id, "mean": 0} for c in lab.ready(confirm=True).predictions])
         lab.finish()
@@ -150,10 +141,7 @@ def redraw(worlds: Worlds = None, seed: int = 0, times: int = 8) -> None:
         pool = np.concatenate(truths, axis=-1)
         resampled = [rng.choice(pool, starts, axis=-1) for _ in range(200)]
         scores, bootstrap = (
-            [
-                mean_skill(grade_answers(contract_set, contract_set.seen, truth, answers))
-                for truth in each
-            ]
+            [mean_skill(grade_answers(contract_set.predictions, truth, answers)) for truth in each]
             for each in (truths, resampled)
         )
         direct = np.std(scores, ddof=1) if times > 1 else np.nan

@@ -16,12 +16,11 @@ from typing import Annotated, Any
 
 import typer
 
-from physim.console import print_table
+from physim.engine.rules.structure import structure_of
 from physim.engine.world import derive
-from physim.generator.drawing import draw_tables
+from physim.generator.drawing import draw_level
 from physim.generator.levels import LEVELS
-from physim.generator.structure import structure_of
-from physim.presets import Preset
+from physim.host.console import print_table
 
 SALT = b"physim sweep"
 SEEDS = {"G1": 200, "G2": 200, "G3": 200, "G4": 100, "G5": 100}
@@ -31,16 +30,16 @@ Draw = dict[str, Any]
 
 def draw(level: str, seed: int) -> Draw:
     began, rejections = time.process_time(), list[str]()
-    tables = draw_tables(LEVELS[level], derive(SALT, level, seed), rejections.append)
+    preset = draw_level(LEVELS[level], derive(SALT, level, seed), rejections.append)
     seconds = time.process_time() - began
-    contracts = tables["instance"]["contracts"]
+    contracts = preset.instance.contracts
     return {
         "level": level,
         "seed": seed,
-        "structure": structure_of(Preset.model_validate(tables).physics.plan),
-        "kinds": list(tables["mechanisms"]),
-        "predictions": len(contracts["programs"]) * len(contracts["questions"]),
-        "preparations": len(contracts["preparations"]),
+        "structure": structure_of(preset.physics.plan),
+        "kinds": list(preset.mechanisms),
+        "predictions": len(contracts.programs) * len(contracts.questions),
+        "preparations": len(contracts.preparations),
         "rejections": rejections,
         "seconds": seconds,
     }

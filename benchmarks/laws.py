@@ -8,7 +8,7 @@ import sys
 
 from physim.laws import examine, law_of
 from physim.presets import builtin_presets, draw_world, load_preset
-from physim.presets.schema import Preset
+from physim.schema.preset import Preset
 
 LEAST_HOLDING = 0.9
 MOST_REJECTED = 0.2

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from physim.evaluator.steering import steer
+from physim.evaluator.lab.steering import steer
 from physim.presets import draw_world, load_preset
 from physim.sandbox import Sandbox
 

@@ -7,12 +7,14 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from physim.host.release import __version__ as __version__
+
 if TYPE_CHECKING:
+    from physim.engine.filming import write_film as write_film
     from physim.engine.run import Run as Run
     from physim.engine.state import State as State
     from physim.engine.world import World as World
     from physim.errors import PhysimError as PhysimError
-    from physim.film import write_film as write_film
     from physim.interface.program import hold as hold
     from physim.interface.program import ramp as ramp
     from physim.interface.program import repeat as repeat
@@ -24,8 +26,6 @@ if TYPE_CHECKING:
     from physim.presets import parse_preset as parse_preset
     from physim.runs.evaluation import evaluate as evaluate
     from physim.runs.reports.results import load_results as load_results
-
-__version__ = "0.2.0"
 
 _HOMES = {
     "PhysimError": "errors",
@@ -43,7 +43,7 @@ _HOMES = {
     "parse_preset": "presets",
     "ramp": "interface.program",
     "repeat": "interface.program",
-    "write_film": "film",
+    "write_film": "engine.filming",
 }
 # `vf-eval physim` imports this module. verifiers 0.4 looks through `__all__` for these classes,
 # and 0.3.1 calls `load_environment`.

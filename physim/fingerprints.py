@@ -15,9 +15,10 @@ from typing import Any
 
 import numpy as np
 
+from physim.contracts.contract_set import by_program
 from physim.errors import PhysimError
 from physim.evaluator.truth import TruthCache
-from physim.files import replacing
+from physim.host.files import replacing
 from physim.presets import Level, Preset, draw_preset, draw_world, load_preset
 
 PINS_FILE = Path(__file__).with_suffix(".json")
@@ -45,13 +46,16 @@ def fingerprint(kind: Preset | Level, contracts: bool = True) -> Fingerprint:
         "recipes": _digest(preset.contracts.model_dump(mode="json", exclude_defaults=True)),
         "sample": run.gauges.mean(axis=0, dtype=float)[:8].round(4).tolist(),
         "readings": _digest(run.gauges.tolist()),
-        "state": _digest([run.state.laws, world.fingerprint, run.state.fields.tolist()]),
+        "state": _digest([run.state.identity, world.fingerprint, run.state.fields.tolist()]),
     }
     if contracts:
         truth = TruthCache(world, preset, threads=1)
         drawn = truth.contract_set()
         found["contracts"] = _digest(drawn.contracts.to_json())
-        found["truth"] = _digest([truth.draws("truth", _TRUTH_STARTS).tolist(), drawn.scales])
+        draws = truth.draws("truth", _TRUTH_STARTS).tolist()
+        rows = [[draws[contract.id] for contract in own] for own in by_program(drawn.predictions)]
+        scales = {prediction.measure: prediction.scale for prediction in drawn.predictions}
+        found["truth"] = _digest([rows, list(scales.values())])
     return found
 
 

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from physim.arrays import Floats
 from physim.interface.answers import Answer
 
 SCORING_VERSION = 1
 
-Floats = NDArray[np.float64]
 Range = tuple[float, float]
 _UNBOUNDED = (-np.inf, np.inf)
 

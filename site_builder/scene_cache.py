@@ -15,8 +15,8 @@ from typing import Any
 from filelock import FileLock
 
 from physim.errors import PhysimError
+from physim.host.processors import available_cores
 from physim.presets import Preset
-from physim.processors import available_cores
 from site_builder.media import Media, to_json
 from site_builder.plan import Scene
 from site_builder.sources import PRESETS, code_behind, digest, files_under, writable_cache

@@ -9,8 +9,8 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from physim.files import cache_folder, optional_cache
-from physim.sources import digest_files, source_files
+from physim.host.files import cache_folder, optional_cache
+from physim.host.sources import digest_files, source_files
 
 PACKAGE = Path(__file__).parent
 CODE = PACKAGE.parent

@@ -1,5 +1,5 @@
-from physim import cache
-from physim.files import cache_folder
+from physim.host import cache
+from physim.host.files import cache_folder
 
 
 def move_cache(monkeypatch, name, folder):

@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from physim import files
-from physim.cache import SHARDS, Cache
+from physim.host import files
+from physim.host.cache import SHARDS, Cache
 
 WORLD = (
     "import physim; world = physim.load_world('D0');"
     "print(world.run(world.start(), [physim.hold(9, [1] * world.dials)]).gauges.tolist())"
 )
 LIFE = (
-    "import numpy as np; from physim.compiling import kernel; from physim.life import bits;"
+    "import numpy as np; from physim.host.compiling import kernel; from physim.life import bits;"
     "print(kernel(bits.row_sum.py_func)(*np.uint64([1, 255, 3])))"
 )
 DAMAGES = {

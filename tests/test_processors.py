@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from physim import processors
+from physim.host import processors
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-from physim.sources import ROOT, digest_files, source_files
+from physim.host.sources import ROOT, digest_files, source_files
 
 
 def names(module):

@@ -8,9 +8,9 @@ import re
 from importlib.util import find_spec
 from pathlib import Path
 
-from physim import __version__
 from physim.errors import PhysimError
-from physim.files import replacing
+from physim.host.files import replacing
+from physim.host.release import __version__
 from physim.life import Settings, system_prompt
 
 _MODULE = re.compile(r'(?<=from )physim(?:\.\w+)*(?= import )|(?<=")physim(?:\.\w+)+(?=")')
@@ -93,7 +93,7 @@ def write_project(folder: Path) -> None:
         Path("README.md"): _README.format(settings=rows, prompt=system_prompt(defaults)),
         Path("ca_gas/_physim/__init__.py"): '"""The parts of physim that CA Gas needs."""\n',
         **_modules(),
-        Path("ca_gas/_physim/sources.py"): _SOURCES,
+        Path("ca_gas/_physim/host/sources.py"): _SOURCES,
     }
     for path, text in files.items():
         with replacing(folder / path) as scratch:

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from physim.agents.briefing import Briefing
-from physim.agents.survey import Floats, record, survey
+from physim.agents.survey import record, survey
+from physim.arrays import Floats
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Contracts, Preparation
 from physim.interface.program import hold
@@ -58,14 +59,7 @@ def pushing_policy(contract: Preparation, dials: int) -> str:
 
 
 def _wide_guess(contract: Contract) -> Floats:
-    bell = 0.6 * ndtri(_LEVELS)
-    guesses = {
-        "mean": bell,
-        "sd": np.abs(bell) / 2,
-        "count": -np.log(_LEVELS) * contract.window / 100,
-        "first_crossing": np.minimum(1.5 * _LEVELS, 1) * contract.window,
-    }
-    return np.asarray(guesses[contract.stat], np.float64)
+    return np.asarray(contract.statistic.guess(_LEVELS, ndtri(_LEVELS), contract.window))
 
 
 def _submit(lab: Client, contracts: Contracts, samples: Callable[[Contract], ArrayLike]) -> None:

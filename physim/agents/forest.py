@@ -8,7 +8,8 @@ trees) learns which descriptions matter, and moments that share a leaf are neigh
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.agents.survey import Floats, smoothed
+from physim.agents.survey import smoothed
+from physim.arrays import Floats
 
 Indices = NDArray[np.intp]
 

@@ -13,7 +13,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from physim.agents.baselines import pushing_policy
 from physim.agents.briefing import Briefing
 from physim.agents.forest import Indices, features, neighbour_weights
-from physim.agents.survey import Experiment, Floats, dial_effects, expanded, survey
+from physim.agents.survey import Experiment, dial_effects, expanded, survey
+from physim.arrays import Floats
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Measure, Preparation
 

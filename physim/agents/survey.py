@@ -4,15 +4,13 @@ from dataclasses import dataclass
 from itertools import cycle
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.signal import lfilter
 
 from physim.agents.briefing import Briefing
+from physim.arrays import Floats
 from physim.interface.client import Client
 from physim.interface.program import Segment, hold, parse_program
 from physim.interface.recipes import Dials, Steps, draw_program
-
-Floats = NDArray[np.float64]
 
 # The share of the budget in which backward dials are told from the others.
 _BLIND_SHARE = 0.3

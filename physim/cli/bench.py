@@ -20,9 +20,9 @@ def bench(
     from rich.console import Console
     from rich.progress import track
 
-    from physim.benchmark import compare_with_reference, thread_speedup
-    from physim.console import print_table
+    from physim.engine.benchmark import compare_with_reference, thread_speedup
     from physim.errors import PhysimError
+    from physim.host.console import print_table
     from physim.presets import builtin_presets, draw_world, load_preset
 
     if seconds != seconds:

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
-from physim.console import print_table, say
 from physim.errors import PhysimError
+from physim.host.console import print_table, say
 
 SeedsOption = Annotated[str, typer.Option(help="Such as 0-9 or 3,7,20-29. With PHYSIM_SALT.")]
 Workers = Annotated[
@@ -119,7 +119,7 @@ def report(
     ] = None,
 ) -> None:
     """The headline and each world's scores, with 95% intervals and paired differences."""
-    from physim.files import replacing
+    from physim.host.files import replacing
     from physim.runs.reports import summary
     from physim.runs.reports.results import load_results
 

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from physim import __version__
 from physim.cli import (
     bench,
     evaluate,
@@ -21,6 +20,7 @@ from physim.cli import (
     worlds,
 )
 from physim.errors import PhysimError
+from physim.host.release import __version__
 
 app = typer.Typer(
     help="Lattice worlds with hidden laws, for asking whether an agent can do science.",

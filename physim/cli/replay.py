@@ -27,9 +27,9 @@ def replay(
     ] = None,
 ) -> None:
     """Score a transcript again, and print the result as JSON. Exits with 1 if it has changed."""
-    from physim.evaluator.playback import play_back
-    from physim.evaluator.replay import replay_transcript
-    from physim.film import check_film_path, enlarge, write_pictures
+    from physim.display.film import check_film_path, enlarge, write_pictures
+    from physim.evaluator.replays.playback import play_back
+    from physim.evaluator.replays.rescoring import replay_transcript
 
     record = file.with_suffix(".json")
     _check_distinct(

@@ -14,9 +14,8 @@ def reveal(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Print the hidden laws of one world."""
-    from physim import revealing
     from physim.evaluator.salt import salt_from_environment
-    from physim.presets import draw_preset, draw_world
+    from physim.presets import draw_preset, draw_world, revealing
 
     salt = salt_from_environment()
     preset = draw_preset(world, seed, salt)

@@ -64,7 +64,7 @@ def serve(
     from physim.adapters.mcp.server import serve_stdio
     from physim.environments.worlds import WorldEnvironment
     from physim.evaluator.salt import salt_from_environment
-    from physim.files import cache_folder
+    from physim.host.files import cache_folder
 
     settings = {"world": world, "tools_off": without or ()}
     environment = WorldEnvironment(WorldEnvironment.Settings.model_validate(settings))

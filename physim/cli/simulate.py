@@ -22,7 +22,7 @@ def simulate(
 
     PHYSIM_SALT, if set, salts the world as it does in an episode.
     """
-    from physim.simulation import simulate_to_files
+    from physim.cli.simulation import simulate_to_files
 
     salt = os.environ.get("PHYSIM_SALT", "")
     ticks, clipped = simulate_to_files(world, seed, salt, start, program, out, film, mode_stride)

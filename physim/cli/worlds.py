@@ -8,8 +8,8 @@ import typer
 
 def worlds(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """List the generated levels and the 18 teaching worlds. The JSON holds the latter alone."""
-    from physim.console import print_table
     from physim.generator.levels import LEVELS
+    from physim.host.console import print_table
     from physim.presets import builtin_presets, level_ids
 
     rows = [

@@ -1,1 +1,1 @@
-"""How runs and worlds show themselves in a notebook. The engine loads this on first use."""
+"""Pictures, films and figures. They are made from plain data, so the engine can use them."""

@@ -1,17 +1,17 @@
 """What a family of worlds must say about itself. The engine does the rest."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.engine.geometry import Floats
+from physim.arrays import Floats
+from physim.display.views import Fields as Fields
+from physim.display.views import View as View
 from physim.engine.layout import Clock as Clock
 from physim.engine.layout import Layout as Layout
 from physim.engine.rules.tracing import TickPlan, trace
@@ -19,11 +19,8 @@ from physim.engine.state import State
 from physim.engine.symbols import Rule
 from physim.errors import PhysimError
 
-if TYPE_CHECKING:
-    from physim.engine.world import World
-
-Fields: TypeAlias = Mapping[str, NDArray[Any]]
-"""Arrays by field name. The last two axes are the lattice; any before them count frames."""
+World: TypeAlias = Any
+"""A `physim.World`. It holds its family, so only a subclass can name that type."""
 
 
 @dataclass(frozen=True)
@@ -35,33 +32,6 @@ class Parameter:
     high: float
     default: float | None = None
     whole: bool = False
-
-
-@dataclass(frozen=True)
-class View:
-    """A way to see the lattice.
-
-    Each layer is a weighted sum of fields, shown from `low` to `high`. A "pair" has two layers,
-    each in a colour of its own. Cells where the field `mask` is under `mask_level` are left blank.
-    """
-
-    title: str
-    layers: tuple[Mapping[str, float], ...]
-    low: float
-    high: float
-    colours: Literal["diverging", "sequential", "pair"] = "sequential"
-    labels: tuple[str, ...] = ()
-    """The names of a pair's layers."""
-    mask: str | None = None
-    mask_level: float = 0.0
-
-    def picture(self, fields: Fields) -> Floats:
-        """Rows by columns, with a last axis of two for a pair. Blank cells are NaN."""
-        layers = [sum(w * fields[name] for name, w in layer.items()) for layer in self.layers]
-        picture = np.stack(layers, axis=-1).astype(float)
-        if self.mask:
-            picture[fields[self.mask] < self.mask_level] = np.nan
-        return picture if self.colours == "pair" else picture[..., 0]
 
 
 class Family(ABC):
@@ -123,12 +93,8 @@ class Family(ABC):
         """Why these laws lack the family's phenomenon and must be redrawn, if they do."""
         return None
 
-    ailment = rejection_reason  # Its name in release 0.1.
-
     def __init_subclass__(cls) -> None:
-        """A subclass may override that method under either name, and call it by either."""
         super().__init_subclass__()
-        names = "rejection_reason", "ailment"
-        for name, other in (names, names[::-1]):
-            if name in vars(cls):
-                setattr(cls, other, vars(cls)[name])
+        # Ignoring it would silently draw other worlds than its author meant.
+        if hasattr(cls, "ailment"):
+            raise PhysimError(f"{cls.__name__}.ailment: rename this method to rejection_reason")

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
-Singles = NDArray[np.float32]
+from physim.arrays import Floats
 
 
 def offset(start: ArrayLike, end: ArrayLike, side: int) -> Floats:

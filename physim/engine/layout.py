@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.engine.geometry import Floats
+from physim.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from physim.engine.geometry import Floats, disc
+from physim.arrays import Floats
+from physim.engine.geometry import centroid, disc
 
 DeviceKind = Literal["stage", "gain", "switch"]
 
@@ -23,6 +24,13 @@ class Dial:
     def sign(self) -> float:
         """1 if turning it up adds input, -1 if that removes input, 0 for a device's dial."""
         return float(np.sign(self.footprint.sum()))
+
+    @property
+    def disc(self) -> tuple[float, float, float]:
+        """The row, column and radius of a disc as large as the footprint is at half strength."""
+        strength = np.abs(self.footprint)
+        row, column = centroid(strength) % len(strength)
+        return row, column, np.sqrt(np.count_nonzero(strength >= strength.max() / 2) / np.pi)
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,21 @@
 """A whole run of a program, and what is kept of it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from physim.arrays import Singles
+from physim.display import notebook
 from physim.engine.backends.kernel.stepper import Stepper
+from physim.engine.backends.machine import Runnable
 from physim.engine.family import View
-from physim.engine.geometry import Singles
 from physim.engine.state import State
 from physim.errors import ExplodedError, PhysimError, quoted
-from physim.processors import memory_limit
-
-if TYPE_CHECKING:
-    from physim.engine.world import World
+from physim.host.processors import memory_limit
 
 # Compiled code cannot be interrupted, and snapshots should stay in the processor's cache.
 CHUNK_TICKS = 4096
@@ -54,32 +51,31 @@ class Run:
 
     def plot(self, gauges: Iterable[int] | int | None = None) -> Any:
         """A Plotly figure of the dials, any modes, and these gauges or those that vary most."""
-        from physim.display.runs import figure_of
-
-        return figure_of(self, gauges)
+        return notebook.figure_of(self.dials, self.gauges, gauges, self._modes, self.mode_ticks)
 
     def film(self, view: View | None = None, fps: int = 25) -> Any:
         """A video of the frames, which plays in a notebook."""
-        from physim.display.runs import film_of
-
-        return film_of(self, view, fps)
+        return notebook.film_of(self.frames, self.field_names, view or self.view, fps)
 
     def to_frame(self) -> Any:
         """A pandas table with a row for each tick."""
-        from physim.display.runs import frame_of
+        tables = {"dial": self.dials, "gauge": self.gauges, "device": self.apparatus}
+        return notebook.frame_of(tables, self._modes, self.mode_ticks)
 
-        return frame_of(self)
+    @property
+    def _modes(self) -> dict[str, Singles]:
+        return dict(zip(self.mode_names, self.modes.T, strict=True))
 
 
 def record_run(
-    world: World, state: State, dials: Singles, mode_stride: int | None, frame_stride: int | None
+    world: Runnable, state: State, dials: Singles, mode_stride: int | None, frame_stride: int | None
 ) -> Run:
     ticks = len(dials)
     mode_ticks, frame_ticks = (
         np.arange(0, ticks + 1, stride) if stride else np.zeros(0, np.int64)
         for stride in (mode_stride, frame_stride)
     )
-    gauges = np.empty((ticks, world.gauges), np.float32)
+    gauges = np.empty((ticks, len(world.wiring.gauges)), np.float32)
     apparatus = np.empty((ticks, len(state.apparatus)), np.float32)
     modes = np.empty((len(mode_ticks), len(world.mode_names) if mode_stride else 0), np.float32)
     frames = np.empty((len(frame_ticks), *state.fields.shape), np.float32)
@@ -94,7 +90,7 @@ def record_run(
             due = taken_at % frame_stride == 0
             frames[taken_at[due] // frame_stride] = snapshots[due]
 
-    stepper = world.stepper(state)
+    stepper = Stepper(world, state)
     keep(state.fields[None], 0)
     chunk = CHUNK_TICKS
     if stride:
@@ -105,44 +101,56 @@ def record_run(
             keep(stepper.film(dials[rows], gauges[rows], apparatus[rows], stride), first + stride)
         else:
             stepper.fill(dials[rows], gauges[rows], apparatus[rows])
-    end = _end(world, stepper, state, dials)
+    check_finite(world, stepper, state, dials)
     samples = modes, mode_ticks, frames, frame_ticks
-    names = world.mode_names if mode_stride else (), world.field_names
+    names = world.mode_names if mode_stride else (), world.plan.fields
     # Views may take a trial run to work out, so only a run with frames asks for one.
     view = world.family.views[0] if frame_stride else None
-    return Run(dials, gauges, apparatus, end, *samples, *names, view)
+    return Run(dials, gauges, apparatus, stepper.state(), *samples, *names, view)
 
 
-def record_tail(world: World, state: State, dials: Singles, keep: int) -> tuple[Singles, State]:
+def record_tail(world: Runnable, state: State, dials: Singles, keep: int) -> tuple[Singles, State]:
     """The last `keep` readings, and the state after them. No earlier tick reads the gauges."""
-    stepper, unread = world.stepper(state), dials[: max(len(dials) - keep, 0)]
-    for first in range(0, len(unread), CHUNK_TICKS):
-        stepper.fill(unread[first : first + CHUNK_TICKS])
-    return stepper.advance(dials[len(unread) :]), _end(world, stepper, state, dials)
+    stepper, unread = Stepper(world, state), max(len(dials) - keep, 0)
+    run_unread(stepper, dials[:unread])
+    readings = stepper.advance(dials[unread:])
+    check_finite(world, stepper, state, dials)
+    return readings, stepper.state()
 
 
-def _end(world: World, stepper: Stepper, start: State, dials: Singles) -> State:
+def run_unread(stepper: Stepper, dials: Singles) -> None:
+    for first in range(0, len(dials), CHUNK_TICKS):
+        stepper.fill(dials[first : first + CHUNK_TICKS])
+
+
+def check_finite(world: Runnable, stepper: Stepper, start: State, dials: Singles) -> None:
+    """The stepper has run these dials from this start."""
     try:
-        return stepper.state()
+        stepper.check_finite()
     except ExplodedError as error:
         raise ExplodedError(world.family.explain_explosion(world, start, dials) or error) from None
 
 
 def check_size(
-    world: World, ticks: int, runs: int, mode_stride: int | None, frame_stride: int | None
+    world: Runnable,
+    ticks: int,
+    runs: int,
+    mode_stride: int | None = None,
+    frame_stride: int | None = None,
 ) -> None:
     """Refuses runs whose tables would not fit in memory, before any time is spent on them."""
     samples = _samples("mode_stride", mode_stride, ticks)
     frames = _samples("frame_stride", frame_stride, ticks)
-    frame_bytes = 4 * frames * len(world.field_names) * world.side**2
+    frame_bytes = 4 * frames * len(world.plan.fields) * world.side**2
     if frame_bytes > MAX_FRAME_BYTES:
         raise PhysimError(f"frame_stride: {frames:,} frames are over the limit of 4 GiB")
     mode_bytes = samples and samples * (4 * len(world.mode_names) + 8)
-    output_bytes = 4 * ticks * (world.gauges + len(world.wiring.devices)) + mode_bytes + frame_bytes
-    needed = 4 * ticks * world.dials + runs * output_bytes
+    dials, gauges = len(world.wiring.dials), len(world.wiring.gauges)
+    output_bytes = 4 * ticks * (gauges + len(world.wiring.devices)) + mode_bytes + frame_bytes
+    needed = 4 * ticks * dials + runs * output_bytes
     if needed > _SURE_TO_FIT and not _fits(needed):
         raise PhysimError(
-            f"program: {ticks:,} ticks of {world.dials} dials and {world.gauges} gauges"
+            f"program: {ticks:,} ticks of {dials} dials and {gauges} gauges"
             + (f" from {runs:,} starts" if runs > 1 else "")
             + f" need {needed / 2**30:,.1f} GiB of memory, which this process cannot have. "
             "Run fewer ticks at a time."

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physim.errors import PhysimError
-from physim.files import replacing
+from physim.host.files import replacing
 
 FORMAT = 1
 MAX_BYTES = 256 * 2**20
@@ -26,12 +26,13 @@ class State:
     clock_phases: NDArray[np.float64]
     tick: int
     noise_key: tuple[int, int]
-    laws: str
-    """Identifies the world that it belongs to."""
+    identity: str
+    """That of the world to which it belongs. A file holds it under the key `laws`."""
 
     def save(self, path: str | PathLike[str]) -> None:
+        arrays = {"laws" if key == "identity" else key: x for key, x in vars(self).items()}
         with replacing(Path(path)) as scratch, scratch.open("wb") as file:
-            np.savez(file, format=FORMAT, **vars(self))
+            np.savez(file, format=FORMAT, **arrays)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:

@@ -3,31 +3,30 @@
 from __future__ import annotations
 
 import hmac
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from physim.arrays import Singles
+from physim.display.notebook import html_of
 from physim.engine.backends.grid import Grid
 from physim.engine.backends.kernel.stepper import Stepper
 from physim.engine.backends.machine import Machine, pack
 from physim.engine.family import Clock, Family, Fields, Layout
-from physim.engine.geometry import Singles
 from physim.engine.ports import Wiring
 from physim.engine.rules.tracing import TickPlan
 from physim.engine.run import Run, check_size, record_run, record_tail
+from physim.engine.serialising import form_text, ports_text
 from physim.engine.state import State
 from physim.errors import PhysimError, quoted, suggestion
+from physim.host.processors import in_threads
 from physim.interface.program import Program, parse_program
-from physim.processors import available_cores
 
 MAX_TICKS = 20_000_000
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def derive(secret: bytes, *purpose: object) -> bytes:
@@ -77,7 +76,7 @@ class World:
         return record_tail(self, self.unsettled_start(name), rest, 0)[1]
 
     def starts(self, names: Iterable[int | str], threads: int | None = None) -> list[State]:
-        return self._in_threads(self.start, names, threads)
+        return in_threads(self.start, names, threads)
 
     def run(
         self,
@@ -88,7 +87,7 @@ class World:
         frame_stride: int | None = None,
     ) -> Run:
         """Runs a program, or an array of ticks by dials. Strides ask for modes and frames."""
-        dials = self._expand(program, 1, mode_stride, frame_stride)
+        dials = self.expand(program, 1, mode_stride, frame_stride)
         return record_run(self, state, dials, mode_stride, frame_stride)
 
     def ensemble(
@@ -101,8 +100,8 @@ class World:
     ) -> list[Run]:
         """The same program from each state, on all cores unless `threads` says otherwise."""
         states = list(states)
-        dials = self._expand(program, len(states), mode_stride, None)
-        return self._in_threads(
+        dials = self.expand(program, len(states), mode_stride, None)
+        return in_threads(
             lambda state: record_run(self, state, dials, mode_stride, None), states, threads
         )
 
@@ -124,20 +123,9 @@ class World:
         return {name: fields[..., n, :, :] for n, name in enumerate(self.field_names)}
 
     def _repr_html_(self) -> str:
-        from physim.display.worlds import html_of
-
         return html_of(self)
 
     # The rest serves the engine, families and the evaluator.
-
-    def tails(
-        self, states: Iterable[State], program: object, keep: int, threads: int | None = None
-    ) -> list[tuple[Singles, State]]:
-        """A cheaper `ensemble`, which gives only each run's last `keep` readings and its end."""
-        dials = self._expand(program, 1, None, None)
-        return self._in_threads(
-            lambda start: record_tail(self, start, dials, keep), states, threads
-        )
 
     def stream(self, *purpose: object) -> np.random.Generator:
         return stream(self.secret, *purpose)
@@ -145,14 +133,9 @@ class World:
     @cached_property
     def fingerprint(self) -> str:
         """Differs between any two worlds, and reveals neither salt nor laws."""
-        ports = (
-            [(dial.drive, dial.footprint.sum()) for dial in self.wiring.dials],
-            self.wiring.gauges,
-        )
-        shape = self.version, self.side, self.settle, self.family.plan, self.wiring.devices
-        # Share links hold fingerprints, so the text keeps the name that it was first hashed with.
-        text = repr(shape).replace("Instruction(", "Step(")
-        return derive(self.secret, "fingerprint", dict(self.parameters), text, ports).hex()
+        form = form_text(self.version, self.side, self.settle, self.plan, self.wiring)
+        ports = ports_text(self.wiring)
+        return derive(self.secret, "fingerprint", dict(self.parameters), form, ports).hex()
 
     @cached_property
     def layout(self) -> Layout:
@@ -204,7 +187,7 @@ class World:
         shapes = state.fields.shape, state.apparatus.shape, state.clock_phases.shape
         lattice = len(self.field_names), self.side, self.side
         expected = lattice, (len(self.wiring.devices),), (len(self.clocks),)
-        if state.laws != self._identity or shapes != expected:
+        if state.identity != self._identity or shapes != expected:
             raise PhysimError("the state comes from another world, seed, salt or world version")
 
     def dial_table(self, dials: ArrayLike) -> Singles:
@@ -225,7 +208,8 @@ class World:
     def _identity(self) -> str:
         return derive(self.secret, "identity", self.version).hex()[:32]
 
-    def _expand(self, program: Any, runs: int, *strides: int | None) -> Singles:
+    def expand(self, program: Any, runs: int = 0, *strides: int | None) -> Singles:
+        """A row of dials for each tick, if they and the output of so many runs fit in memory."""
         if isinstance(program, np.ndarray):
             dials = self.dial_table(program)
             check_size(self, len(dials), runs, *strides)
@@ -234,14 +218,3 @@ class World:
             program = parse_program(program, self.dials, MAX_TICKS)
         check_size(self, program.ticks, runs, *strides)
         return self.dial_table(program.expand())
-
-    def _in_threads(
-        self, job: Callable[[Item], Result], items: Iterable[Item], threads: int | None
-    ) -> list[Result]:
-        if threads is not None and threads < 1:
-            raise PhysimError(f"threads: must be at least 1, not {threads}")
-        items = list(items)
-        if (threads := min(threads or available_cores(), len(items))) < 2:
-            return [job(item) for item in items]
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(job, items))

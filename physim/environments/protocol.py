@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from physim.agents.llm.dialogue import Dialogue
 from physim.environments.story import Story
 from physim.errors import PhysimError, quoted, suggestion
-from physim.files import cache_folder, replacing
+from physim.host.files import cache_folder, replacing
 from physim.interface.validation import validated
 
 Json = dict[str, Any]

@@ -1,20 +1,16 @@
 """Evaluates syntax trees: on NumPy arrays, or on the engine's symbols to make a rule."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from physim.engine import symbols
 from physim.engine.symbols import Value
 from physim.equations.syntax import Call, Chain, Expression, Name, Node, Number
-
-if TYPE_CHECKING:
-    from physim.equations.system import System
+from physim.equations.system import System
 
 Functions: TypeAlias = Mapping[str, Callable[..., Any]]
 Draw: TypeAlias = Callable[[Expression, Name], Any]

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from physim.arrays import Floats, Singles
 from physim.engine.family import Clock, Family, Fields, Layout, Parameter, View
-from physim.engine.geometry import Floats, Singles, nearest, scatter
+from physim.engine.geometry import nearest, scatter
 from physim.engine.state import State
 from physim.engine.symbols import DeclaredRule, Number, Role, Value, clip
 from physim.engine.world import World

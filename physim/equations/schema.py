@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator, WithJsonSchema
 
+from physim.equations.sections import Range, Section, Span, Within
 from physim.errors import quoted
-from physim.sections import Range, Section, Span, Within
 
 MAX_FIELDS = 32
 MAX_NAMES = 512

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from physim.engine.geometry import Floats
+from physim.arrays import Floats
 from physim.equations.evaluation import WELL_MIXED, Evaluator
 from physim.equations.system import System
 from physim.errors import PhysimError

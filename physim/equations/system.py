@@ -4,9 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
-from physim.equations.evaluation import Evaluator
 from physim.equations.schema import MAX_SWEEPS, EquationTables
 from physim.equations.syntax import (
     MEANS,
@@ -94,18 +92,6 @@ class System:
 
     def is_noisy(self, field: str) -> bool:
         return self.noises[field].tree != Number(0)
-
-    def well_mixed_rates(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Each field's rate, by NumPy, where derivatives in space are 0 and a mean is the field.
-
-        `values` holds a number or an array for each name that the rates read. A mechanism
-        that it leaves out is on, an input or a clock is 0, and a random number is at its mean.
-        """
-        idle = dict.fromkeys(self.named("mechanism"), 1.0)
-        idle |= dict.fromkeys(self.named("input") + self.named("clock"), 0.0)
-        idle |= {name: 0.5 * (name == "uniform") for name in self.named("random number")}
-        evaluate = Evaluator(self, {**idle, **values})
-        return {name: evaluate(rate) for name, rate in self.rates.items()}
 
     def _declared_roles(self) -> dict[str, str]:
         tables, roles = self.tables, dict[str, str]()

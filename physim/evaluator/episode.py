@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from physim import __version__
 from physim.errors import PhysimError
 from physim.evaluator.handlers import Handlers
-from physim.evaluator.report import Report
 from physim.evaluator.retries import Retries, take_ticket
 from physim.evaluator.salt import salt_fingerprint
+from physim.evaluator.scores.report import Report
 from physim.evaluator.transcript import Entry, Header, Transcript
 from physim.evaluator.truth import TruthCache
+from physim.host.release import __version__
 from physim.interface import lenient, tools
 from physim.interface.client import Client
 from physim.interface.lenient import Refusal

@@ -4,14 +4,14 @@ from collections.abc import Callable, Collection
 from dataclasses import asdict, replace
 from typing import Any
 
-from physim.evaluator import dry_run, feedback
-from physim.evaluator.analysis import Analysis
-from physim.evaluator.backtest import backtest
-from physim.evaluator.grading import Submissions, grade
-from physim.evaluator.report import Report
-from physim.evaluator.session import ExperimentSession
-from physim.evaluator.starts import Readings
-from physim.evaluator.steering import code_seed
+from physim.arrays import Singles
+from physim.evaluator.lab import dry_run, hints
+from physim.evaluator.lab.analysis import Analysis
+from physim.evaluator.lab.backtest import backtest
+from physim.evaluator.lab.session import ExperimentSession
+from physim.evaluator.lab.steering import code_seed
+from physim.evaluator.scores.grading import Submissions, grade
+from physim.evaluator.scores.report import Report
 from physim.evaluator.transcript import Entry, pack_dials, unpack_dials
 from physim.evaluator.truth import TruthCache
 from physim.interface import tools
@@ -60,9 +60,7 @@ class Handlers:
             "limits": public_limits() | {"code": asdict(self._sandbox.limits)},
         }
         if self.phase == "exploring":
-            reply["sample_contracts"] = feedback.sample_contracts(
-                grammar, world.dials, world.gauges
-            )
+            reply["sample_contracts"] = hints.sample_contracts(grammar, world.dials, world.gauges)
         if self.phase == "answering":
             reply |= self._contracts.to_json() | {"open": self._open_ids()}
         return Entry(reply=reply)
@@ -146,7 +144,7 @@ class Handlers:
         self._from_theory = (self._from_theory | deferred) - parsed.keys()
         still_open = self._open_ids()
         reply: Message = {
-            "received": feedback.receipt(parsed, len(deferred), len(still_open)),
+            "received": hints.receipt(parsed, len(deferred), len(still_open)),
             "accepted": [*parsed, *sorted(deferred)],
             "open": still_open,
         }
@@ -154,7 +152,7 @@ class Handlers:
             reply["note"] = (
                 f"Not scored: {', '.join(unused)}. The first of samples, quantiles and mean counts."
             )
-        if warning := feedback.warning(parsed, contracts, self.session.experiments):
+        if warning := hints.warning(parsed, contracts, self.session.experiments):
             reply["warning"] = warning
         request = {"answers": [{"id": id, **answer.to_json()} for id, answer in parsed.items()]}
         return Entry(request=request | ({"from_theory": True} if from_theory else {}), reply=reply)
@@ -220,7 +218,7 @@ class Handlers:
             data["preparations"] = [asdict(contract) for contract in self._contracts.preparations]
         return data
 
-    def _ran(self, gauges: Readings, wanted: Observe, clipped: bool = False) -> Message:
+    def _ran(self, gauges: Singles, wanted: Observe, clipped: bool = False) -> Message:
         reply: Message = {"ticks_run": len(gauges), "budget_left": self.session.budget_left}
         if len(gauges):
             reply["experiment"] = len(self.session.experiments) - 1

@@ -19,10 +19,10 @@ from typing import BinaryIO, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
+from physim.arrays import Singles
 from physim.errors import PhysimError, quoted
 from physim.evaluator.retries import Ticket
-from physim.evaluator.starts import Readings
-from physim.files import cache_folder, read_text
+from physim.host.files import cache_folder, read_text
 from physim.interface import lenient
 from physim.interface.tools import Message
 from physim.interface.validation import validated
@@ -205,11 +205,11 @@ def _is_torn(line: str) -> bool:
     return False
 
 
-def pack_dials(dials: Readings) -> str:
+def pack_dials(dials: Singles) -> str:
     return base64.b64encode(zlib.compress(dials.astype("<f4").tobytes())).decode()
 
 
-def unpack_dials(text: str, dials: int, max_ticks: int) -> Readings:
+def unpack_dials(text: str, dials: int, max_ticks: int) -> Singles:
     try:
         raw = zlib.decompressobj().decompress(base64.b64decode(text), 4 * dials * max_ticks + 1)
         return np.frombuffer(raw, "<f4").reshape(-1, dials).astype(np.float32)

@@ -11,7 +11,7 @@ from types import ModuleType
 
 from physim.engine.family import Family
 from physim.errors import PhysimError, quoted, suggestion
-from physim.files import read_text
+from physim.host.files import read_text
 
 MAX_MODULE_BYTES = 1_000_000
 

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from physim.arrays import Floats
 from physim.engine.family import Parameter, View
-from physim.engine.geometry import Floats
 from physim.engine.state import State
 from physim.engine.symbols import Bell, Constant, Drive, Field, Map, Updates
 from physim.engine.world import World

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from physim.arrays import Floats
 from physim.engine.family import Family, Fields, Layout, Parameter, View
-from physim.engine.geometry import Floats
 from physim.engine.state import State
 from physim.engine.symbols import (
     Beat,

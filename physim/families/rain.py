@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from physim.arrays import Floats
 from physim.engine.family import Fields, Layout, Parameter, View
-from physim.engine.geometry import Floats
 from physim.engine.symbols import Beat, Constant, Drive, Field, Kick, Map, Updates, where
 from physim.engine.world import World
 from physim.families import waves

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from physim.arrays import Floats
 from physim.engine.family import Family, Fields, Layout, Parameter, View
-from physim.engine.geometry import Floats, centroid, distances, nearest, offset, scatter
+from physim.engine.geometry import centroid, distances, nearest, offset, scatter
 from physim.engine.state import State
 from physim.engine.symbols import (
     Constant,

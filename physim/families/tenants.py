@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from physim.arrays import Floats
 from physim.engine.family import Parameter, View
-from physim.engine.geometry import Floats
 from physim.engine.symbols import Constant, Drive, Field, Kick, Updates
 from physim.engine.world import World
 from physim.families.spots import Spots, balanced_kill, gray_scott, nucleate, with_relative_noise

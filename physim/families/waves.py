@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from physim.arrays import Floats
 from physim.engine.family import Clock, Family, Fields, Layout, Parameter, View
-from physim.engine.geometry import Floats, disc
+from physim.engine.geometry import disc
 from physim.engine.state import State
 from physim.engine.symbols import (
     Beat,

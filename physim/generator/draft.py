@@ -1,15 +1,16 @@
 """The equations of a draw as they are written, and the algebraic forms that they use."""
 
-import math
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from physim.contracts.constants import draw_constant
+
 _SIZES = (0.5, 2.0)
 _SHORT_TIME = 12
-_FIELD_NAMES = "uvwxyzpqrsmn"
+FIELD_NAMES = "uvwxyzpqrsmn"
 # Each rises from 0 to 1, and passes 1/2 at z = 0 with a slope of 1.
 SIGMOIDS = {
     "logistic": "1 / (1 + exp(-4 * {z}))",
@@ -31,18 +32,14 @@ UPTAKES = {
 }
 
 
-def draw_constant(low: float, high: float, rng: np.random.Generator) -> float:
-    """Evenly in the logarithm, unless the range reaches 0."""
-    if low <= 0:
-        return float(rng.uniform(low, high))
-    return math.exp(rng.uniform(math.log(low), math.log(high)))
-
-
 @dataclass
 class Draft:
     """The tables of an equation preset, filled in one mechanism at a time."""
 
     rng: np.random.Generator
+    diffusion: float
+    haste: float
+    """A factor on the least that a short time constant can be."""
     fields: dict[str, dict[str, Any]] = field(default_factory=dict)
     parameters: dict[str, float] = field(default_factory=dict)
     ranges: dict[str, list[float]] = field(default_factory=dict)
@@ -76,7 +73,7 @@ class Draft:
         return text
 
     def new_field(self) -> str:
-        name = _FIELD_NAMES[len(self.fields)]
+        name = FIELD_NAMES[len(self.fields)]
         self.fields[name] = {}
         return name
 
@@ -97,11 +94,8 @@ class Part:
     number: int
     on: str
     fields: list[str]
-    diffusion: float
     region: int | None = None
     dormant: bool = False
-    haste: float = 1.0
-    """A factor on the least that a short time constant can be."""
     signals: list[str] = field(default_factory=list)
     pace: str | None = None
     """A factor on all its rates."""
@@ -114,7 +108,7 @@ class Part:
 
     def time(self, of: str, least: float, most: float) -> str:
         is_short = least <= _SHORT_TIME
-        return self.draft.constant(f"tau_{of}", least * (self.haste if is_short else 1), most)
+        return self.draft.constant(f"tau_{of}", least * (self.draft.haste if is_short else 1), most)
 
     def define(self, name: str, text: str) -> str:
         return self.draft.define(f"{name}_{self.number}", text)
@@ -161,7 +155,7 @@ class Part:
             self.draft.maps[home] = f"region == {self.region}"
             # The second term stops all flow through the region's walls.
             spreading = f"({spreading} - {name} * laplacian({home}))"
-        rate += " + " + (transport or f"{self.diffusion} * {spreading}")
+        rate += " + " + (transport or f"{self.draft.diffusion} * {spreading}")
         if self.region is not None:
             rate, start, kicks = (text and f"{home} * ({text})" for text in (rate, start, kicks))
         self.draft.fields[name] = {

@@ -2,30 +2,36 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
 
-from physim.engine.world import World, derive, stream
+from physim.engine.rules.structure import is_for_training, structure_of
+from physim.engine.world import derive, stream
 from physim.equations.family import EquationFamily
 from physim.equations.schema import EquationTables
 from physim.equations.system import System
 from physim.errors import ExplodedError, PhysimError
-from physim.generator import checks, levels, wiring
-from physim.generator.aiming import aim
 from physim.generator.candidates import Candidate
-from physim.generator.composing import Composition, Pools, draw_kinds, draw_pools
-from physim.generator.feedback import find_preparations
-from physim.generator.instance import FixedContracts, FixedProgram, FixedQuestion, Instance
-from physim.generator.levels import Level
-from physim.generator.structure import is_for_training, structure_of
-from physim.generator.trials import Rejected
+from physim.generator.checks import confirm
+from physim.generator.composition import Composition
+from physim.generator.draw import Draw, Rejected
+from physim.generator.level import Level
+from physim.generator.preparations import find_preparations
+from physim.generator.selection import select
+from physim.generator.wiring import PortDraw
+from physim.generator.writing import preset_text
+from physim.schema.instance import FixedContracts, FixedProgram, FixedQuestion, Instance
+from physim.schema.preset import FORMAT, Preset
 
 # Kinds are kept through several rejections, so that the easy ones do not crowd out the rest.
 _TRIES_WITH_THE_SAME_KINDS = 3
+# Some kinds have no form on this side of the split, or no times far enough apart.
+_FORMS_FOR_EACH_TRY = 60
 # A few pairs of population and trait hardly ever pass, and must not use up a seed's draws.
-_CASTS_WITH_THE_SAME_POOLS = 21
+_KINDS_FROM_THE_SAME_POOLS = 21
+_MOST_KINDS_IN_VAIN = 3 * _KINDS_FROM_THE_SAME_POOLS
 MAX_DRAWS = 1000
 
 
@@ -38,81 +44,113 @@ class Ports:
     budget: int
 
     @classmethod
-    def drawn(cls, secret: bytes) -> "Ports":
-        rng, (least, most) = stream(secret, "ports"), levels.BUDGETS
-        ranges = levels.DIALS, levels.GAUGES, (least // 1000, most // 1000)
+    def drawn(cls, level: Level, secret: bytes) -> "Ports":
+        rng, (least, most) = stream(secret, "ports"), level.budget
+        ranges = level.dials, level.gauges, (least // 1000, most // 1000)
         dials, gauges, thousands = (int(rng.integers(low, high + 1)) for low, high in ranges)
         return cls(dials, gauges, 1000 * thousands)
 
 
-def draw_tables(
+def draw_level(
     level: Level, secret: bytes, rejected: Callable[[str], None] = lambda _: None
-) -> dict[str, Any]:
-    """The tables of a preset. `rejected` is told why each draw before it failed."""
-    ports = Ports.drawn(secret)
-    for redraws, (laws, family) in zip(
-        range(MAX_DRAWS), screened(level, ports, secret), strict=False
-    ):
-        own = derive(secret, "draw", redraws)
-        dials, gauges = wiring.draw_ports(laws, ports.dials, ports.gauges, stream(own, "wiring"))
-        instance = Instance(
-            secret=own.hex(),
-            redraws=redraws,
-            dials=dials,
-            gauges=gauges,
-            couplings=laws.couplings,
-            ranges=laws.draft.ranges,
-        )
-        parameters = laws.draft.parameters | {m.name: 1.0 for m in laws.mechanisms}
-        wired = instance.wiring(level.side)
-        world = World(
-            level.id, level.version, 0, level.side, family, parameters, wired, levels.SETTLE, own
-        )
+) -> Preset:
+    """`rejected` is told why each draw before this one failed."""
+    ports = Ports.drawn(level, secret)
+    for redraws, composition in enumerate(islice(screened(level, ports, secret), MAX_DRAWS)):
+        tables = _tables(level, ports, composition, derive(secret, "draw", redraws), redraws)
         try:
-            contracts, showings = _certified(world, laws)
+            _add_contracts(tables, Draw(Preset.model_validate(tables), level.criteria), composition)
         except (Rejected, ExplodedError) as reason:
             rejected(str(reason))
             continue
-        return _tables(laws, ports, instance.model_copy(update={"contracts": contracts}), showings)
+        return Preset.model_validate(tables | {"source": preset_text(tables)})
     raise PhysimError(f"{level.id}: none of {MAX_DRAWS} draws was fit to play")
 
 
-def screened(
-    level: Level, ports: Ports, secret: bytes
-) -> Iterator[tuple[Composition, EquationFamily]]:
+def screened(level: Level, ports: Ports, secret: bytes) -> Iterator[Composition]:
     """Endless draws that pass the checks for which nothing need be compiled."""
-    for number, pools in enumerate(_pools_for_each_cast(level, secret)):
+    pools_rng, last_useful = stream(secret, "pools"), 0
+    for number in count():
+        if number % _KINDS_FROM_THE_SAME_POOLS == 0:
+            pools = level.draw_pools(pools_rng)
         rng = stream(secret, "laws", number)
-        cast, tries = draw_kinds(level, pools, rng), 0
-        # Some kinds have no form on this side of the split, or no times far enough apart.
-        for _ in range(60 * _TRIES_WITH_THE_SAME_KINDS):
-            laws = Composition(level, cast, ports.dials, rng)
-            if max(laws.draft.times) < level.time_ratio * min(laws.draft.times):
-                continue
-            system = System(EquationTables(**laws.tables()), level.side)
-            family = EquationFamily(system, level.id, levels.SETTLE, wiring.STRENGTH[1])
-            if is_for_training(structure_of(family.plan)) == level.for_training:
-                yield laws, family
-                if (tries := tries + 1) == _TRIES_WITH_THE_SAME_KINDS:
-                    break
+        kinds, forms = (
+            level.draw_kinds(pools, rng),
+            _FORMS_FOR_EACH_TRY * _TRIES_WITH_THE_SAME_KINDS,
+        )
+        drawn = (level.compose(kinds, ports.dials, rng) for _ in range(forms))
+        for composition in islice(
+            (c for c in drawn if _suits(level, c)), _TRIES_WITH_THE_SAME_KINDS
+        ):
+            last_useful = number
+            yield composition
+        if number - last_useful > _MOST_KINDS_IN_VAIN:
+            raise PhysimError(
+                f"{level.id}: cannot be drawn: its kinds have no form with times "
+                f"{level.time_ratio:g}-fold apart, on its side of the split for training"
+            )
 
 
-def _pools_for_each_cast(level: Level, secret: bytes) -> Iterator[Pools]:
-    rng = stream(secret, "pools")
-    while True:
-        yield from repeat(draw_pools(level, rng), _CASTS_WITH_THE_SAME_POOLS)
+def structure_of_composition(composition: Composition, side: int) -> str:
+    system = System(EquationTables(**composition.tables()), side)
+    return structure_of(EquationFamily(system, "", 0, 1).plan)
 
 
-def _certified(world: World, laws: Composition) -> tuple[FixedContracts, dict[str, Candidate]]:
-    """Its contracts, and the program that best shows each mechanism. Cheap checks come first."""
-    for mechanism in laws.mechanisms:
-        if mechanism.slot == "carrier":
-            checks.check_carrying(world, mechanism)
-        if mechanism.cue:
-            checks.check_dormancy(world, mechanism, world.stream("casual", mechanism.name))
-    preparations = find_preparations(world, world.stream("preparations"))
-    selection = aim(world, laws, world.stream("aiming"))
-    measures, losses = checks.confirm(world, laws, selection, world.stream("confirming"))
+def _suits(level: Level, composition: Composition) -> bool:
+    times = composition.draft.times
+    if max(times) < level.time_ratio * min(times):
+        return False
+    return is_for_training(structure_of_composition(composition, level.side)) == level.for_training
+
+
+def _tables(
+    level: Level, ports: Ports, composition: Composition, secret: bytes, redraws: int
+) -> dict[str, Any]:
+    """The whole preset, but for its contracts."""
+    mechanisms, wiring = (
+        composition.mechanisms,
+        PortDraw(level, composition, stream(secret, "wiring")),
+    )
+    dials, gauges = wiring.ports(ports.dials, ports.gauges)
+    instance = Instance(
+        secret=secret.hex(),
+        redraws=redraws,
+        dials=dials,
+        gauges=gauges,
+        couplings=composition.couplings,
+        ranges=composition.draft.ranges,
+    )
+    alone, mixtures = ({name: 1.0} for name in composition.draft.fields), [g.senses for g in gauges]
+    return {
+        "format": FORMAT,
+        "id": level.id,
+        "version": level.version,
+        "track": level.track,
+        "title": ", ".join(mechanism.kind.title for mechanism in mechanisms).capitalize(),
+        "summary": " ".join(mechanism.description for mechanism in mechanisms),
+        "side": level.side,
+        "budget": ports.budget,
+        "settle": level.settle,
+        **composition.tables(),
+        "dials": {
+            "count": ports.dials,
+            "radius": list(level.dial_radius),
+            "strength": list(level.dial_strength),
+            "inverted": level.inverted,
+        },
+        "gauges": {"count": ports.gauges, "senses": [each for each in alone if each in mixtures]},
+        "contracts": level.contracts.model_dump(mode="json", exclude_unset=True),
+        "instance": instance.model_dump(mode="json", exclude_defaults=True),
+    }
+
+
+def _add_contracts(tables: dict[str, Any], draw: Draw, composition: Composition) -> None:
+    """Also gives each mechanism the program that best shows it. Cheap checks come first."""
+    for mechanism in composition.mechanisms:
+        mechanism.check(draw)
+    preparations = find_preparations(draw)
+    selection = select(draw, composition.mechanisms)
+    measures, losses = confirm(draw, selection)
 
     def fixed(program: Candidate) -> FixedProgram:
         questions = np.flatnonzero(losses.get(program, ())).tolist()
@@ -123,44 +161,11 @@ def _certified(world: World, laws: Composition) -> tuple[FixedContracts, dict[st
             segments=program.segments,
         )
 
-    contracts = FixedContracts(
+    tables["instance"]["contracts"] = FixedContracts(
         questions=[FixedQuestion(**vars(measure)) for measure in measures],
         programs=list(map(fixed, selection.programs)),
         held_out=list(map(fixed, selection.held_out)),
         preparations=preparations,
-    )
-    best_last = sorted(losses, key=lambda program: losses[program].clip(0, 2).sum())
-    return contracts, {str(program.mechanism): program for program in best_last}
-
-
-def _tables(
-    laws: Composition, ports: Ports, instance: Instance, showings: dict[str, Candidate]
-) -> dict[str, Any]:
-    level, tables = laws.level, laws.tables()
-    for name, mechanism in tables["mechanisms"].items():
-        mechanism["program"] = showings[name].segments
-    senses = [gauge.senses for gauge in instance.gauges if len(gauge.senses) == 1]
-    return {
-        "format": 1,
-        "id": level.id,
-        "version": level.version,
-        "track": level.track,
-        "title": ", ".join(mechanism.kind.title for mechanism in laws.mechanisms).capitalize(),
-        "summary": " ".join(mechanism.description for mechanism in laws.mechanisms),
-        "side": level.side,
-        "budget": ports.budget,
-        "settle": levels.SETTLE,
-        **tables,
-        "dials": {
-            "count": ports.dials,
-            "radius": list(level.dial_radius),
-            "strength": list(wiring.STRENGTH),
-            "inverted": levels.BACKWARD_SHARE,
-        },
-        "gauges": {
-            "count": ports.gauges,
-            "senses": [{name: 1.0} for name in laws.draft.fields if {name: 1.0} in senses],
-        },
-        "contracts": level.contracts.model_dump(mode="json", exclude_unset=True),
-        "instance": instance.model_dump(mode="json", exclude_defaults=True),
-    }
+    ).model_dump(mode="json", exclude_defaults=True)
+    for program in sorted(losses, key=lambda program: losses[program].clip(0, 2).sum()):
+        tables["mechanisms"][program.mechanism]["program"] = program.segments

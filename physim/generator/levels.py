@@ -1,56 +1,36 @@
-"""The five levels of the generated track, as data."""
+"""The five levels of the generated track.
 
-from dataclasses import dataclass, replace
-from typing import Literal
+All have the same ports and budgets, so that those do not tell which level a world comes from.
+"""
 
-from physim.generator.recipes import GRAMMAR
-from physim.interface.grammar import Grammar
+from dataclasses import replace
 
-TRACK = "generated"
-# The same at every level, so that they do not tell which level a world comes from.
-DIALS = (4, 8)
-GAUGES = (12, 24)
-BUDGETS = (20_000, 30_000)
-BACKWARD_SHARE = 0.5
-SETTLE = 250
-
-Slot = Literal["local", "dormant", "carrier", "population", "trait"]
+from physim.generator.composition import Mechanism
+from physim.generator.kinds import KINDS, Kind
+from physim.generator.level import Level
+from physim.generator.roles.carrier import Carrier
+from physim.generator.roles.dormant import Dormant
+from physim.generator.roles.population import Population, Trait
 
 
-@dataclass(frozen=True)
-class Level:
-    """A way of drawing laws. With a seed and a salt, it gives an equation preset."""
+def _kinds(names: str) -> tuple[Kind, ...]:
+    return tuple(KINDS[name] for name in names.split())
 
-    id: str
-    title: str
-    summary: str
-    slots: tuple[tuple[Slot, ...], ...]
-    """The sorts of mechanism that a draw holds, in order. One of these lists is drawn."""
-    fields: tuple[int, int]
-    side: int
-    diffusion: float
-    dial_radius: tuple[float, float]
-    hidden: int = 1
-    """Fields that no gauge senses."""
-    regions: tuple[int, int] = (1, 1)
-    devices: int = 0
-    time_ratio: float = 1
-    """The least ratio of the slowest time constant to the fastest."""
-    for_training: bool = False
-    version: int = 1
-    track: str = TRACK
 
-    @property
-    def contracts(self) -> Grammar:
-        return GRAMMAR
-
+# A draw picks kinds by their place, so these lists never change. A new level has lists of its own.
+_LOCAL = _kinds(
+    "switch integrator washboard creep learning competition fuse clock ring predation resonance "
+    "adaptation fatigue pulse resource coincidence sequence window"
+)
+_DORMANT = _kinds("switch fuse clock fatigue pulse resource")
 
 _LEVELS = (
     Level(
         "G1",
         "One or two mechanisms",
         "One or two mechanisms in two or three fields, all of which some gauge senses.",
-        slots=(("local",),) + 8 * (("local", "local"),),
+        roles=((Mechanism,),) + 8 * ((Mechanism, Mechanism),),
+        kinds={Mechanism: _LOCAL},
         fields=(2, 3),
         side=12,
         diffusion=0.12,
@@ -61,7 +41,8 @@ _LEVELS = (
         "G2",
         "Coupled mechanisms",
         "Three mechanisms that drive, gate or pace each other, with a field that no gauge senses.",
-        slots=(("local",) * 3,),
+        roles=((Mechanism,) * 3,),
+        kinds={Mechanism: _LOCAL},
         fields=(4, 7),
         side=12,
         diffusion=0.12,
@@ -73,7 +54,8 @@ _LEVELS = (
         "Regions with laws of their own signal to each other, on time scales at least 50-fold "
         "apart. One dial alters a gauge and not the world, and one mechanism sleeps until it is "
         "woken on purpose.",
-        slots=(("local", "local", "local", "dormant"),),
+        roles=((Mechanism, Mechanism, Mechanism, Dormant),),
+        kinds={Mechanism: _LOCAL, Dormant: _DORMANT},
         fields=(6, 10),
         side=16,
         diffusion=0.09,
@@ -81,13 +63,15 @@ _LEVELS = (
         regions=(2, 3),
         devices=1,
         time_ratio=50,
+        haste=0.5,
     ),
     Level(
         "G4",
         "Space",
         "Each dial reaches one patch. Fronts, pulses, spots or a current carry the signal from "
         "there to two further mechanisms, so delays, blocks and collisions matter.",
-        slots=(("carrier", "local", "local"),),
+        roles=((Carrier, Mechanism, Mechanism),),
+        kinds={Carrier: _kinds("front wave pattern plume"), Mechanism: _LOCAL},
         fields=(4, 7),
         side=32,
         diffusion=0.012,
@@ -98,7 +82,12 @@ _LEVELS = (
         "Life",
         "A population lives on a resource, hands on a trait, and can die out for good. Two "
         "dormant mechanisms act on it once they are woken.",
-        slots=(("population", "trait", "dormant", "dormant"),),
+        roles=((Population, Trait, Dormant, Dormant),),
+        kinds={
+            Population: _kinds("overgrazing allee engineering"),
+            Trait: _kinds("resistance cheating tracking greed"),
+            Dormant: _DORMANT,
+        },
         fields=(7, 9),
         side=16,
         diffusion=0.05,

@@ -1,4 +1,4 @@
-"""The public recipes from which every level draws its programs and questions."""
+"""The public recipes from which G1 to G5 draw their programs and questions."""
 
 from physim.interface.grammar import Grammar
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from physim.interface.limits import MAX_REPLY_BYTES as MAX_REPLY_BYTES
+from physim.interface.limits import MAX_REPLY_BYTES
 from physim.interface.tools import Message
 
 _SERIES_DECIMALS = 3

@@ -3,26 +3,64 @@
 The sandbox runs this file's text for `analyse`, so it imports nothing of physim.
 """
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Stat = Literal["mean", "sd", "count", "first_crossing"]
-CROSSING_STATS = ("count", "first_crossing")
 READING_LIMIT = 5.0
 HISTORY_TICKS = 200
 
 
-def public_range(stat: Stat, window: int) -> tuple[float, float]:
-    """The range to which a statistic and every forecast of it are clamped."""
-    return {
-        "mean": (-READING_LIMIT, READING_LIMIT),
-        "sd": (0.0, READING_LIMIT),
-        "count": (0.0, float(window // 2)),
-        "first_crossing": (0.0, float(window)),
-    }[stat]
+class Statistic(NamedTuple):
+    words: str
+    compute: Callable[[Any], Any]
+    """Along the last axis: of the readings, or with a threshold of whether each tick is a rise."""
+    range: Callable[[int], tuple[float, float]]
+    """For a window, the range to which it and every forecast of it are clamped."""
+    guess: Callable[[Any, Any, int], Any]
+    """A wide forecast's quantiles, from their levels, a unit normal's, and the window."""
+    resolution: Callable[[int], float] | None = None
+    """For a window, a difference too slight to ask about. With none, that is the gauge's noise."""
+    has_threshold: bool = False
+
+
+STATISTICS = {
+    "mean": Statistic(
+        "mean",
+        lambda tail: tail.mean(axis=-1),
+        lambda window: (-READING_LIMIT, READING_LIMIT),
+        lambda levels, bell, window: 0.6 * bell,
+    ),
+    "sd": Statistic(
+        "standard deviation",
+        lambda tail: tail.std(axis=-1),
+        lambda window: (0.0, READING_LIMIT),
+        lambda levels, bell, window: 0.3 * abs(bell),
+    ),
+    "count": Statistic(
+        "rises",
+        lambda rises: rises.sum(axis=-1),
+        lambda window: (0.0, float(window // 2)),
+        lambda levels, bell, window: -np.log(levels) * window / 100,
+        lambda window: 0.2,
+        has_threshold=True,
+    ),
+    "first_crossing": Statistic(
+        "first rise",
+        lambda rises: np.where(rises.any(axis=-1), rises.argmax(axis=-1) + 1, np.inf),
+        lambda window: (0.0, float(window)),  # With no rise, it is clamped to the window.
+        lambda levels, bell, window: np.minimum(1.5 * levels, 1) * window,
+        lambda window: window / 50,
+        has_threshold=True,
+    ),
+}
+if TYPE_CHECKING:
+    Stat = str
+else:
+    Stat = Literal[tuple(STATISTICS)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,25 +73,20 @@ class Measure:
     threshold: float | None = None
 
     @property
+    def statistic(self) -> Statistic:
+        return STATISTICS[self.stat]
+
+    @property
     def range(self) -> tuple[float, float]:
-        return public_range(self.stat, self.window)
+        return self.statistic.range(self.window)
 
     def measure(self, readings: ArrayLike) -> NDArray[np.float64]:
         """The statistic, from readings of all gauges shaped (..., ticks, gauges)."""
-        tail = np.asarray(readings)[..., -self.window :, self.channel].astype(np.float64)
-        return np.asarray(np.clip(self._statistic(tail), *self.range), np.float64)
-
-    def _statistic(self, tail: NDArray[np.float64]) -> Any:
-        if self.stat == "mean":
-            return tail.mean(axis=-1)
-        if self.stat == "sd":
-            return tail.std(axis=-1)
-        assert self.threshold is not None
-        above = tail >= self.threshold
-        rises = above[..., 1:] & ~above[..., :-1]
-        if self.stat == "count":
-            return rises.sum(axis=-1)
-        return np.where(rises.any(axis=-1), rises.argmax(axis=-1) + 1, self.window)
+        tail: Any = np.asarray(readings)[..., -self.window :, self.channel].astype(np.float64)
+        if self.statistic.has_threshold:
+            above = tail >= self.threshold
+            tail = above[..., 1:] & ~above[..., :-1]
+        return np.asarray(np.clip(self.statistic.compute(tail), *self.range), np.float64)
 
     def to_json(self) -> dict[str, Any]:
         entries = {key: value for key, value in asdict(self).items() if value is not None}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from physim import files
+from physim.host import files
 from physim.interface import lenient
 from physim.interface.arguments import COUNT, NUMBER, Argument, Record, ValueType, list_of
 from physim.interface.lenient import Refusal

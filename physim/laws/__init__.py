@@ -3,14 +3,12 @@
 import importlib
 import pkgutil
 import sys
-from typing import Protocol
 
-from physim.engine.family import Family
-from physim.equations.schema import Mechanism
 from physim.errors import PhysimError, quoted, suggestion
 from physim.laws.law import Chart, Finding, Law, Phase, Series, Verdict, examine, series
 from physim.laws.mechanisms import mechanism_laws
 from physim.laws.response import RESPONSE
+from physim.schema.preset import Preset
 
 __all__ = [
     "Chart",
@@ -26,23 +24,12 @@ __all__ = [
 ]
 
 
-class NamesLaw(Protocol):
-    @property
-    def law(self) -> str | None: ...
-
-    @property
-    def physics(self) -> Family: ...
-
-    @property
-    def mechanisms(self) -> dict[str, Mechanism]: ...
-
-
-def laws_of(preset: NamesLaw) -> list[Law]:
+def laws_of(preset: Preset) -> list[Law]:
     """The law of each mechanism that a preset names, or else its one law."""
     return list(mechanism_laws(preset.mechanisms).values()) or [law_of(preset)]
 
 
-def law_of(preset: NamesLaw) -> Law:
+def law_of(preset: Preset) -> Law:
     """A preset's law: "module.name" in this package, or "name" in its family's own LAWS."""
     if preset.law is None:
         return next(iter(mechanism_laws(preset.mechanisms).values()), RESPONSE)

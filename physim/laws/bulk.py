@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.engine.geometry import Floats
+from physim.arrays import Floats
 from physim.engine.state import State
 from physim.engine.world import World
 from physim.families.bulk import ORDERED, region_means

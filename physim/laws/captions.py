@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from physim.engine.geometry import Floats
+from physim.arrays import Floats
 from physim.engine.run import Run
 from physim.engine.world import MAX_TICKS, World
 from physim.errors import PhysimError, quoted, suggestion

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from physim.engine.geometry import Floats
+from physim.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from physim.engine.geometry import Floats
+from physim.arrays import Floats
 from physim.engine.run import Run
 from physim.engine.world import World
 from physim.interface.program import hold, ramp

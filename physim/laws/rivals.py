@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from physim.engine.geometry import Floats
+from physim.arrays import Floats
 from physim.engine.run import Run
 from physim.engine.state import State
 from physim.engine.world import World

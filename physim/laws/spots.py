@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from physim.engine.geometry import Floats, distance, offset
+from physim.arrays import Floats
+from physim.engine.geometry import distance, offset
 from physim.engine.ports import Device
 from physim.engine.world import World
 from physim.errors import PhysimError

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.engine.geometry import Floats
+from physim.arrays import Floats
 from physim.engine.run import Run
 from physim.engine.world import World
 from physim.interface.program import Segment, hold

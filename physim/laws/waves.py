@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from physim.engine.geometry import Floats, centroid, distance
+from physim.arrays import Floats
+from physim.engine.geometry import centroid, distance
 from physim.engine.world import World
 from physim.families.waves import PULSE_TICKS
 from physim.interface.program import Segment, repeat

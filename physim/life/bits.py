@@ -6,7 +6,7 @@ from typing import Any, cast
 from numba import types
 from numba.extending import intrinsic
 
-from physim.compiling import kernel_helper
+from physim.host.compiling import kernel_helper
 
 LARGEST = 2**63 - 1
 

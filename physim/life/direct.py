@@ -5,7 +5,7 @@ Its cost follows the number of words, however far apart they lie.
 
 import numpy as np
 
-from physim.compiling import kernel, kernel_helper
+from physim.host.compiling import kernel, kernel_helper
 from physim.life.bits import LARGEST, count_alive, dead_on_left, dead_on_right, next_word, row_sum
 from physim.life.plane import BITS, BOTTOM, COLUMN, LEFT, RIGHT, ROW, TOP, Box, Integers
 

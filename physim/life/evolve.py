@@ -6,7 +6,7 @@ there, in the node's own coordinates. The nine half-way results of a node overha
 exactly one of their quadrants, so their activity adds up with no cell counted twice or missed.
 """
 
-from physim.compiling import kernel, kernel_helper
+from physim.host.compiling import kernel, kernel_helper
 from physim.life.bits import LARGEST, count_alive, dead_on_left, dead_on_right, next_word, row_sum
 from physim.life.nodes import (
     ACTIVITY_COLUMNS,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.compiling import kernel, kernel_helper
+from physim.host.compiling import kernel, kernel_helper
 from physim.life.bits import count_alive
 from physim.life.plane import Integers
 

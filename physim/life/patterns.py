@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from physim.errors import PhysimError, quoted
-from physim.files import replacing
+from physim.host.files import replacing
 from physim.life import macrocell, rle
 from physim.life.hashlife import Hashlife
 from physim.life.macrocell import Quadtree

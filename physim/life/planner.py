@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.compiling import kernel
+from physim.host.compiling import kernel
 from physim.life import plane
 from physim.life.direct import step, toggle
 from physim.life.game import CAGas

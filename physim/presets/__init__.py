@@ -1,6 +1,7 @@
 """One TOML file per world, and the code that validates them and draws worlds from them."""
 
-from physim.generator.levels import Level, level_ids
+from physim.generator.level import Level
+from physim.generator.levels import level_ids
 from physim.presets.drawing import draw_preset, draw_world, load_world
 from physim.presets.loader import (
     builtin_ids,
@@ -9,7 +10,7 @@ from physim.presets.loader import (
     load_preset,
     parse_preset,
 )
-from physim.presets.schema import Preset
+from physim.schema.preset import Preset
 
 __all__ = [
     "Level",

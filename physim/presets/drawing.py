@@ -9,13 +9,13 @@ import numpy as np
 
 from physim.engine.ports import Gauge
 from physim.engine.state import State
-from physim.engine.world import World, derive, stream
+from physim.engine.world import World, derive
 from physim.errors import ExplodedError, PhysimError, quoted
-from physim.generator.levels import Level
+from physim.generator.level import Level
 from physim.presets.generated import generated_preset
 from physim.presets.loader import load_preset
-from physim.presets.schema import MAX_SEED, Preset
-from physim.presets.wiring import draw_wiring
+from physim.schema.preset import MAX_SEED, Preset
+from physim.schema.worlds import build_world, instance_world
 
 MAX_DRAWS = 20
 
@@ -53,7 +53,7 @@ def draw_world(preset: Preset | Level, seed: int = 0, salt: str = "") -> World:
     """The first healthy draw. It is the same every time."""
     preset = draw_preset(preset, seed, salt)
     if preset.instance:
-        world = _draw(preset, int(seed), salt, preset.instance.redraws)
+        world = instance_world(preset, int(seed))
         # A listed gauge that is dead senses nothing, and its offset is its disguise.
         is_listed = bool(preset.instance.gauges)
         return world if is_listed else _with_dead_gauges_disguised(world, world.start("health"))
@@ -79,36 +79,7 @@ def _secret(id: str, seed: int, salt: str, purpose: object) -> bytes:
 
 
 def _draw(preset: Preset, seed: int, salt: str, redraws: int) -> World:
-    instance = preset.instance
-    secret = bytes.fromhex(instance.secret) if instance else _secret(preset.id, seed, salt, redraws)
-    family, ranges = preset.physics, preset.ranges
-    parameters = {}
-    for name, rule in family.parameters.items():
-        # A stream for each, so that editing one range leaves the other draws as they were.
-        rng, span = stream(secret, "parameter", name), ranges.get(name)
-        if span is None:
-            parameters[name] = float(rule.default or 0)
-        elif rule.whole:
-            parameters[name] = float(rng.integers(int(span.low), int(span.high), endpoint=True))
-        else:
-            parameters[name] = span.draw(rng)
-    if instance and instance.dials:
-        wiring = instance.wiring(preset.side)
-    else:
-        layout = family.lay_out(parameters, preset.side, stream(secret, "layout"))
-        wiring = draw_wiring(preset, layout, stream(secret, "wiring"))
-    return World(
-        preset.id,
-        preset.version,
-        seed,
-        preset.side,
-        family,
-        parameters,
-        wiring,
-        preset.settle,
-        secret,
-        redraws,
-    )
+    return build_world(preset, seed, _secret(preset.id, seed, salt, redraws), redraws)
 
 
 def _with_dead_gauges_disguised(world: World, start: State) -> World:

@@ -2,23 +2,22 @@
 
 from functools import lru_cache
 
-from physim.cache import Cache
-from physim.generator.levels import Level
+from physim.generator.drawing import draw_level
+from physim.generator.level import Level
+from physim.generator.levels import LEVELS
+from physim.host.cache import Cache
+from physim.host.sources import source_digest
 from physim.presets.loader import parse_preset
-from physim.presets.schema import Preset
-from physim.sources import source_digest
+from physim.schema.preset import Preset
 
 _DRAWN = Cache("generated", 256 * 2**20)
 
 
 @lru_cache(maxsize=16)
 def generated_preset(level: Level, secret: bytes) -> Preset:
-    def draw() -> bytes:
-        # Imported here, since no other preset needs the generator.
-        from physim.generator.drawing import draw_tables
-        from physim.generator.writing import preset_text
-
-        return preset_text(draw_tables(level, secret)).encode()
-
-    key = f"{secret.hex()} {level} {source_digest(__name__)}"
-    return parse_preset(_DRAWN.fetch(key, draw).decode())
+    if level != LEVELS.get(level.id):  # No key would cover the code of its kinds.
+        return draw_level(level, secret)
+    key = f"{secret.hex()} {level.id} {source_digest(__name__)}"
+    return parse_preset(
+        _DRAWN.fetch(key, lambda: draw_level(level, secret).source.encode()).decode()
+    )

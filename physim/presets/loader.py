@@ -11,10 +11,11 @@ from typing import Any, get_args, get_origin
 from pydantic import ValidationError
 
 from physim.errors import PhysimError, quoted, suggestion
-from physim.files import read_text
-from physim.generator.levels import LEVELS, Level
+from physim.generator.level import Level
+from physim.generator.levels import LEVELS
+from physim.host.files import read_text
 from physim.laws import law_of
-from physim.presets.schema import FORMAT, Preset, Track
+from physim.schema.preset import FORMAT, Preset, Track
 
 MAX_FILE_BYTES = 200_000
 FOLDER = Path(__file__).parent

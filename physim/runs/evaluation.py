@@ -7,12 +7,12 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from physim.console import say
 from physim.environments import environment_of
 from physim.environments.protocol import Agent
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
 from physim.evaluator.salt import salt_from_environment
+from physim.host.console import say
 from physim.runs.execution.agents import choose_agents
 from physim.runs.execution.plan import Plan
 from physim.runs.execution.progress import run_with_progress

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from physim.errors import PhysimError, quoted, suggestion
 from physim.evaluator.salt import salt_fingerprint
-from physim.files import replacing
+from physim.host.files import replacing
 from physim.runs.records.record import Record
 
 _BASELINES = Path(__file__).with_name("baselines")

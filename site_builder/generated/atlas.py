@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from physim.errors import PhysimError
-from physim.files import replacing
 from physim.generator.levels import LEVELS, level_ids
+from physim.host.files import replacing
 from physim.presets import Preset, draw_preset, draw_world, load_preset
 from site_builder.generated.controls import describe_controls
-from site_builder.generated.laws import describe_laws
 from site_builder.live.scene import live_world
 from site_builder.media import Media
 from site_builder.plan import Scene
+from site_builder.scenes.equations import describe_laws
 from site_builder.scenes.story import record_story
 
 FOLDER = Path(__file__).with_name("draws")

@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from itertools import cycle
 from typing import Any
 
+from physim.contracts.contract_set import by_program
 from physim.evaluator.truth import TruthCache
 from physim.interface.tools import RESET_COST
 from physim.presets import Preset, draw_preset, draw_world
@@ -27,7 +28,7 @@ def set_challenge(media: Media, kind: Preset | str, seed: int) -> dict[str, Any]
     contract_set, mechanisms = truth.contract_set(), mechanisms_of(preset, world)
     questions = choose_questions(truth, mechanisms)
     # An agent's theory is graded on these programs. Nothing in the challenge is.
-    unasked = contract_set.held_out.programs[:SAMPLES]
+    unasked = [contracts[0].program for contracts in by_program(contract_set.held_out)[:SAMPLES]]
     samples = [
         replace(question.contract, id=-1, program=program).to_json()
         for program, question in zip(unasked, cycle(questions))
@@ -39,7 +40,7 @@ def set_challenge(media: Media, kind: Preset | str, seed: int) -> dict[str, Any]
         "questions": [describe_question(truth, question) for question in questions],
         "samples": samples,
     }
-    explored = [start.state for start in truth.starts.of("explore", STARTS)]
+    explored = [start.state for start in truth.starts.of("explore", STARTS).starts]
     live = export_live_world(media, preset, world, explored)
     return {
         # The story's own choice would point to a dial that matters.
@@ -51,7 +52,7 @@ def set_challenge(media: Media, kind: Preset | str, seed: int) -> dict[str, Any]
         "budget": preset.budget,
         "questions": len(questions),
         "longest": max(question.ticks for question in questions),
-        "issued": len(contract_set.questions(contract_set.seen)),
+        "issued": len(contract_set.predictions),
         "draws": grammar.truth_starts,
         "starts": STARTS,
         "reset_cost": RESET_COST,

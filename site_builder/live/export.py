@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from physim.display.film import BLANK, COLOURS
 from physim.engine.backends.grid import LANES, Grid
 from physim.engine.backends.javascript import module_source
 from physim.engine.backends.machine import FIXED, GAIN, STAGE, SWITCH
 from physim.engine.family import View
 from physim.engine.state import State
 from physim.engine.world import World
-from physim.film import BLANK, COLOURS
 from site_builder.media import Media
 
 FORMAT = 2

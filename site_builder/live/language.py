@@ -3,16 +3,16 @@
 import inspect
 from typing import Any
 
+from physim.display.film import COLOURS
 from physim.engine.backends.javascript import PRELUDE
 from physim.engine.rules.operations import OPERATIONS, Composite, Primitive
 from physim.engine.rules.tracing import record
 from physim.engine.symbols import Value
 from physim.equations import syntax, system
 from physim.equations.schema import MAX_SWEEPS
-from physim.film import COLOURS
 from physim.presets import Preset
 from physim.presets.loader import MAX_FILE_BYTES
-from physim.presets.schema import FORMAT
+from physim.schema.preset import FORMAT
 from site_builder.media import Media
 
 

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from physim.engine.geometry import Floats
-from physim.engine.world import MAX_TICKS
-from physim.evaluator.starts import Readings, Starts
+from physim.arrays import Floats, Singles
+from physim.contracts.contract_set import Prediction, by_measure, contracts_of
+from physim.engine.ensemble import Starts
 from physim.evaluator.truth import TruthCache
 from physim.interface.contracts import Contract
-from physim.interface.program import parse_program
 from site_builder.live.constants import Mechanism
 
 LEAST_QUESTIONS = 3
@@ -32,44 +31,44 @@ class Question:
 
 def choose_questions(truth: TruthCache, mechanisms: list[Mechanism]) -> list[Question]:
     """One on each mechanism in turn, each about another program. The truth has no part in it."""
-    world, contract_set = truth.world, truth.contract_set()
-    programs, measures = contract_set.seen.programs, contract_set.measures
-    contracts, scales = contract_set.questions(contract_set.seen), np.array(contract_set.scales)
-    parsed = [parse_program(program, world.dials, MAX_TICKS) for program in programs]
-    pilot = truth.draws("pilot", truth.grammar.pilot_starts) / scales[:, None]
-    ease = _ease(pilot) - np.array([[program.ticks] for program in parsed]) / truth.grammar.longest
-    ease[[not program.expand().any() for program in parsed]] = -np.inf
-    controls = {each.name: Starts(world.altered(**each.changes), 1) for each in mechanisms}
+    world, predictions = truth.world, truth.contract_set().predictions
+    contracts, scales = contracts_of(predictions), np.array([[p.scale] for p in predictions])
+    tables = [world.expand(contract.program) for contract in contracts]
+    pilot = truth.draws("pilot", truth.grammar.pilot_starts) / scales
+    ease = _ease(predictions, pilot) - np.array(list(map(len, tables))) / truth.grammar.longest
+    ease[[not table.any() for table in tables]] = -np.inf
+    controls = {each.name: Starts(world.altered(**each.changes)) for each in mechanisms}
     effects: dict[str | None, Floats] = {None: np.zeros_like(ease)} if not controls else {}
     for key, starts in controls.items():
-        without = starts.draws(programs, measures, "control", PILOT_STARTS) / scales[:, None]
+        without = starts.of("control", PILOT_STARTS).draws(contracts) / scales
         effects[key] = np.abs(np.median(without, axis=-1) - np.median(pilot, axis=-1))
-    chosen = []
+    chosen, means = [], pilot.mean(axis=-1)
     for name in islice(cycle(effects), max(LEAST_QUESTIONS, len(effects))):
         is_tested = effects[name] >= LEAST_EFFECT
         merit = ease + np.minimum(effects[name], CLEAR) + CLEAR * is_tested
-        program, measure = divmod(int(merit.argmax()), len(measures))
-        if merit[program, measure] == -np.inf:
+        best = predictions[id := int(merit.argmax())]
+        if merit[id] == -np.inf:
             break
         # Later questions should not be this one again, with the same answer.
-        is_alike = np.abs(pilot.mean(axis=-1) - pilot[program].mean(axis=-1)) < 1
-        ease -= CLEAR * is_alike + 0.5 * (np.arange(len(measures)) == measure)
-        ease[program] = -np.inf
-        tested = name if is_tested[program, measure] else None
-        contract, ticks = contracts[program * len(measures) + measure], parsed[program].ticks
-        chosen.append(
-            Question(contract, scales[measure], ticks, tested, controls.get(tested or ""))
-        )
+        answers = {
+            p.measure: means[p.contract.id] for p in predictions if p.program == best.program
+        }
+        for at, other in enumerate(predictions):
+            is_alike = abs(means[at] - answers.get(other.measure, np.inf)) < 1
+            penalty = CLEAR * is_alike + 0.5 * (other.measure == best.measure)
+            ease[at] -= np.inf if other.program == best.program else penalty
+        tested = name if is_tested[id] else None
+        control = controls.get(tested or "")
+        chosen.append(Question(best.contract, best.scale, len(tables[id]), tested, control))
     return chosen
 
 
 def describe_question(truth: TruthCache, question: Question) -> dict[str, Any]:
     contract, control = question.contract, question.control
-    starts = truth.starts.of("truth", truth.grammar.truth_starts)
-    readings = truth.starts.play(contract.program, starts, question.ticks)
+    readings = truth.starts.of("truth", truth.grammar.truth_starts).play(contract.program)
     without = None
     if control:
-        without = control.draws([contract.program], [contract], "control", CONTROL_STARTS)[0, 0]
+        without = control.of("control", CONTROL_STARTS).draws([contract])[0]
     return {
         "contract": contract.to_json(),
         "truth": contract.measure(readings),
@@ -80,14 +79,15 @@ def describe_question(truth: TruthCache, question: Question) -> dict[str, Any]:
     }
 
 
-def _ease(pilot: Floats) -> Floats:
+def _ease(predictions: list[Prediction], pilot: Floats) -> Floats:
     """High where a single experiment tells the answer, and the program matters to it."""
     scatter = pilot.std(axis=-1)
-    departure = np.abs(pilot.mean(axis=-1) - np.median(pilot, axis=(0, 2)))
+    pooled = by_measure(predictions, pilot)
+    departure = np.abs(pilot.mean(axis=-1) - [np.median(pooled[p.measure]) for p in predictions])
     return np.asarray(np.minimum(departure, CLEAR) / 2 - 4 * scatter)
 
 
-def _axis(contract: Contract, readings: Readings) -> tuple[float, float]:
+def _axis(contract: Contract, readings: Singles) -> tuple[float, float]:
     """The range on offer. It comes from all gauges, so that it does not point to the answer."""
     low, high = contract.range
     if contract.stat == "first_crossing":

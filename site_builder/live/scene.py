@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from physim.arrays import Singles
+from physim.display.film import paint
 from physim.engine.family import View
-from physim.engine.geometry import Singles
 from physim.engine.state import State
 from physim.engine.world import MAX_TICKS, World
-from physim.film import paint
 from physim.interface.program import parse_program
 from physim.laws import law_of
 from physim.presets import Preset, draw_world

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from physim.generator import aiming, checks, levels
-from physim.generator.kinds import KINDS
+from physim.contracts.constants import NUDGE
+from physim.generator.levels import LEVELS
 from site_builder.generated.atlas import draws
 from site_builder.plan import Page, Site
 from site_builder.results.episodes import kept_episodes
@@ -17,14 +17,11 @@ def pages(site: Site) -> list[Page]:
     context = {
         "draws": atlas,
         "example": next(draw for draw in atlas if draw["level"].id == EXAMPLE_LEVEL),
-        "kinds": list(KINDS.values()),
-        "dials": levels.DIALS,
-        "gauges": levels.GAUGES,
-        "budgets": levels.BUDGETS,
-        "aimed": aiming.AIMED_PROGRAMS,
-        "plain": aiming.PLAIN_PROGRAMS,
-        "questions": aiming.QUESTIONS,
-        "nudge": checks.NUDGE,
+        "kinds": dict.fromkeys(
+            k for each in LEVELS.values() for own in each.kinds.values() for k in own
+        ),
+        "level": LEVELS[EXAMPLE_LEVEL],
+        "nudge": NUDGE,
         "episodes": [e for e in kept_episodes() if e["preset"] and e["agent"] == "scientist"],
     }
     wide = ("navigation", "toc")

@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from physim.errors import PhysimError
-from physim.evaluator.playback import ReadingsDiffer, play_back
-from physim.evaluator.replay import replay_transcript
+from physim.evaluator.replays.playback import ReadingsDiffer, play_back
+from physim.evaluator.replays.rescoring import replay_transcript
 from physim.evaluator.transcript import Entry, read_transcript
-from physim.files import replacing
+from physim.host.files import replacing
 from physim.presets import draw_preset, draw_world, parse_preset
 from physim.runs.records.folder import read_record
 from physim.runs.suites import SUITES
-from site_builder.generated.laws import describe_laws
 from site_builder.media import Media, to_json
+from site_builder.scenes.equations import describe_laws
 from site_builder.viewer.answers import describe_answers
 from site_builder.viewer.calls import describe_calls
 from site_builder.viewer.player import describe_player

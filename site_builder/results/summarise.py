@@ -8,7 +8,7 @@ from typing import Any
 
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
-from physim.files import replacing
+from physim.host.files import replacing
 from physim.presets import Preset
 from physim.runs.records.record import Record
 from physim.runs.reports.estimates import Estimate

@@ -9,9 +9,9 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
+from physim.display.film import COLOURS
 from physim.engine.run import Run
 from physim.engine.world import World
-from physim.film import COLOURS
 from site_builder.media import Media
 
 Band = tuple[float, float, str]

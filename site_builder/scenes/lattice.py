@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from physim.arrays import Singles
+from physim.display.film import paint, tile_corners
 from physim.engine.family import View
-from physim.engine.geometry import Singles
-from physim.film import paint, tile_corners
 from site_builder.media import Pixels
 from site_builder.scenes.traces import gauge_swings, heat_map
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from physim.engine.geometry import Floats
+from physim.arrays import Floats
 from physim.engine.world import World
 from physim.laws import Chart, Finding, Law, examine, laws_of
 from physim.presets import Preset, draw_world

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from physim.display.film import paint
 from physim.engine.world import World
-from physim.film import paint
 from physim.laws import law_of
 from physim.presets import Preset, draw_world
 from site_builder.media import Media

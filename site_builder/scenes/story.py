@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from physim.arrays import Singles
+from physim.display.film import paint, paint_tiles
 from physim.engine.family import View
-from physim.engine.geometry import Singles
+from physim.engine.filming import filmed_views
 from physim.engine.run import Run
 from physim.engine.world import MAX_TICKS, World
-from physim.film import filmed_views, paint, paint_tiles
 from physim.interface.program import parse_program
 from physim.laws import law_of
 from physim.laws.captions import check_captions

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from physim.engine.geometry import Singles
+from physim.arrays import Singles
 from physim.engine.run import Run
 from site_builder.media import Media
 from site_builder.scenes.charts import Band, line, time_figure

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 
-from physim.engine.geometry import Floats, centroid, offset
+from physim.arrays import Floats
+from physim.engine.geometry import centroid, offset
 from physim.engine.ports import Device, Dial, Gauge
 from physim.engine.world import World
 from site_builder.media import Media

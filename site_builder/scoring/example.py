@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from physim.evaluator import Episode, Report, references
-from physim.evaluator.grading import grade_answers
-from physim.evaluator.report import QuestionResult, mean_skill
+from physim.contracts.contract_set import by_program
+from physim.evaluator import Episode, Report
+from physim.evaluator.scores import references
+from physim.evaluator.scores.grading import grade_answers
+from physim.evaluator.scores.report import QuestionResult, mean_skill
 from physim.evaluator.truth import TruthCache
 from physim.interface.client import Client
 from physim.presets import Preset
@@ -34,8 +36,8 @@ def work_example(media: Media, preset: Preset) -> dict[str, Any]:
             "world": preset.id,
             "seed": SEED,
             "ticks_used": episode.ticks_used,
-            "programs": len(truth_cache.contract_set().seen.programs),
-            "held_out": len(truth_cache.contract_set().held_out.programs),
+            "programs": len(by_program(truth_cache.contract_set().predictions)),
+            "held_out": len(by_program(truth_cache.contract_set().held_out)),
             "replays": len(truth_cache.histories()),
             "result": report.summary(),
             "single": _question(media, "single", truth_cache, single),
@@ -91,13 +93,13 @@ def _question(
 def _reference_scores(truth_cache: TruthCache, report: Report) -> list[tuple[str, float]]:
     """The prediction scores of forecasts that know nothing, a little and everything."""
     contract_set, truth = truth_cache.contract_set(), truth_cache.truth()
-    blank = grade_answers(contract_set, contract_set.seen, truth, [None] * len(report.questions))
+    blank = grade_answers(contract_set.predictions, truth, [None] * len(report.questions))
     pooled = forecasts.climatology(truth_cache)
     reports = {
         "Always 0, with certainty": references.report_on(
             truth_cache, np.zeros_like(truth[..., :1])
         ),
-        "Climatology": references.report_on(truth_cache, np.array([pooled] * len(truth))),
+        "Climatology": references.report_on(truth_cache, pooled),
         "One run of the true program, with certainty": references.one_replay(truth_cache),
         "The tutorial's model": report,
         "32 runs of the true program": references.true_distribution(truth_cache, 32),

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.evaluator.contracts.preparations import trial_starts
-from physim.evaluator.report import PreparationResult, TheoryResult
+from physim.contracts.preparations import trial_starts
+from physim.evaluator.scores.report import PreparationResult, TheoryResult
 from physim.evaluator.truth import TruthCache
 from physim.interface.contracts import Contract
 from physim.interface.program import hold, parse_program
@@ -42,8 +42,8 @@ def preparation(
     result, contract = results[0], results[0].contract
     end = contract.ticks + contract.hold
     rest = [hold(end, np.zeros(truth_cache.world.dials))]
-    starts = trial_starts(truth_cache.starts, truth_cache.contract_set().first_starts[0])
-    idle = truth_cache.starts.play(rest, starts, keep=end)
+    starts = trial_starts(truth_cache.starts, truth_cache.contract_set().goals[0].first_start)
+    idle = starts.play(rest)
     lines = [
         _bundle("doing nothing", idle[..., contract.channel], "var(--muted)", opacity=0.5),
         _bundle("steered", np.array([t.gauge for t in result.trials]), "var(--god-bright)"),
@@ -114,7 +114,7 @@ def _dials(truth_cache: TruthCache, contract: Contract) -> Table:
 
 def _true_runs(truth_cache: TruthCache, contract: Contract) -> Table:
     starts = truth_cache.starts.of("truth", truth_cache.grammar.truth_starts)
-    runs = truth_cache.starts.play(contract.program, starts, keep=truth_cache.grammar.longest)
+    runs = starts.play(contract.program)
     return runs[..., contract.channel]
 
 

@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from physim import scoring
-from physim.evaluator.report import QuestionResult
+from physim.arrays import Floats
+from physim.contracts.contract_set import by_measure
+from physim.evaluator.scores.report import QuestionResult
 from physim.evaluator.truth import TruthCache
 from physim.interface.contracts import Contract
-from physim.scoring import Floats, Forecast
+from physim.scoring import Forecast
 from site_builder.media import Media
 from site_builder.scenes import charts
 
@@ -28,9 +30,11 @@ def has_two_branches(draws: Floats) -> bool:
 
 
 def climatology(truth_cache: TruthCache) -> Floats:
-    """Each measure's pilot draws, pooled over all programs."""
+    """For each prediction, its measure's pilot draws, pooled over all programs."""
+    predictions = truth_cache.contract_set().predictions
     pilot = truth_cache.draws("pilot", truth_cache.grammar.pilot_starts)
-    return pilot.swapaxes(0, 1).reshape(pilot.shape[1], -1)
+    pooled = by_measure(predictions, pilot)
+    return np.array([pooled[prediction.measure].ravel() for prediction in predictions])
 
 
 def honesty(media: Media, truth_cache: TruthCache, question: QuestionResult) -> dict[str, Any]:
@@ -74,7 +78,7 @@ def explorer(
     truth_cache: TruthCache, split: QuestionResult, single: QuestionResult
 ) -> list[dict[str, Any]]:
     """The questions of the explorer, on one axis, each with forecasts to start from."""
-    pooled = climatology(truth_cache)[split.contract.id % len(truth_cache.contract_set().measures)]
+    pooled = climatology(truth_cache)[split.contract.id]
     margin = 0.25 * np.ptp(pooled)
     shown = [pooled.min() - margin, pooled.max() + margin]
     likely, rare = branches(_draws(truth_cache, split.contract, "forecaster"))
@@ -99,8 +103,7 @@ def explorer(
 
 
 def _draws(truth_cache: TruthCache, contract: Contract, purpose: str) -> Floats:
-    starts = truth_cache.starts.of(purpose, _STARTS)
-    return contract.measure(truth_cache.starts.play(contract.program, starts, contract.window))
+    return np.asarray(truth_cache.starts.of(purpose, _STARTS).draws([contract])[0])
 
 
 def _mixture(likely: Floats, rare: Floats, rare_share: float) -> Forecast:

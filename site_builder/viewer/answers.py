@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from physim.arrays import Singles
+from physim.engine.ensemble import Start, fresh_start
 from physim.engine.world import MAX_TICKS, World
 from physim.environments.worlds.story import in_words, measure_in_words
-from physim.evaluator.report import PreparationResult, QuestionResult, Report, mean_skill
-from physim.evaluator.starts import Readings, Start, fresh_start
+from physim.evaluator.scores.report import PreparationResult, QuestionResult, Report, mean_skill
 from physim.evaluator.transcript import Entry
 from physim.interface.contracts import READING_LIMIT, Measure
 from physim.interface.program import parse_program
@@ -46,7 +47,7 @@ class _Theory:
     def __init__(self, sandbox: Sandbox, code: str | None) -> None:
         self._sandbox, self._code = sandbox, code
 
-    def readings(self, start: Start, dials: Readings) -> Any:
+    def readings(self, start: Start, dials: Singles) -> Any:
         try:
             if self._code:
                 gauges = self._sandbox.replay(self._code, start.history, dials).gauges

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.evaluator.playback import Playback
+from physim.evaluator.replays.playback import Playback
 from physim.interface.observe import DECIMALS
 from site_builder.media import Media
 from site_builder.scenes.lattice import describe_tiles

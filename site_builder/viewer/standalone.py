@@ -10,12 +10,12 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from physim.evaluator.playback import Playback
-from physim.evaluator.replay import Replayed
-from physim.files import replacing
-from site_builder.generated.laws import describe_laws
+from physim.evaluator.replays.playback import Playback
+from physim.evaluator.replays.rescoring import Replayed
+from physim.host.files import replacing
 from site_builder.media import Media
 from site_builder.render import environment
+from site_builder.scenes.equations import describe_laws
 from site_builder.sources import CONTENT
 from site_builder.viewer.answers import describe_answers
 from site_builder.viewer.calls import describe_calls

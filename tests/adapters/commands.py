@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from physim.adapters.hub import write_project
-from physim.files import cache_folder
+from physim.host.files import cache_folder
 from tests.adapters.scripts import SALT
 
 TIMEOUT = 900

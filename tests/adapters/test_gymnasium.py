@@ -107,7 +107,7 @@ def test_preparation_rewards_equal_the_python_clients(world, settings, strength)
         lab, dials = Client(episode.handle), episode.world.dials
         goal = lab.ready(confirm=True).preparations[0]
         push = parse_program(
-            episode.truth_cache.contract_set().witnesses[0], dials, 10**6
+            episode.truth_cache.contract_set().goals[0].witness, dials, 10**6
         ).expand()[0]
         code = f"def policy(t, y, mem): return np.array({(strength * push).tolist()}) + y[0] / 64"
         lab.answer_prep(goal.id, code)

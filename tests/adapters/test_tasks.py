@@ -6,11 +6,11 @@ from itertools import islice
 import pytest
 
 from physim.agents.llm.world import NUDGE
+from physim.engine.ensemble import Ensemble
 from physim.environments.protocol import Result
 from physim.environments.tasks import UNHEARD, Rollout, task_stream, tasks_of
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
-from physim.evaluator.starts import Starts
 from physim.presets import level_ids
 
 
@@ -68,14 +68,14 @@ def test_the_bounded_reward_follows_its_weights(world, weights, expected):
 
 
 def test_rollouts_of_one_seed_share_one_truth(world, monkeypatch):
-    drawn, draws = [], Starts.draws
+    drawn, draws = [], Ensemble.draws
 
-    def counted(starts, programs, measures, purpose, count):
-        found = draws(starts, programs, measures, purpose, count)
-        drawn.append(purpose)
+    def counted(ensemble, contracts):
+        found = draws(ensemble, contracts)
+        drawn.append(len(contracts))
         return found
 
-    monkeypatch.setattr(Starts, "draws", counted)
+    monkeypatch.setattr(Ensemble, "draws", counted)
     monkeypatch.setenv("PHYSIM_SALT", secrets.token_hex(16))  # so that no cache has it
     (task,) = tasks_of(WorldEnvironment, 1, world=world)
 
@@ -86,7 +86,7 @@ def test_rollouts_of_one_seed_share_one_truth(world, monkeypatch):
 
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(play, range(4)))) == 1
-    assert 1 <= drawn.count("truth") <= 2  # The second is for the programs that theories meet.
+    assert 1 <= len(drawn) <= 2  # The second is for the programs that theories meet.
 
 
 def test_a_rollout_in_which_no_reply_came_has_no_score(world):

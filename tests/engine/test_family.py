@@ -1,13 +1,12 @@
+import pytest
+
+from physim import PhysimError
 from physim.families.bulk import Bulk
-from tests.engine.support import world_and_start
 
 
-def test_a_family_may_give_its_rejection_reason_under_the_name_of_release_0_1():
-    class Choosy(Bulk):
-        def ailment(self, world, start):
-            return super().ailment(world, start) or "too dull"
+def test_a_family_that_defines_ailment_is_told_the_new_name():
+    with pytest.raises(PhysimError, match=r"Choosy\.ailment: rename .* rejection_reason"):
 
-    world, start = world_and_start("D0")
-    assert Choosy().rejection_reason(world, start) == "too dull"
-    flat = type(start)(**{**vars(start), "fields": 0 * start.fields})
-    assert "neither branch" in Choosy().rejection_reason(world, flat)
+        class Choosy(Bulk):
+            def ailment(self, world, start):
+                return "too dull"

@@ -5,7 +5,7 @@ from physim.environments.protocol import Result, bounded_reward, check_weights
 from physim.environments.worlds import WorldEnvironment
 from physim.environments.worlds.bounded import bounded_skill
 from physim.errors import PhysimError
-from physim.evaluator.report import QuestionResult
+from physim.evaluator.scores.report import QuestionResult
 from physim.interface.contracts import Contract
 from physim.scoring import Forecast
 

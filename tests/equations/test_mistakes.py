@@ -12,6 +12,7 @@ from latex2mathml.converter import convert
 from physim import PhysimError, hold
 from physim.engine.backends.grid import Grid
 from physim.engine.backends.javascript import module_source
+from physim.equations.evaluation import Evaluator
 from physim.equations.syntax import parse
 from physim.presets import draw_world, parse_preset
 from tests.equations.support import WORDS, preset_text
@@ -129,7 +130,7 @@ def test_a_field_that_blows_up_is_named_with_its_tick_and_cell(rate, more, ticks
 
 def test_operators_bind_as_in_mathematics():
     system = parse_preset(preset_text("-u^2 + 2^-1 * 2**3^2 / 4 / 2 - (1 < 2) - 1 - -1")).system
-    assert system.well_mixed_rates({"u": 3, "v": 0})["u"] == -9 + 32 - 1
+    assert Evaluator(system, {"u": 3, "v": 0})(system.rates["u"]) == -9 + 32 - 1
 
 
 @pytest.mark.parametrize("name", ["E", "I", "S", "N", "lambda", "β", "pi", "row", "exp", "k₁", "_"])

@@ -40,13 +40,6 @@ def test_a_mechanism_is_switched_off_in_the_same_rule(world):
     assert control.family.plan is world.family.plan
 
 
-def test_rates_are_evaluated_by_numpy_on_arrays_of_any_shape():
-    system = parse_preset(WHOLE).system
-    values = {"u": np.array([0.0, 1.0]), "β": 1, "hidden": 0, "D": 1, "lambda": 3, "k": 1}
-    rates = system.well_mixed_rates({**values, "speed": 2})
-    assert rates["u"].tolist() == [0, 1] and rates["β"].tolist() == [-1, 0]
-
-
 def test_a_preset_can_be_sent_to_another_process(world):
     preset = pickle.loads(pickle.dumps(parse_preset(WHOLE)))
     assert draw_world(preset, 3).fingerprint == world.fingerprint

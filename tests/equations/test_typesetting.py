@@ -1,7 +1,6 @@
 import pytest
 
-from physim import revealing
-from physim.presets import draw_world, parse_preset
+from physim.presets import draw_world, parse_preset, revealing
 from tests.equations.support import preset_text
 
 

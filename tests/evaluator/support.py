@@ -2,7 +2,6 @@
 
 import re
 
-from physim.evaluator.contracts.preparations import witness_policy
 from physim.interface.program import hold
 from physim.presets import load_preset
 
@@ -63,9 +62,8 @@ def everything_received(episode):
     contracts = send("ready", confirm=True)
     answers = [{"id": c["id"], "mean": means[str(c["channel"])]} for c in contracts["contracts"]]
     send("answer", answers=answers)
-    witnesses = episode.truth_cache.contract_set().witnesses
-    for contract, witness in zip(contracts["preparation_contracts"], witnesses, strict=True):
-        send("answer_prep", id=contract["id"], code=witness_policy(witness, dials))
+    for goal in episode.truth_cache.contract_set().goals:
+        send("answer_prep", id=goal.contract.id, code=goal.witness_policy(dials))
     send("submit_theory", code=PERSISTENCE)
     send("status")
     send("finish")

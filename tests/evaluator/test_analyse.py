@@ -7,10 +7,11 @@ import time
 import numpy as np
 import pytest
 
-from physim.evaluator.replay import replay_transcript
+from physim.evaluator.replays.rescoring import replay_transcript
 from physim.interface.client import Client, CodeFailed
-from physim.interface.compact import MAX_REPLY_BYTES, for_model
+from physim.interface.compact import for_model
 from physim.interface.lenient import Refusal
+from physim.interface.limits import MAX_REPLY_BYTES
 from physim.interface.program import hold, parse_program, ramp
 from physim.sandbox import Limits
 from physim.sandbox.connection import WorkerConnection

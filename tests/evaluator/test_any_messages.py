@@ -6,7 +6,8 @@ import math
 from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
 
-from physim.interface.compact import MAX_REPLY_BYTES, for_model
+from physim.interface.compact import for_model
+from physim.interface.limits import MAX_REPLY_BYTES
 from physim.interface.program import hold, ramp, repeat
 from physim.interface.tools import RESET_COST, TOOLS, is_refusal
 from tests.evaluator.support import IDLE, PERSISTENCE

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from physim.errors import PhysimError
-from physim.evaluator.replay import replay_transcript
+from physim.evaluator.replays.rescoring import replay_transcript
 from physim.interface.client import Client, CodeFailed, connect
-from physim.interface.compact import MAX_REPLY_BYTES, for_model
+from physim.interface.compact import for_model
 from physim.interface.lenient import Refusal
+from physim.interface.limits import MAX_REPLY_BYTES
 from physim.interface.program import hold, parse_program
 from physim.interface.tools import CODE_TOOLS, SYSTEM_PROMPT, system_prompt, tools_offered
 from physim.sandbox import Sandbox, SandboxUnavailable

@@ -4,6 +4,7 @@ import numpy as np
 from typer.testing import CliRunner
 
 from physim.cli.main import app
+from physim.contracts.contract_set import by_program
 from physim.interface.client import Client
 from physim.interface.program import hold
 from tests.caches import move_cache
@@ -13,12 +14,18 @@ def test_another_salt_changes_the_wiring_the_starts_and_the_programs(begin):
     one, other = begin("D0", salt="one"), begin("D0", salt="other")
     assert not set(map(str, one.world.wiring.gauges)) & set(map(str, other.world.wiring.gauges))
     for purpose in ("explore", "pilot", "truth"):
-        a, b = (episode.truth_cache.starts.of(purpose, 1)[0].state for episode in (one, other))
+        a, b = (
+            episode.truth_cache.starts.of(purpose, 1).starts[0].state for episode in (one, other)
+        )
         assert a.noise_key != b.noise_key
         assert not np.array_equal(a.fields, b.fields)
     contract_sets = [episode.truth_cache.contract_set() for episode in (one, other)]
     first, second = (
-        contract_set.seen.programs + contract_set.held_out.programs
+        [
+            own[0].program
+            for each in (contract_set.predictions, contract_set.held_out)
+            for own in by_program(each)
+        ]
         for contract_set in contract_sets
     )
     driven = [program for program in first if len(program) > 1 or any(program[0].get("u", [1]))]
@@ -47,7 +54,9 @@ def test_the_same_salt_gives_two_agents_the_same_contracts_and_truth(begin, monk
 
 def test_no_start_is_shared_between_the_agent_the_pilot_and_the_truth(episode):
     counts = {"explore": 8, "pilot": 8, "truth": 32, "reference": 8}
-    starts = [s for purpose, n in counts.items() for s in episode.truth_cache.starts.of(purpose, n)]
+    starts = [
+        s for purpose, n in counts.items() for s in episode.truth_cache.starts.of(purpose, n).starts
+    ]
     assert len({start.state.noise_key for start in starts}) == sum(counts.values())
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import physim
-from physim.evaluator.feedback import sample_contracts
+from physim.evaluator.lab.hints import sample_contracts
 from physim.generator.levels import LEVELS
 from physim.interface.compact import for_model
 from physim.interface.program import hold
@@ -69,7 +69,7 @@ def test_no_reply_or_transcript_holds_a_hidden_value(begin, tmp_path, world):
         [
             dict(episode.world.parameters),
             [(gauge.gain, gauge.offset, gauge.noise, gauge.centre) for gauge in gauges],
-            contract_set.scales,
+            [each.scale for each in contract_set.predictions],
             episode.truth_cache.truth().tolist(),
         ]
     )

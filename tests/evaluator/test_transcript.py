@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from physim.cli.main import app
 from physim.errors import PhysimError
-from physim.evaluator.replay import replay_transcript
+from physim.evaluator.replays.rescoring import replay_transcript
 from physim.evaluator.transcript import read_transcript
 from physim.interface.client import Client
 from physim.interface.program import hold

@@ -4,9 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from physim.engine.world import World
+from physim.contracts.contract_set import by_program
+from physim.engine.ensemble import Ensemble
 from physim.errors import PhysimError
-from physim.evaluator import references
+from physim.evaluator.scores import references
 from physim.evaluator.truth import TruthCache
 from physim.interface.client import Client
 from physim.interface.grammar import Grammar
@@ -18,13 +19,13 @@ from tests.evaluator.support import IDLE, SALT, reduced
 @pytest.fixture
 def ensembles(monkeypatch, tmp_path):
     """An empty cache, and the size of every ensemble that is run."""
-    sizes, real = [], World.tails
+    sizes, real = [], Ensemble._tails
 
-    def counted(world, states, *rest):
-        sizes.append(len(states))
-        return real(world, states, *rest)
+    def counted(ensemble, *rest):
+        sizes.append(len(ensemble.starts))
+        return real(ensemble, *rest)
 
-    monkeypatch.setattr(World, "tails", counted)
+    monkeypatch.setattr(Ensemble, "_tails", counted)
     move_cache(monkeypatch, "truth", tmp_path)
     return sizes
 
@@ -39,7 +40,8 @@ def test_a_second_episode_reads_the_private_cache(ensembles, tmp_path):
     first.prepare()
     ensembles.clear()
     second.prepare()
-    assert ensembles == [1]  # The one start that shows that the engine has not changed.
+    assert ensembles == []
+    assert len(second.starts._settled) == 1  # It shows that the engine has not changed.
     assert second.contract_set() == first.contract_set()
     assert np.array_equal(second.truth(), first.truth())
     assert {stat.S_IMODE(file.stat().st_mode) for file in tmp_path.rglob("*.bin")} == {0o600}
@@ -73,10 +75,9 @@ def test_the_slow_work_is_done_before_ready_is_called(ensembles, begin):
 def test_held_out_programs_are_not_among_the_contracts(begin):
     episode = begin("D0")
     contract_set = episode.truth_cache.contract_set()
-    assert len(contract_set.held_out.programs) == episode.preset.contracts.held_out
-    assert not any(
-        program in contract_set.seen.programs for program in contract_set.held_out.programs
-    )
+    assert len(by_program(contract_set.held_out)) == episode.preset.contracts.held_out
+    shown = [each.contract.program for each in contract_set.predictions]
+    assert not any(each.contract.program in shown for each in contract_set.held_out)
 
 
 def test_a_table_of_answers_does_not_pass_for_a_theory(begin):
@@ -85,11 +86,11 @@ def test_a_table_of_answers_does_not_pass_for_a_theory(begin):
     answering.handle({"op": "ready", "confirm": True})
     contract_set, truth = answering.truth_cache.contract_set(), answering.truth_cache.truth()
     table = {}
-    for program, draws in zip(contract_set.seen.programs, truth, strict=True):
-        gauges = [0.0] * 24
-        for measure, values in zip(contract_set.measures, draws, strict=True):
-            if measure.stat == "mean":
-                gauges[measure.channel] = float(np.median(values))
+    for contracts in by_program(contract_set.predictions):
+        program, gauges = contracts[0].program, [0.0] * 24
+        for contract in contracts:
+            if contract.stat == "mean":
+                gauges[contract.channel] = float(np.median(truth[contract.id]))
         first = program[0].get("u") or program[0]["u_start"]
         table[tuple(round(dial, 2) for dial in first)] = gauges
     lab = Client(answering.handle)
@@ -138,8 +139,8 @@ def test_a_world_whose_dials_do_nothing_says_so():
 @pytest.mark.parametrize("world", ["D3", "C0"])
 def test_the_default_grammar_gives_contracts_of_both_kinds(world):
     contract_set = truth_cache_of(load_preset(world), Grammar(pilot_starts=4)).contract_set()
-    assert len(contract_set.measures) >= 4
-    assert contract_set.preparations
+    assert len({each.measure for each in contract_set.predictions}) >= 4
+    assert contract_set.goals
 
 
 @pytest.mark.slow
@@ -149,7 +150,7 @@ def test_a_poor_draw_of_b1_has_enough_to_ask():
     assert world.parameters["regrowth"] < 0.00065
     grammar = preset.contracts.model_copy(update={"preparations": ()})
     preset = preset.model_copy(update={"contracts": grammar})
-    assert len(TruthCache(world, preset).contract_set().measures) >= 4
+    assert len({each.measure for each in TruthCache(world, preset).contract_set().predictions}) >= 4
 
 
 def test_a_large_truth_does_not_enlarge_the_held_out_one():

@@ -6,7 +6,8 @@ import math
 import pytest
 
 from physim.interface.client import Client
-from physim.interface.compact import MAX_REPLY_BYTES, for_model
+from physim.interface.compact import for_model
+from physim.interface.limits import MAX_REPLY_BYTES
 from physim.presets import builtin_presets
 from tests.evaluator.support import IDLE, everything_received, hints_in, reduced
 

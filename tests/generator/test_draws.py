@@ -8,17 +8,18 @@ import pytest
 from typer.testing import CliRunner
 
 import physim
-from physim import revealing
 from physim.cli.main import app
-from physim.evaluator import Episode, references
+from physim.contracts.pilot import scales_of
+from physim.evaluator import Episode
+from physim.evaluator.scores import references
 from physim.evaluator.truth import TruthCache
 from physim.generator import checks, drawing
 from physim.generator.candidates import Candidate
+from physim.generator.draw import Draw, Rejected
 from physim.generator.levels import LEVELS
-from physim.generator.trials import Rejected, scales
 from physim.interface.client import Client
 from physim.interface.program import parse_program
-from physim.presets import Preset, draw_world, parse_preset
+from physim.presets import draw_world, parse_preset, revealing
 from physim.presets.generated import generated_preset
 from tests.caches import move_cache
 
@@ -66,17 +67,19 @@ def test_a_mechanism_is_found_by_the_true_world_and_missed_by_its_control(truth)
 
 def test_contracts_that_seemed_to_need_a_mechanism_by_luck_are_rejected(truth):
     world, contracts = truth.world, truth.preset.instance.contracts
-    name, measures = next(iter(truth.preset.mechanisms)), truth.contract_set().measures
-    aimed = {}
+    name, measures = next(iter(truth.preset.mechanisms)), [q.measure for q in contracts.questions]
+    masks = {}
     for each in contracts.programs:
         if each.mechanism == name:
             dials = parse_program(each.segments, world.dials, 10_000).expand()
             own = np.isin(range(len(measures)), each.questions)
-            aimed[Candidate(each.stratum, each.segments, dials)] = own
-    scale = scales(truth.truth())
-    checks.check_loss_again(world, name, aimed, measures, scale)
+            masks[Candidate(each.stratum, each.segments, dials)] = own
+    scale = scales_of(truth.truth().reshape(len(contracts.programs), len(measures), -1))
+    draw = Draw(truth.preset, LEVELS["G1"].criteria)
+    checks.check_loss_again(draw, name, masks, measures, scale)
+    vars(draw)["world"] = world.altered(**{name: 0})
     with pytest.raises(Rejected, match="luck"):
-        checks.check_loss_again(world.altered(**{name: 0}), name, aimed, measures, scale)
+        checks.check_loss_again(draw, name, masks, measures, scale)
 
 
 def test_slight_errors_are_forgiven_and_unmeasured_constants_are_not(truth):
@@ -124,7 +127,7 @@ def test_a_draw_is_the_same_without_the_cache_and_at_any_thread_count(truth, tmp
 
 @pytest.mark.slow
 def test_messages_differ_between_levels_only_in_readings_and_contracts(monkeypatch):
-    monkeypatch.setattr(drawing.Ports, "drawn", lambda secret: drawing.Ports(5, 14, 21_000))
+    monkeypatch.setattr(drawing.Ports, "drawn", lambda *_: drawing.Ports(5, 14, 21_000))
     calls = [
         {"op": "status"},
         {"op": "run", "program": physim.hold(30, [1] * 5)},
@@ -137,7 +140,7 @@ def test_messages_differ_between_levels_only_in_readings_and_contracts(monkeypat
     ]
 
     def replies(level):
-        preset = Preset.model_validate(drawing.draw_tables(LEVELS[level], b"test"))
+        preset = drawing.draw_level(LEVELS[level], b"test")
         with Episode(preset, threads=1) as episode:
             received = [episode.handle(call) for call in calls]
         unread = [{k: v for k, v in each.items() if not k.startswith("tail_")} for each in received]

@@ -8,7 +8,7 @@ import pytest
 
 from physim import hold, repeat
 from physim.generator.kinds import KINDS
-from tests.generator.support import planted
+from tests.generator.support import unscreened
 
 SEEDS = (700, 701, 702)
 
@@ -117,7 +117,7 @@ EFFECTS = {
 @pytest.mark.slow_except("switch", "clock", "sequence", "wave")
 def test_a_kind_has_its_effect_and_its_control_has_not(kind):
     shows = EFFECTS[kind]
-    worlds = [planted("G4" if shows is far_change else "G1", [kind], seed) for seed in SEEDS]
+    worlds = [unscreened("G4" if shows is far_change else "G1", [kind], seed) for seed in SEEDS]
     assert sum(map(shows, worlds)) >= 2
     assert not any(shows(world.altered(**{kind: 0})) for world in worlds)
 
@@ -133,14 +133,14 @@ def test_a_trait_spreads_under_selection_and_only_then(trait):
         after = world.run(rare, [hold(400, [0.5, 0.8])]).state
         return (share(after) - share(rare)) / (1 - share(rare))
 
-    world = planted("G5", ["overgrazing", trait], SEEDS[0])
+    world = unscreened("G5", ["overgrazing", trait], SEEDS[0])
     assert gain(world) > 0.3
     assert abs(gain(world.altered(**{trait: 0}))) < 0.15
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_tracking_trait_follows_the_stress_and_keeps_its_variety_at_rest(seed):
-    world = planted("G5", ["overgrazing", "tracking"], seed)
+    world = unscreened("G5", ["overgrazing", "tracking"], seed)
 
     def shares(push):
         ends = [world.run(each, [hold(400, [0.5, push])]).state for each in world.starts(range(4))]
@@ -154,7 +154,7 @@ def test_a_tracking_trait_follows_the_stress_and_keeps_its_variety_at_rest(seed)
 @pytest.mark.parametrize("population", ["overgrazing", "allee", "engineering"])
 @pytest.mark.slow_except("allee")
 def test_a_population_that_has_starved_never_returns(population):
-    world = planted("G5", [population, "resistance"], SEEDS[0]).altered(gain_1=1)
+    world = unscreened("G5", [population, "resistance"], SEEDS[0]).altered(gain_1=1)
     feed = -1 if population == "allee" else 1
     assert output(world, (2500, feed / 2))[-1] > 0.1
     assert output(world, (1500, -feed, -1), (1500, feed))[-1] < 0.001

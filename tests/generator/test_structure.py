@@ -1,6 +1,6 @@
 import pytest
 
-from physim.generator.structure import structure_of
+from physim.engine.rules.structure import structure_of
 from physim.presets import parse_preset
 
 HEAD = """

@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from physim.interface.compact import MAX_REPLY_BYTES, for_model
+from physim.interface.compact import for_model
 from physim.interface.contracts import Contract
+from physim.interface.limits import MAX_REPLY_BYTES
 from physim.interface.observe import parse_observe
 from physim.interface.program import hold
 

@@ -69,4 +69,4 @@ def test_the_agent_side_loads_no_engine():
         " 'numba' in sys.modules)"
     )
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert printed.strip() == "['errors', 'files', 'interface'] False"
+    assert printed.strip() == "['errors', 'host', 'interface'] False"

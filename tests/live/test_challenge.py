@@ -8,10 +8,10 @@ import pytest
 
 from physim import scoring
 from physim.cli.terminal.notation import parse_steps
+from physim.display.film import paint
+from physim.engine.ensemble import fresh_start
 from physim.errors import PhysimError
 from physim.evaluator import Episode
-from physim.evaluator.starts import fresh_start
-from physim.film import paint
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Measure
 from physim.interface.program import hold

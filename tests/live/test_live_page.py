@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from physim.film import paint
+from physim.display.film import paint
 from physim.presets import draw_world, load_preset
 from tests.live.harness import STILL, Widget
 from tests.site.fixtures import ROOT, SUB_PATH, build, served

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from physim import load_world
-from physim.film import paint
+from physim.display.film import paint
 from physim.presets import builtin_ids
 from tests.site.fixtures import ROOT
 

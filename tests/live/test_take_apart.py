@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from physim.film import paint
+from physim.display.film import paint
 from physim.presets import load_preset
 from site_builder.live.constants import describe_slider, mechanisms_of, scalar_parameters
 from tests.live.harness import Widget

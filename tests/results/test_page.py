@@ -7,7 +7,7 @@ import pytest
 
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
-from physim.evaluator.playback import ReadingsDiffer
+from physim.evaluator.replays.playback import ReadingsDiffer
 from physim.fingerprints import read_pins
 from physim.presets import builtin_presets, load_preset
 from physim.runs.suites import Suite

@@ -8,7 +8,7 @@ import pytest
 from physim.environments.story import RESET, Action
 from physim.errors import PhysimError
 from physim.evaluator import Episode
-from physim.evaluator.replay import replay_transcript
+from physim.evaluator.replays.rescoring import replay_transcript
 from physim.evaluator.salt import salt_fingerprint
 from physim.interface.tools import RESET_COST
 from physim.life import CAGas, Settings, play

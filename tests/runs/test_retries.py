@@ -10,7 +10,7 @@ import pytest
 
 from physim.agents import Unavailable
 from physim.errors import PhysimError
-from physim.evaluator.replay import replay_transcript
+from physim.evaluator.replays.rescoring import replay_transcript
 from physim.interface.lenient import Refusal
 from physim.runs.evaluation import plan_run
 from physim.runs.execution import job, runner

@@ -8,7 +8,7 @@ import pytest
 
 from physim import scoring
 from physim.interface.answers import parse_answers
-from physim.interface.contracts import public_range
+from physim.interface.contracts import Measure
 from tests.site.fixtures import SUB_PATH, served
 
 SCRIPTS = Path(__file__).parents[2] / "assets" / "js" / "scoring"
@@ -39,14 +39,16 @@ def random_answer(rng):
 def random_case(rng):
     stat = str(rng.choice(["mean", "sd", "count", "first_crossing"]))
     question = {"stat": stat, "window": int(rng.integers(2, 30))}
-    draws = np.clip(rng.normal(1, 2, rng.integers(2, 40)), *public_range(**question)).tolist()
+    draws = np.clip(
+        rng.normal(1, 2, rng.integers(2, 40)), *Measure(channel=0, **question).range
+    ).tolist()
     scale = rng.uniform(0.05, 2)
     return {"question": question, "answer": random_answer(rng), "draws": draws, "scale": scale}
 
 
 def python_score(question, answer, draws, scale):
     parsed = answer and parse_answers({"id": 0, **answer}, [0])[0]
-    forecast = scoring.Forecast.from_answer(parsed, public_range(**question))
+    forecast = scoring.Forecast.from_answer(parsed, Measure(channel=0, **question).range)
     return {
         "crps": forecast.crps(draws).mean(),
         "floor": float(scoring.floor(draws)),

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
-from physim.film import filmed_views, paint, paint_tiles
+from physim.display.film import paint, paint_tiles
+from physim.engine.filming import filmed_views
 from physim.fingerprints import SEED
 from physim.generator.levels import level_ids
 from physim.presets import draw_preset, draw_world
 from site_builder.generated.atlas import draws, kept_preset
-from site_builder.generated.laws import describe_laws
+from site_builder.scenes.equations import describe_laws
 from site_builder.scenes.lattice import describe_tiles
 
 DRAWS = pytest.mark.parametrize("draw", draws(), ids=lambda draw: draw["slug"])

@@ -58,7 +58,7 @@ def test_a_sparkline_shows_a_flip_that_outlasts_its_push(play, episode):
 def test_a_whole_episode_ends_in_a_debrief(play, episode, tmp_path):
     needs_sandbox(episode)
     contract_set, gauges = episode.truth_cache.contract_set(), episode.world.gauges
-    preparation, witness = contract_set.preparations[0], contract_set.witnesses[0][-1]
+    preparation, witness = contract_set.goals[0].contract, contract_set.goals[0].witness[-1]
     steps = f"hold {witness['t']} {' '.join(map(str, witness['u']))}"
     theory = f"def init(history): return history[-1]\ndef step(s, dials): return s, s[:{gauges}]"
     (tmp_path / "my theory.py").write_text(theory)

@@ -7,8 +7,8 @@ import pytest
 
 from physim.errors import PhysimError
 from physim.evaluator import Episode
-from physim.evaluator.playback import play_back
-from physim.evaluator.replay import replay_transcript
+from physim.evaluator.replays.playback import play_back
+from physim.evaluator.replays.rescoring import replay_transcript
 from physim.evaluator.transcript import Entry, read_transcript
 from physim.interface.client import Client
 from physim.presets import load_world
@@ -199,9 +199,8 @@ def test_a_generated_world_shows_its_readings_and_each_mechanism_found_or_missed
         lab.analyse(f"print({MARKUP!r})")
         lab.ready(confirm=True)
         # It knows the truth of one mechanism's contracts, and leaves the rest blank.
-        known = preset.instance.contracts.ids_by_mechanism()[next(iter(preset.mechanisms))]
-        truth = episode.truth_cache.truth()
-        samples = truth.reshape(-1, truth.shape[-1])
+        known = episode.truth_cache.controls()[0].ids
+        samples = episode.truth_cache.truth()
         lab.answer([{"id": id, "samples": samples[id].tolist()} for id in known])
     page = from_disk(view(tmp_path / "e.jsonl", preset), width=390)
     compared = assert_traces_are_the_transcripts(page, tmp_path / "e.jsonl", dials)

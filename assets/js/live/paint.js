@@ -1,4 +1,4 @@
-// The lattice in a view's colours, as physim/film.py paints it.
+// The lattice in a view's colours, as physim/display/film.py paints it.
 
 /** RGBA pixels, one for each cell. */
 export function paint(view, fields, { side, stride }) {

@@ -1,4 +1,4 @@
-// A world's dials, gauges and devices: drawn as physim/presets/wiring.py draws them, or pinned.
+// A world's dials, gauges and devices: drawn as physim/schema/wiring.py draws them, or pinned.
 
 import { bump, scatter, sum, wrap } from "./geometry.js";
 

@@ -1,6 +1,6 @@
 """Gymnasium environments. Importing this module registers them."""
 
-from physim.extras import require
+from physim.host.extras import require
 
 require("gymnasium", "gymnasium")
 

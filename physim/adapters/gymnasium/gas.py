@@ -9,8 +9,8 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from physim.adapters.gymnasium.checks import checked_mode, finite_vector
+from physim.display.film import enlarge
 from physim.errors import PhysimError, quoted
-from physim.film import enlarge
 from physim.interface import lenient
 from physim.life import CAGas, Settings
 from physim.life.settings import MAX_SEED

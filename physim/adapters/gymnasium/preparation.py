@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from physim.adapters.gymnasium.checks import checked_mode, finite_vector
 from physim.adapters.gymnasium.frames import draw_frame
+from physim.contracts.preparations import trial_starts
+from physim.display.film import paint
 from physim.engine.backends.kernel.stepper import Stepper
+from physim.engine.ensemble import Start, fresh_start
 from physim.errors import PhysimError
-from physim.evaluator.contracts.preparations import trial_starts
 from physim.evaluator.salt import salt_from_environment
-from physim.evaluator.starts import Start, fresh_start
 from physim.evaluator.truth import TruthCache
-from physim.film import paint
 from physim.interface import lenient
 from physim.interface.contracts import READING_LIMIT
 from physim.presets import draw_preset, draw_world
@@ -46,13 +46,13 @@ class PreparationEnv(gymnasium.Env[Vector, Vector]):
         self._world = draw_world(preset, world_seed, salt_from_environment())
         self._truth_cache = TruthCache(self._world, preset, threads=1)
         contract_set, goal = self._truth_cache.contract_set(), lenient.integer(goal, "goal")
-        if goal >= (count := len(contract_set.preparations)):
+        if goal >= (count := len(contract_set.goals)):
             raise PhysimError(
                 f"goal: {preset.id} with world_seed {world_seed} has {count} "
                 f"preparation goals, numbered from 0, so there is no goal {goal}"
             )
-        self.goal = contract_set.preparations[goal]
-        self._first_scored = contract_set.first_starts[goal]
+        self.goal = contract_set.goals[goal].contract
+        self._first_scored = contract_set.goals[goal].first_start
         gauges, dials = self._world.gauges, self._world.dials
         self.observation_space = spaces.Box(-READING_LIMIT, READING_LIMIT, (gauges,), np.float32)
         self.action_space = spaces.Box(-1, 1, (dials,), np.float32)
@@ -102,7 +102,7 @@ class PreparationEnv(gymnasium.Env[Vector, Vector]):
     def _start(self, scored_start: Any = None) -> Start:
         if scored_start is None:
             return fresh_start(self._world, f"gymnasium/{self.np_random.integers(2**63)}")
-        starts = trial_starts(self._truth_cache.starts, self._first_scored)
+        starts = trial_starts(self._truth_cache.starts, self._first_scored).starts
         if (number := lenient.integer(scored_start, "scored_start")) >= len(starts):
             raise PhysimError(f"scored_start: must be from 0 to {len(starts) - 1}, not {number}")
         return starts[number]

@@ -1,5 +1,5 @@
 """The tools over the Model Context Protocol: `physim serve`."""
 
-from physim.extras import require
+from physim.host.extras import require
 
 require("mcp", "mcp")

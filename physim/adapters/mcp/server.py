@@ -9,10 +9,10 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from physim import __version__
 from physim.adapters.mcp.resumable import ResumableEpisode
 from physim.errors import quoted
 from physim.evaluator.transcript import TranscriptInUse
+from physim.host.release import __version__
 from physim.interface.compact import for_model
 from physim.interface.tools import Message, system_prompt, tools_offered
 

@@ -15,7 +15,8 @@ from physim.agents.scientist.fitting import FRESH_NOISE, Data, Filter, Model, fi
 from physim.agents.scientist.kernels import STEPS
 from physim.agents.scientist.proposals import relaxed
 from physim.agents.scientist.simulator import gaussian
-from physim.agents.survey import Floats, block_means
+from physim.agents.survey import block_means
+from physim.arrays import Floats
 
 _SHAPES = np.array([(centre, width) for centre in (0.15, 0.3, 0.5, 0.7) for width in (0.12, 0.25)])
 _TIMES = (8, 25, 75)

@@ -5,7 +5,8 @@ import numpy as np
 from physim.agents.scientist.equations import Equations
 from physim.agents.scientist.forecasting import simulate
 from physim.agents.scientist.simulator import STEP, Simulator
-from physim.agents.survey import Floats, block_means
+from physim.agents.survey import block_means
+from physim.arrays import Floats
 
 _CANDIDATES = 96
 _COPIES = 3

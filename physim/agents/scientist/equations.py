@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.agents.survey import Floats
+from physim.arrays import Floats
 
 MOST_FACTORS = 3
 LINEAR, LOGISTIC, SOFTPLUS, GAUSSIAN = range(4)

@@ -13,7 +13,7 @@ import numpy as np
 
 from physim.agents.scientist import kernels
 from physim.agents.scientist.equations import Equations, Term, is_function
-from physim.agents.survey import Floats
+from physim.arrays import Floats
 
 FRESH_NOISE = 1e-3
 """The process noise of a variable whose rate has just been replaced."""

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import softmax
 
 from physim.agents.scientist.simulator import STEP, Simulator
-from physim.agents.survey import Floats, block_means, expanded
+from physim.agents.survey import block_means, expanded
+from physim.arrays import Floats
 from physim.interface.contracts import Contract, Measure
 
 _LEVELS = (np.arange(100) + 0.5) / 100

@@ -12,7 +12,7 @@ import numpy as np
 
 from physim.agents.scientist.equations import GAUSSIAN, LOGISTIC, SOFTPLUS, Tables
 from physim.agents.scientist.simulator import STEP
-from physim.compiling import kernel, kernel_helper
+from physim.host.compiling import kernel, kernel_helper
 
 STEPS = 3
 BLOCK = STEP * STEPS

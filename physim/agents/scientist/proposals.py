@@ -15,7 +15,7 @@ from scipy.special import expit
 from physim.agents.scientist.equations import MOST_FACTORS, Term, is_function, term
 from physim.agents.scientist.fitting import Filter, Start
 from physim.agents.scientist.kernels import BLOCK
-from physim.agents.survey import Floats
+from physim.arrays import Floats
 
 _BLOCKS_SCREENED = 1400
 _MOST_HIDDEN = 3

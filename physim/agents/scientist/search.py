@@ -18,7 +18,7 @@ from physim.agents.scientist.fitting import (
     stiffness,
 )
 from physim.agents.scientist.proposals import Proposals, propose
-from physim.agents.survey import Floats
+from physim.arrays import Floats
 
 PENALTY = 14.0
 """The fall in deviance that one weight must bring."""

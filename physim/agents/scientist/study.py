@@ -23,7 +23,8 @@ from physim.agents.scientist.search import extended, score, search
 from physim.agents.scientist.simulator import Simulator
 from physim.agents.scientist.submissions import policy_code, simulator_for, theory_code
 from physim.agents.scientist.variables import Variables, find_variables
-from physim.agents.survey import Experiment, Floats, record_rows
+from physim.agents.survey import Experiment, record_rows
+from physim.arrays import Floats
 from physim.interface.client import Client
 from physim.interface.contracts import Measure
 

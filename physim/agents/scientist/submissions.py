@@ -15,7 +15,8 @@ from physim.agents.scientist.forecasting import NOISES
 from physim.agents.scientist.kernels import BLOCK, STEPS
 from physim.agents.scientist.simulator import STEP, Simulator
 from physim.agents.scientist.variables import Variables
-from physim.agents.survey import Floats, block_means
+from physim.agents.survey import block_means
+from physim.arrays import Floats
 from physim.interface.contracts import Preparation
 from physim.interface.lenient import MAX_CODE_CHARACTERS
 

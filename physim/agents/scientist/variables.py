@@ -12,7 +12,8 @@ import numpy as np
 from physim.agents.scientist.fitting import Data
 from physim.agents.scientist.kernels import BLOCK
 from physim.agents.scientist.simulator import STEP
-from physim.agents.survey import Floats, block_means
+from physim.agents.survey import block_means
+from physim.arrays import Floats
 
 _MOST_VARIABLES = 10
 # With more components than this no model can be complete, so a quick one of the strongest will do.

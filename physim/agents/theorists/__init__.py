@@ -8,8 +8,9 @@ has no known form, and gets the most general model, that of bulk matter.
 import numpy as np
 
 from physim.agents.briefing import Briefing
-from physim.agents.survey import Floats, record
+from physim.agents.survey import record
 from physim.agents.theorists import bulk, ecology, objects, waves
+from physim.arrays import Floats
 from physim.interface.client import Client
 from physim.interface.program import hold
 

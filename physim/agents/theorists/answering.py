@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from physim.agents.lookup import playback_policy
-from physim.agents.survey import Floats, expanded
+from physim.agents.survey import expanded
+from physim.arrays import Floats
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Preparation
 

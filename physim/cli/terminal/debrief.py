@@ -8,10 +8,10 @@ from rich.text import Text
 from physim.cli.terminal import notation
 from physim.cli.terminal.answering import by_program
 from physim.cli.terminal.screen import GOD, Screen
+from physim.display.film import paint
 from physim.engine.world import World
 from physim.environments.worlds.story import measure_in_words
 from physim.evaluator import Episode, Report
-from physim.film import paint
 from physim.laws import law_of
 
 _MISSES_ON_SHOW = 3

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 from rich.text import Text
 
+from physim.arrays import Floats
 from physim.cli.terminal import notation
 from physim.cli.terminal.notebook import LoggedExperiment, Notebook
-from physim.cli.terminal.screen import AGENT, Cell, Floats, Screen, resampled
+from physim.cli.terminal.screen import AGENT, Cell, Screen, resampled
 from physim.errors import PhysimError
-from physim.files import read_text
+from physim.host.files import read_text
 from physim.interface.client import Client, PolicyFailed, Readings
 from physim.interface.observe import DEFAULT_WINDOW
 from physim.interface.program import Program, parse_program, read_program

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from physim.arrays import Floats
 from physim.cli.terminal.notation import count
-from physim.cli.terminal.screen import Floats
 from physim.errors import PhysimError
 from physim.interface.contracts import Measure
 from physim.interface.observe import noise_of

@@ -8,7 +8,8 @@ from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
-Floats = NDArray[np.float64]
+from physim.arrays import Floats
+
 Cell = str | Text
 
 # The site's two colours.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.engine.geometry import Singles
+from physim.arrays import Singles
 
 LANES = 8
 """Cells in a block of a patch."""

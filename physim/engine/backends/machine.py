@@ -8,8 +8,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from physim.arrays import Floats, Singles
 from physim.engine.backends.grid import Grid, Patches
-from physim.engine.geometry import Floats, Singles
+from physim.engine.family import Family
 from physim.engine.layout import Layout
 from physim.engine.ports import Wiring
 from physim.engine.rules.tracing import TickPlan
@@ -48,7 +49,7 @@ class Machine:
 
 
 class Runnable(Protocol):
-    """What a back end needs of a world."""
+    """What it takes to run a world, and to record the run."""
 
     @property
     def id(self) -> str: ...
@@ -62,6 +63,11 @@ class Runnable(Protocol):
     def side(self) -> int: ...
     @property
     def plan(self) -> TickPlan: ...
+    @property
+    def family(self) -> Family: ...
+    @property
+    def mode_names(self) -> tuple[str, ...]: ...
+    def modes(self, frames: Singles) -> NDArray[Any]: ...
     def check_state(self, state: State) -> None: ...
     def dial_table(self, dials: ArrayLike) -> Singles: ...
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from physim.arrays import Floats
 from physim.engine import noise
 from physim.engine.backends.machine import Runnable
-from physim.engine.geometry import Floats
 from physim.engine.rules.operations import OPERATIONS
 from physim.engine.rules.tracing import Instruction, Sweep
 from physim.engine.state import State

@@ -12,8 +12,9 @@ from statistics import fmean
 
 import numpy as np
 
-from physim.evaluator.report import QuestionResult, Report
-from physim.scoring import Floats, Forecast
+from physim.arrays import Floats
+from physim.evaluator.scores.report import QuestionResult, Report
+from physim.scoring import Forecast
 
 _THRESHOLDS = 128
 

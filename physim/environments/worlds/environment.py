@@ -29,12 +29,12 @@ from physim.evaluator import Episode
 from physim.evaluator.episode import MAX_BUDGET_SCALE
 from physim.evaluator.salt import salt_from_environment
 from physim.families import MAX_MODULE_BYTES
-from physim.files import read_text
+from physim.host.files import read_text
 from physim.interface.client import Client
 from physim.interface.tools import CODE_TOOLS, check_tools_off, system_prompt
 from physim.presets import Level, Preset, draw_preset, draw_world, load_preset
-from physim.presets.schema import Track
 from physim.sandbox import Sandbox
+from physim.schema.preset import Track
 from physim.scoring import SCORING_VERSION
 
 DEFAULT_WEIGHTS = {"prediction": 0.6, "preparation": 0.2, "theory": 0.2}

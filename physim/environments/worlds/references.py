@@ -7,11 +7,12 @@ from physim.environments.protocol import Json, Result
 from physim.environments.story import Story
 from physim.environments.worlds.bounded import bounded_scores
 from physim.environments.worlds.story import tell
-from physim.evaluator import Report, references
-from physim.evaluator.grading import grade_answers
-from physim.evaluator.report import mean_skill
+from physim.evaluator import Report
+from physim.evaluator.scores import references
+from physim.evaluator.scores.grading import grade_answers
+from physim.evaluator.scores.report import mean_skill
 from physim.evaluator.truth import TruthCache
-from physim.generator.levels import TRACK
+from physim.generator.level import TRACK
 from physim.laws import examine, law_of
 from physim.presets import Preset
 
@@ -38,11 +39,11 @@ def play(name: str, preset: Preset, world: World, threads: int) -> Result:
 
 def _contract_facts(truth: TruthCache) -> Json:
     asked = truth.contract_set()
-    blanks = [None] * len(asked.contracts.predictions)
+    blanks = [None] * len(asked.predictions)
     return {
-        "measures": len(asked.measures),
-        "preparations": len(asked.preparations),
-        "blank": mean_skill(grade_answers(asked, asked.seen, truth.truth(), blanks)),
+        "measures": len({prediction.measure for prediction in asked.predictions}),
+        "preparations": len(asked.goals),
+        "blank": mean_skill(grade_answers(asked.predictions, truth.truth(), blanks)),
     }
 
 

@@ -14,7 +14,7 @@ from physim.environments.story import (
     Spread,
     Story,
 )
-from physim.evaluator.report import QuestionResult, Report
+from physim.evaluator.scores.report import QuestionResult, Report
 from physim.evaluator.transcript import Entry
 from physim.interface.contracts import Measure
 from physim.interface.program import Segment
@@ -94,12 +94,9 @@ def _compared(result: QuestionResult) -> Comparison:
 
 
 def measure_in_words(measure: Measure) -> str:
-    what = {
-        "mean": "mean",
-        "sd": "standard deviation",
-        "count": f"rises through {measure.threshold}",
-        "first_crossing": f"first rise through {measure.threshold}",
-    }[measure.stat]
+    what = (
+        measure.statistic.words + f" through {measure.threshold}" * measure.statistic.has_threshold
+    )
     return f"Gauge {measure.channel}, {what} in the last {measure.window} ticks"
 
 

@@ -1,12 +1,9 @@
-"""The kinds of mechanism from which laws are composed."""
+"""The kinds of mechanism. A kind is drawn only by the levels that list it."""
 
-from physim.generator.kinds import logic, memory, response, rhythm, space
+from physim.generator.kinds import logic, memory, populations, response, rhythm, space
 from physim.generator.kinds.kind import Kind
-from physim.generator.kinds.life import POPULATIONS, TRAITS
 
-LOCAL = (*memory.KINDS, *rhythm.KINDS, *response.KINDS, *logic.KINDS)
-"""Those that work within one cell."""
-CARRIERS = space.KINDS
-KINDS = {kind.name: kind for kind in (*LOCAL, *CARRIERS, *POPULATIONS, *TRAITS)}
+_MODULES = memory, rhythm, response, logic, space, populations
+KINDS = {kind.name: kind for module in _MODULES for kind in module.KINDS}
 
-__all__ = ["CARRIERS", "KINDS", "LOCAL", "POPULATIONS", "TRAITS", "Kind"]
+__all__ = ["KINDS", "Kind"]

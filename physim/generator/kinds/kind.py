@@ -27,4 +27,4 @@ class Kind:
     can_be_dormant: bool = False
     """Whether it lies still under a signal of 0, and acts under 1."""
     shown_by: tuple[Stratum, ...] = ("sustained", "pulse", "history", "law")
-    """The sorts of program that are aimed at it while it is awake."""
+    """The sorts of program that test it while it is awake."""

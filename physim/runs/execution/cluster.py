@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from physim.errors import PhysimError, quoted
-from physim.extras import require
+from physim.host.extras import require
 from physim.runs.execution.job import EpisodeJob
 from physim.runs.execution.workers import Worker, WorkerLost
 from physim.runs.records.folder import EpisodeFiles

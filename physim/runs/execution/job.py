@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from physim import __version__
 from physim.environments.protocol import Environment, Json, Result, Session
 from physim.errors import PhysimError
 from physim.evaluator.salt import salt_fingerprint
+from physim.host.release import __version__
 from physim.runs.execution.agent_call import Ending, call_agent, call_in_process, failure
 from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.records.folder import TRANSCRIPT, EpisodeFiles, checkpoint_path

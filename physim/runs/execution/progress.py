@@ -6,8 +6,8 @@ from collections import Counter
 from rich import progress
 from rich.console import Console
 
-from physim.console import inert, say
 from physim.errors import PhysimError
+from physim.host.console import inert, say
 from physim.runs.execution.plan import Plan
 from physim.runs.execution.runner import run
 from physim.runs.records.record import Record, Status

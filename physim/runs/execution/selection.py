@@ -14,7 +14,7 @@ from physim.errors import PhysimError, quoted, suggestion
 from physim.interface.lenient import parse_json
 from physim.presets import builtin_ids, builtin_presets, level_ids
 from physim.presets.loader import EXAMPLES
-from physim.presets.schema import Track
+from physim.schema.preset import Track
 
 MAX_SEEDS = 1_000_000
 MAX_SEED = 2**53 - 1  # The largest whole number that every JSON reader keeps exactly.

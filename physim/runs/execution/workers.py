@@ -4,8 +4,8 @@ import os
 from dataclasses import replace
 from typing import Protocol
 
+from physim.host.processors import available_cores
 from physim.interface.process import Child, ChildLost, Parent, pickled, unpickled
-from physim.processors import available_cores
 from physim.runs.execution.job import EpisodeJob
 from physim.runs.records.folder import EpisodeFiles
 

@@ -24,7 +24,7 @@ from physim.environments import environment_of
 from physim.environments.protocol import digest
 from physim.environments.story import Story
 from physim.errors import PhysimError, quoted
-from physim.files import read_text, replacing
+from physim.host.files import read_text, replacing
 from physim.interface.validation import validated
 from physim.runs.records.record import TOOLS_NOT_IN_0_1, Record
 

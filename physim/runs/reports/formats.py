@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from physim.console import inert
+from physim.host.console import inert
 from physim.runs.reports.tables import NOTHING, ReportTables
 
 _FIGURES = re.compile(rf"[-+]?[0-9][0-9.,]*%?( \[-?[0-9.]+, -?[0-9.]+\])?|{NOTHING}")

@@ -9,11 +9,11 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from physim.console import inert
 from physim.environments import environment_of
 from physim.environments.story import QuestionStory, Spread, Story
 from physim.errors import PhysimError
-from physim.files import replacing
+from physim.host.console import inert
+from physim.host.files import replacing
 from physim.presets import builtin_ids
 from physim.runs.records.folder import TRANSCRIPT, read_story
 from physim.runs.records.record import Record

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from physim.console import table_text
-from physim.extras import require
+from physim.host.console import table_text
+from physim.host.extras import require
 from physim.runs.records.folder import read_record, record_files
 from physim.runs.records.record import Record
 from physim.runs.reports import formats, page

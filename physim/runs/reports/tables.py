@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from physim.console import print_table
 from physim.errors import PhysimError, quoted, suggestion
+from physim.host.console import print_table
 from physim.runs.reports.estimates import Estimate
 from physim.runs.reports.headline import Headline
 from physim.runs.reports.notes import notes_on

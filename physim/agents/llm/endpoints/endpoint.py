@@ -11,7 +11,7 @@ from physim.agents.llm.endpoints.api import Api, Completion
 from physim.agents.llm.endpoints.failures import Cause, EndpointError
 from physim.agents.llm.options import ModelOptions
 from physim.errors import quoted
-from physim.extras import require
+from physim.host.extras import require
 
 MAX_ADVISED_WAIT = 600
 _FIRST_PAUSE = 0.5

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from physim.agents.briefing import Briefing
-from physim.agents.survey import Experiment, Floats, block_means, dial_effects, record
+from physim.agents.survey import Experiment, block_means, dial_effects, record
 from physim.agents.theorists.answering import Theory, answer_all, gauge_noise
 from physim.agents.theorists.bulk import model
 from physim.agents.theorists.bulk.fit import Switch, fit_region, measured_states, start_fatigues
+from physim.arrays import Floats
 from physim.interface.client import Client
 from physim.interface.contracts import Preparation
 from physim.interface.program import hold

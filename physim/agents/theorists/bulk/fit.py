@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.signal import lfilter
 
-from physim.agents.survey import Floats
+from physim.arrays import Floats
 
 _PIECE = 50  # Ticks simulated from each measured state. Short pieces run side by side.
 

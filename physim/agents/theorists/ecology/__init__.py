@@ -9,10 +9,11 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from physim.agents.briefing import Briefing
-from physim.agents.survey import Experiment, Floats, block_means, dial_effects, expanded, record
+from physim.agents.survey import Experiment, block_means, dial_effects, expanded, record
 from physim.agents.theorists.answering import Theory, answer_all, gauge_noise
 from physim.agents.theorists.ecology import model
 from physim.agents.theorists.ecology.model import BLOCK, grow
+from physim.arrays import Floats
 from physim.interface.client import Client
 from physim.interface.contracts import Preparation
 from physim.interface.program import Segment, hold

@@ -7,11 +7,12 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from physim.agents.briefing import Briefing
-from physim.agents.survey import Floats, block_means, record
+from physim.agents.survey import block_means, record
 from physim.agents.theorists.answering import Theory, answer_all
 from physim.agents.theorists.objects import model
 from physim.agents.theorists.objects.fit import Cluster, ObjectModel, find_objects
 from physim.agents.theorists.objects.model import STRIDE
+from physim.arrays import Floats
 from physim.interface.client import Client
 from physim.interface.contracts import Preparation
 from physim.interface.program import hold

@@ -7,8 +7,8 @@ from scipy.optimize import least_squares
 from scipy.signal import lfilter
 from scipy.special import expit
 
-from physim.agents.survey import Floats
 from physim.agents.theorists.objects.model import FADING, STRIDE
+from physim.arrays import Floats
 
 _MOST_OBJECTS = 10
 _STEPS = 12

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from physim.agents.briefing import Briefing
-from physim.agents.survey import Floats, expanded, record_rows
+from physim.agents.survey import expanded, record_rows
 from physim.agents.theorists.answering import Theory, answer_all
 from physim.agents.theorists.waves import model
 from physim.agents.theorists.waves.arrivals import Arrivals, Detector, lags_behind, rhythm, wrapped
 from physim.agents.theorists.waves.fit import Timetable, Trials, fit_sources
+from physim.arrays import Floats
 from physim.interface.client import Client
 from physim.interface.contracts import Preparation
 from physim.interface.recipes import Dials, draw_program

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
-from physim.agents.survey import Floats
+from physim.arrays import Floats
 
 Arrivals = list[Floats]
 """For each live gauge, the ticks at which a pulse peaked."""

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.agents.survey import Floats
 from physim.agents.theorists.waves.arrivals import RISE_TICKS, Arrivals, since
 from physim.agents.theorists.waves.model import BEAT_TICKS, excite, paced, slowness, spread
+from physim.arrays import Floats
 
 # Each is a first guess and its spread. A `shift` moves the moment at which a passing wave counts.
 _SHARED = {

@@ -7,7 +7,7 @@ from functools import cache
 import llvmlite
 import llvmlite.binding as llvm
 
-from physim.cache import Cache
+from physim.host.cache import Cache
 
 MACHINE_CODE = Cache("kernels", 32 * 2**20)
 

@@ -9,12 +9,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from physim.arrays import Singles
 from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid, address, aligned_zeros
 from physim.engine.backends.kernel import loop, patches
 from physim.engine.backends.kernel.compiler import Library, register_lanes
 from physim.engine.backends.kernel.sweeps import choose_shape, sweeps_source
 from physim.engine.backends.machine import Runnable, pack
-from physim.engine.geometry import Singles
 from physim.engine.rules.tracing import TickPlan
 from physim.engine.state import State
 from physim.errors import ExplodedError
@@ -61,17 +61,20 @@ class Stepper:
         self._run(dials, gauges, apparatus, snapshots, stride=stride)
         return Grid(self._grid.side).interior(snapshots).reshape(-1, *self._origin.fields.shape)
 
-    def state(self) -> State:
-        fields = self._grid.interior(self._fields()).copy()
-        if not np.isfinite(fields).all():
+    def check_finite(self) -> None:
+        if not np.isfinite(self._grid.interior(self._fields())).all():
             raise ExplodedError(
                 f"{self._world.id}: the fields were no longer finite by tick {self._tick}; "
                 "its parameters or dials.strength make the rule unstable"
             )
+
+    def state(self) -> State:
+        self.check_finite()
+        fields = self._grid.interior(self._fields()).copy()
         settings = self._memory["settings"][0].copy()
         origin = self._origin
         return State(
-            fields, settings, origin.clock_phases, self._tick, origin.noise_key, origin.laws
+            fields, settings, origin.clock_phases, self._tick, origin.noise_key, origin.identity
         )
 
     def _take_copy_of(self, original: NDArray[Any]) -> NDArray[Any]:

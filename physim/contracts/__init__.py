@@ -1,0 +1,1 @@
+"""The contracts of a world: programs, questions about them, and preparations."""

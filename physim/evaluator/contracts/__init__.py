@@ -1,1 +1,0 @@
-"""Drawing the contracts of a world: programs, questions about them, and preparations."""

@@ -1,0 +1,56 @@
+"""A policy in closed loop with a world."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from physim.arrays import Singles
+from physim.engine.state import State
+from physim.engine.world import World
+from physim.sandbox import CodeError, Sandbox
+
+
+@dataclass(frozen=True)
+class PolicyRun:
+    """The ticks that were run: all of them, or those before `error`."""
+
+    dials: Singles
+    gauges: Singles
+    state: State
+    clipped: bool
+    printed: str
+    error: CodeError | None
+
+
+def steer(
+    world: World,
+    state: State,
+    reading: Singles,
+    sandbox: Sandbox,
+    code: str,
+    ticks: int,
+    purpose: str,
+) -> PolicyRun:
+    """Run `code` from a state, whose latest `reading` is the first that the policy sees."""
+    stepper = world.stepper(state)
+    dials = np.empty((ticks, world.dials), np.float32)
+    gauges = np.empty((ticks, world.gauges), np.float32)
+    apparatus = np.empty((1, len(state.apparatus)), np.float32)
+    policy, error, done = None, None, 0
+    try:
+        with sandbox.policy(code, world.dials, code_seed(world, purpose)) as policy:
+            while done < ticks:
+                dials[done] = policy.act(done, reading)
+                stepper.fill(dials[done : done + 1], gauges[done : done + 1], apparatus)
+                reading = gauges[done]
+                done += 1
+    except CodeError as fault:
+        error = fault
+    printed = policy.output if policy else error.output if error else ""
+    clipped = policy is not None and policy.clipped
+    return PolicyRun(dials[:done], gauges[:done], stepper.state(), clipped, printed, error)
+
+
+def code_seed(world: World, purpose: str) -> int:
+    """A seed for an agent's own random numbers, so that its score can be reproduced."""
+    return int(world.stream("agent code", purpose).integers(2**63))

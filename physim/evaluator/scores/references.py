@@ -1,0 +1,59 @@
+"""Forecasts that only the evaluator can make, against which agents and worlds are judged."""
+
+import numpy as np
+
+from physim.arrays import Floats
+from physim.contracts.constants import nudged_world, redrawn_world
+from physim.engine.world import World
+from physim.evaluator.scores.grading import grade_answers
+from physim.evaluator.scores.report import Report
+from physim.evaluator.truth import TruthCache
+from physim.interface.answers import Answer
+
+_PURPOSE = "reference"
+_REDRAWS = 32
+
+
+def one_replay(truth_cache: TruthCache) -> Report:
+    """Each contract's program, played once on the true world from a start of its own."""
+    return report_on(truth_cache, truth_cache.draws(_PURPOSE, 1))
+
+
+def true_distribution(truth_cache: TruthCache, starts: int = 32) -> Report:
+    """Samples from the true world, independent of the draws that they are scored on."""
+    return report_on(truth_cache, truth_cache.draws(_PURPOSE, starts))
+
+
+def altered_world(truth_cache: TruthCache, altered: World, starts: int = 8) -> Report:
+    """Samples from `world.altered(...)`. A low score shows that the contracts need that law."""
+    return report_on(truth_cache, _samples(truth_cache, altered, _PURPOSE, starts))
+
+
+def nudged(truth_cache: TruthCache) -> Report:
+    """The true world, with every constant 0.5% off. A high score shows that the world is fair."""
+    world = truth_cache.world
+    near = nudged_world(truth_cache.preset, world, world.stream("nudged"))
+    return altered_world(truth_cache, near, starts=32)
+
+
+def redrawn(truth_cache: TruthCache) -> Report:
+    """The true form and wiring, with one sample from each of many draws of the constants.
+
+    That is all that recall can give. A low score shows that the constants must be measured.
+    """
+    rng = truth_cache.world.stream("redrawn")
+    worlds = (redrawn_world(truth_cache.preset, truth_cache.world, rng) for _ in range(_REDRAWS))
+    samples = [_samples(truth_cache, world, f"redrawn {n}", 1) for n, world in enumerate(worlds)]
+    return report_on(truth_cache, np.hstack(samples))
+
+
+def report_on(truth_cache: TruthCache, samples: Floats) -> Report:
+    """The report on a row of samples for each prediction."""
+    answers = [Answer(row.tolist()) for row in samples]
+    questions = grade_answers(truth_cache.contract_set().predictions, truth_cache.truth(), answers)
+    return Report(questions, [], None, truth_cache.controls())
+
+
+def _samples(truth_cache: TruthCache, world: World, purpose: str, count: int) -> Floats:
+    ensemble = truth_cache.starts.in_world(world).of(purpose, count)
+    return ensemble.draws(truth_cache.contract_set().contracts.predictions)

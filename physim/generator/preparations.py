@@ -1,0 +1,200 @@
+"""Finds preparations that a feedback policy meets, and that fixed schedules mostly miss."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from physim.arrays import Floats, Singles
+from physim.engine.ensemble import Ensemble, Start
+from physim.engine.world import World
+from physim.generator.draw import Draw, Rejected
+from physim.interface.tools import PREPARATION_STARTS
+from physim.schema.instance import FEEDBACK_PERIOD, Feedback, FixedPreparation
+
+# The first are those on which a policy is scored. The rest guard against their luck.
+STARTS = 3 * PREPARATION_STARTS
+_MOST_PREPARATIONS, _MOST_LOOPS = 2, 3
+_LEAST_TICKS, _MOST_TICKS = 24, 240
+_HOLDS = (16, 32, 64)
+_WINDOW = 16
+# In units of the gauge's noise: the least half-width of a band, and the least spread of starts.
+_NARROWEST, _LEAST_VARIETY = 1.0, 2.5
+_LEVELS, _MUTATIONS = 3, 24
+
+
+def find_preparations(draw: Draw) -> list[FixedPreparation]:
+    world, ensemble, rng = (
+        draw.world,
+        draw.starts("truth", STARTS),
+        draw.world.stream("preparations"),
+    )
+    idle = ensemble.play(np.zeros((_MOST_TICKS + max(_HOLDS), world.dials), np.float32))
+    found: list[FixedPreparation] = []
+    for dial, gauge, way in _loops(ensemble, idle):
+        for level in _levels(idle[..., gauge]):
+            witness = Feedback(dial=dial, gauge=gauge, level=round(level, 2), gain=10 * way)
+            proposal = _proposal(ensemble, witness, idle)
+            if proposal is None or _blind_pushing_passes(ensemble, proposal[0]):
+                continue
+            if not _fixed_schedule_passes(ensemble, *proposal, rng):
+                found.append(proposal[0])
+                break
+        if len(found) == _MOST_PREPARATIONS:
+            break
+    if not found:
+        raise Rejected("no preparation needs feedback")
+    return found
+
+
+def _loops(ensemble: Ensemble, idle: Singles) -> list[tuple[int, int, float]]:
+    """A dial, a gauge that differs between starts, and the sign of one's effect on the other."""
+    world, loops = ensemble.world, {}
+    noise = np.array([gauge.noise for gauge in world.wiring.gauges])
+    low, high = np.quantile(idle[:, :8].mean(axis=1), [0.25, 0.75], axis=0)
+    variety = (high - low) / 1.35 / noise
+    if variety.max() < _LEAST_VARIETY:
+        return []
+    effects = np.zeros((world.dials, world.gauges))
+    for dial, push in enumerate(np.eye(world.dials, dtype=np.float32)):
+        if world.wiring.dials[dial].drive:
+            up, down = (ensemble.part(0, 2).play(np.tile(u, (24, 1))) for u in (push, -push))
+            effects[dial] = (up - down).mean(axis=(0, 1)) / noise
+    promise = variety * np.minimum(np.abs(effects).max(axis=0), 3)
+    for gauge in np.argsort(promise, kind="stable").tolist():
+        mixture, dial = world.wiring.gauges[gauge].mixture, int(np.abs(effects[:, gauge]).argmax())
+        if variety[gauge] >= _LEAST_VARIETY and abs(effects[dial, gauge]) > 0.3:
+            # The most promising gauge on each field is kept.
+            loops[next(iter(mixture))] = dial, gauge, float(np.sign(effects[dial, gauge]))
+    return sorted(loops.values(), key=lambda loop: -promise[loop[1]])[:_MOST_LOOPS]
+
+
+def _levels(idle: Singles) -> list[float]:
+    """Readings to aim at: amid those of the idle starts, but far from any that is scored."""
+    resting = idle[:, 100:140].mean(axis=1, dtype=float)
+    low, high = np.quantile(resting, [0.15, 0.85])
+    levels, avoided = np.linspace(low, high, 21), list(resting[:PREPARATION_STARTS])
+    for _ in range(_LEVELS):
+        avoided.append(levels[np.abs(levels[:, None] - avoided).min(axis=1).argmax()])
+    return [float(level) for level in avoided[PREPARATION_STARTS:]]
+
+
+def _steer(
+    world: World, start: Start, witness: Feedback, ticks: int, stop_within: float = 0.0
+) -> tuple[Singles, Singles]:
+    """The witness's moves, and the readings at rest after them. It may stop early on arriving."""
+    stepper, arrivals = world.stepper(start.state), 0
+    moves = np.zeros((ticks + FEEDBACK_PERIOD, world.dials), np.float32)
+    gauges = np.empty((FEEDBACK_PERIOD, world.gauges), np.float32)
+    for tick in range(FEEDBACK_PERIOD, ticks + 1, FEEDBACK_PERIOD):
+        stepper.fill(moves[tick - FEEDBACK_PERIOD : tick], gauges)
+        reading = sum(gauges[:, witness.gauge].tolist()) / FEEDBACK_PERIOD
+        moves[tick : tick + FEEDBACK_PERIOD, witness.dial] = witness.setting(reading)
+        arrivals = arrivals + 1 if abs(reading - witness.level) < stop_within else 0
+        if arrivals == 2:
+            break
+    return moves[:tick], stepper.advance(np.zeros((max(_HOLDS), world.dials), np.float32))
+
+
+def _deadline(ensemble: Ensemble, witness: Feedback) -> int | None:
+    """A little longer than the witness needs from all starts but one, so that time is short."""
+    world, needs = ensemble.world, []
+    near = 1.5 * world.wiring.gauges[witness.gauge].noise
+    for start in ensemble.starts:
+        needs.append(len(_steer(world, start, witness, _MOST_TICKS, near)[0]))
+        if needs.count(_MOST_TICKS) > 1:
+            return None
+    return min(_MOST_TICKS, max(_LEAST_TICKS, 8 * round(1.15 * sorted(needs)[-2] / 8 + 1)))
+
+
+def _proposal(
+    ensemble: Ensemble, witness: Feedback, idle: Singles
+) -> tuple[FixedPreparation, Singles] | None:
+    """A band round the witness's results, after the hold that suits it best, and its moves."""
+    world, gauge = ensemble.world, witness.gauge
+    if (ticks := _deadline(ensemble, witness)) is None:
+        return None
+    runs = [_steer(world, start, witness, ticks) for start in ensemble.starts]
+    moves, after = (np.stack(parts) for parts in zip(*runs, strict=True))
+    goals = []
+    for hold in _HOLDS:
+        results = after[:, hold - _WINDOW : hold, gauge].mean(axis=1, dtype=float)
+        untouched = idle[:, ticks + hold - _WINDOW : ticks + hold, gauge].mean(axis=1, dtype=float)
+        centre = float(np.median(results))
+        # The band holds all results but the worst, with a margin.
+        reach = 1.2 * float(np.sort(np.abs(results - centre))[-2])
+        reach = max(reach, _NARROWEST * world.wiring.gauges[gauge].noise)
+        hits = np.abs(untouched - centre) <= reach + 0.001
+        if hits.mean() < 0.3 and not hits[:PREPARATION_STARTS].any():
+            band = [round(centre - reach, 3), round(centre + reach, 3)]
+            goal = FixedPreparation(
+                channel=gauge,
+                stat="mean",
+                window=_WINDOW,
+                band=band,
+                ticks=ticks,
+                hold=hold,
+                witness=witness,
+            )
+            goals.append((reach / hold**0.15, goal))
+    return (min(goals, key=lambda pair: pair[0])[1], moves) if goals else None
+
+
+def _blind_pushing_passes(ensemble: Ensemble, goal: FixedPreparation) -> bool:
+    """Whether it is enough to push every dial, one way and then the other, until in the band."""
+    world, contract, passes = ensemble.world, goal.contract(0), 0
+    (low, high), rest = goal.band, np.zeros((goal.hold, world.dials), np.float32)
+    for start in ensemble.starts[:PREPARATION_STARTS]:
+        stepper, gauges = world.stepper(start.state), np.full((1, world.gauges), np.inf, np.float32)
+        for tick in range(goal.ticks):
+            way = (
+                0 if low <= gauges[0, goal.channel] <= high else 1 if tick < goal.ticks // 2 else -1
+            )
+            stepper.fill(rest[:1] + way, gauges)
+        passes += int(contract.passes(stepper.advance(rest)))
+    return passes > PREPARATION_STARTS / 2
+
+
+def _fixed_schedule_passes(
+    ensemble: Ensemble, goal: FixedPreparation, moves: Singles, rng: np.random.Generator
+) -> bool:
+    """Whether any schedule that is tried brings most of the starts into the band.
+
+    It tries the witness's own moves, steady pushes, and a full push followed by its opposite or by
+    rest. Then it climbs from the best, changing one dial over one stretch at a time.
+    """
+    world, contract = ensemble.world, goal.contract(0)
+    middle, reach = np.mean(goal.band), np.ptp(goal.band) / 2
+    rest = np.zeros((goal.hold, world.dials), np.float32)
+
+    def misses(schedule: Singles, starts: int) -> Floats:
+        readings = ensemble.part(0, starts).play(np.concatenate([schedule, rest]), goal.window)
+        return np.asarray(np.abs(contract.measure(readings) - middle) / reach)
+
+    best, record = moves[0], -1.0
+    planned = [moves.mean(axis=0), *moves[:3], *_schedules(goal, world.dials)]
+    for number in range(len(planned) + _MUTATIONS):
+        schedule = planned[number] if number < len(planned) else _mutated(best, goal, rng)
+        missed = misses(schedule, PREPARATION_STARTS)
+        if (missed <= 1).mean() > 0.3 and (misses(schedule, STARTS) <= 1).mean() > 0.5:
+            return True
+        if (closeness := float((1 / (1 + missed**2)).mean())) > record:
+            best, record = schedule, closeness
+    return False
+
+
+def _schedules(goal: FixedPreparation, dials: int) -> Iterator[Singles]:
+    times, push = np.arange(goal.ticks) / goal.ticks, np.eye(dials)[goal.witness.dial]
+    shapes: list[Floats] = [np.full(goal.ticks, level) for level in (0.3, 0.6, 1)]
+    turns = product((0.25, 0.45, 0.6, 0.7, 0.8, 0.9), (-1, 0))
+    shapes += [np.where(times < turn, 1, then) for turn, then in turns]
+    for shape, sign in product(shapes, (1, -1)):
+        yield np.outer(sign * shape, push).astype(np.float32)
+
+
+def _mutated(schedule: Singles, goal: FixedPreparation, rng: np.random.Generator) -> Singles:
+    changed = schedule.copy()
+    dial = goal.witness.dial if rng.random() < 0.6 else rng.integers(schedule.shape[1])
+    first, last = np.sort(rng.integers(-goal.ticks // 4, 5 * goal.ticks // 4, 2)).clip(0)
+    changed[first : last + 1, dial] += rng.normal(0, 0.5)
+    return changed.clip(-1, 1)

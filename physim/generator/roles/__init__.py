@@ -1,0 +1,1 @@
+"""Roles that a kind can take in a draw, beside the plain one of `Mechanism`."""

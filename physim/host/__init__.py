@@ -1,0 +1,1 @@
+"""What the machine offers: files, caches, processors, a terminal and optional packages."""

@@ -1,0 +1,3 @@
+"""The release that this copy of physim is."""
+
+__version__ = "0.3.0"
