@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -43,6 +44,11 @@ class Ensemble:
     starts: list[Start]
     threads: int | None = 1
     cancelled: threading.Event = field(default_factory=threading.Event)
+
+    @cached_property
+    def origins(self) -> list[Stepper]:
+        """Each stays at its start, and is forked for a run."""
+        return [self.world.stepper(start.state) for start in self.starts]
 
     def part(self, first: int, stop: int | None = None) -> "Ensemble":
         return replace(self, starts=self.starts[first:stop])
@@ -86,11 +92,8 @@ class Ensemble:
                     check_finite(world, stepper, self.starts[at].state, tables[number])
                 play(at, stepper, branch.branches)
 
-        in_threads(
-            lambda at: play(at, world.stepper(self.starts[at].state), tree),
-            range(len(self.starts)),
-            self.threads,
-        )
+        origins = self.origins
+        in_threads(lambda at: play(at, origins[at].fork(), tree), range(len(origins)), self.threads)
         return tails
 
 

@@ -17,7 +17,6 @@ from physim.engine.world import World
 from physim.equations import blowups
 from physim.equations.evaluation import Evaluator, symbolic
 from physim.equations.schema import Regions
-from physim.equations.stability import check_step
 from physim.equations.syntax import Expression, Name
 from physim.equations.system import System
 from physim.equations.typesetting import typeset
@@ -44,7 +43,6 @@ class EquationFamily(Family):
     def __init__(self, system: System, title: str, settle: int, strength: float) -> None:
         """`settle` and the dials' `strength` serve only to measure the views' ranges."""
         self.system, self._trial, tables = system, (settle, strength), system.tables
-        check_step(system)
         self.title, self.description = title, _description(system)
         self.substeps = system.stepping.substeps
         reads = {name: system.reads(rate) for name, rate in system.rates.items()}

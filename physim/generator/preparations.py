@@ -6,7 +6,8 @@ from itertools import product
 import numpy as np
 
 from physim.arrays import Floats, Singles
-from physim.engine.ensemble import Ensemble, Start
+from physim.engine.backends.kernel.stepper import Stepper
+from physim.engine.ensemble import Ensemble
 from physim.engine.world import World
 from physim.generator.draw import Draw, Rejected
 from physim.interface.tools import PREPARATION_STARTS
@@ -80,10 +81,10 @@ def _levels(idle: Singles) -> list[float]:
 
 
 def _steer(
-    world: World, start: Start, witness: Feedback, ticks: int, stop_within: float = 0.0
+    world: World, origin: Stepper, witness: Feedback, ticks: int, stop_within: float = 0.0
 ) -> tuple[Singles, Singles]:
     """The witness's moves, and the readings at rest after them. It may stop early on arriving."""
-    stepper, arrivals = world.stepper(start.state), 0
+    stepper, arrivals = origin.fork(), 0
     moves = np.zeros((ticks + FEEDBACK_PERIOD, world.dials), np.float32)
     gauges = np.empty((FEEDBACK_PERIOD, world.gauges), np.float32)
     for tick in range(FEEDBACK_PERIOD, ticks + 1, FEEDBACK_PERIOD):
@@ -100,8 +101,8 @@ def _deadline(ensemble: Ensemble, witness: Feedback) -> int | None:
     """A little longer than the witness needs from all starts but one, so that time is short."""
     world, needs = ensemble.world, []
     near = 1.5 * world.wiring.gauges[witness.gauge].noise
-    for start in ensemble.starts:
-        needs.append(len(_steer(world, start, witness, _MOST_TICKS, near)[0]))
+    for origin in ensemble.origins:
+        needs.append(len(_steer(world, origin, witness, _MOST_TICKS, near)[0]))
         if needs.count(_MOST_TICKS) > 1:
             return None
     return min(_MOST_TICKS, max(_LEAST_TICKS, 8 * round(1.15 * sorted(needs)[-2] / 8 + 1)))
@@ -114,7 +115,7 @@ def _proposal(
     world, gauge = ensemble.world, witness.gauge
     if (ticks := _deadline(ensemble, witness)) is None:
         return None
-    runs = [_steer(world, start, witness, ticks) for start in ensemble.starts]
+    runs = [_steer(world, origin, witness, ticks) for origin in ensemble.origins]
     moves, after = (np.stack(parts) for parts in zip(*runs, strict=True))
     goals = []
     for hold in _HOLDS:
@@ -144,8 +145,8 @@ def _blind_pushing_passes(ensemble: Ensemble, goal: FixedPreparation) -> bool:
     """Whether it is enough to push every dial, one way and then the other, until in the band."""
     world, contract, passes = ensemble.world, goal.contract(0), 0
     (low, high), rest = goal.band, np.zeros((goal.hold, world.dials), np.float32)
-    for start in ensemble.starts[:PREPARATION_STARTS]:
-        stepper, gauges = world.stepper(start.state), np.full((1, world.gauges), np.inf, np.float32)
+    for origin in ensemble.origins[:PREPARATION_STARTS]:
+        stepper, gauges = origin.fork(), np.full((1, world.gauges), np.inf, np.float32)
         for tick in range(goal.ticks):
             way = (
                 0 if low <= gauges[0, goal.channel] <= high else 1 if tick < goal.ticks // 2 else -1
@@ -167,16 +168,16 @@ def _fixed_schedule_passes(
     middle, reach = np.mean(goal.band), np.ptp(goal.band) / 2
     rest = np.zeros((goal.hold, world.dials), np.float32)
 
-    def misses(schedule: Singles, starts: int) -> Floats:
-        readings = ensemble.part(0, starts).play(np.concatenate([schedule, rest]), goal.window)
+    def misses(schedule: Singles, starts: Ensemble) -> Floats:
+        readings = starts.play(np.concatenate([schedule, rest]), goal.window)
         return np.asarray(np.abs(contract.measure(readings) - middle) / reach)
 
-    best, record = moves[0], -1.0
+    best, record, scored = moves[0], -1.0, ensemble.part(0, PREPARATION_STARTS)
     planned = [moves.mean(axis=0), *moves[:3], *_schedules(goal, world.dials)]
     for number in range(len(planned) + _MUTATIONS):
         schedule = planned[number] if number < len(planned) else _mutated(best, goal, rng)
-        missed = misses(schedule, PREPARATION_STARTS)
-        if (missed <= 1).mean() > 0.3 and (misses(schedule, STARTS) <= 1).mean() > 0.5:
+        missed = misses(schedule, scored)
+        if (missed <= 1).mean() > 0.3 and (misses(schedule, ensemble) <= 1).mean() > 0.5:
             return True
         if (closeness := float((1 / (1 + missed**2)).mean())) > record:
             best, record = schedule, closeness

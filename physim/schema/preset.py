@@ -11,6 +11,7 @@ from physim.engine.world import MAX_TICKS
 from physim.equations.family import EquationFamily
 from physim.equations.schema import EquationTables
 from physim.equations.sections import Range, Section, Share, Span, Within
+from physim.equations.stability import check_step
 from physim.equations.system import System
 from physim.errors import PhysimError, quoted, suggestion
 from physim.families import find_family
@@ -87,6 +88,7 @@ class Preset(EquationTables):
     @cached_property
     def _equation_family(self) -> EquationFamily:
         system, strength = System(self, self.side), self.dials.strength.high
+        check_step(system)
         return EquationFamily(system, self.title or self.id, self.settle, strength)
 
     @property

@@ -52,7 +52,7 @@ class Dormant(Mechanism):
             else:
                 blocks = readings[: len(readings) // 20 * 20, cue].reshape(-1, 20)
                 cued += np.ptp(blocks.mean(axis=1)) > criteria.visible
-        if woken > criteria.most_woken * criteria.casual_programs:
-            raise Rejected(f"casual pushing wakes the {self.name}")
+            if woken > criteria.most_woken * criteria.casual_programs:
+                raise Rejected(f"casual pushing wakes the {self.name}")
         if cued < criteria.least_cued * criteria.casual_programs:
             raise Rejected(f"the dormant {self.name} gives no cue")
