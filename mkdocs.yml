@@ -87,6 +87,9 @@ extra:
     - guides/lab.md
     - guides/evaluate.md
     - guides/suites.md
+    - guides/reports.md
+    - guides/resuming.md
+    - guides/cluster.md
     - guides/viewer.md
     - guides/models.md
     - guides/mcp.md
@@ -99,5 +102,6 @@ extra:
     - reference/glossary.md
     - reference/commands.md
     - reference/api.md
+    - reference/agents.md
     - reference/
     - reference/architecture.md
