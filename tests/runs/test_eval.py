@@ -220,3 +220,8 @@ def test_a_report_of_ca_gas_explains_its_own_reward(inline, here):
     printed = physim("report", "out", "--html", "page.html").stdout
     for text in (printed, (here / "page.html").read_text("utf-8").partition("<main>")[2]):
         assert "reward of CA Gas" in text and "gauge" not in text
+
+
+def test_a_file_and_a_built_in_agent_can_share_one_list(inline, here):
+    assert evaluate("mine.py:plain,guess").exit_code == 0
+    assert {record.agent for record in records(here / "out")} == {"mine.py:plain", "guess"}

@@ -64,7 +64,8 @@ def _entries(agent: str | Agent, kind: type[Environment]) -> list[str | Agent]:
         return [agent]
     if not isinstance(agent, str):
         raise PhysimError(f"agent: must be a function or a name, not {quoted(agent)}")
-    if os.path.isfile(agent.rpartition(":")[0]):  # noqa: PTH113 - Path raises on a long name.
+    file, _, function = agent.rpartition(":")
+    if "," not in function and os.path.isfile(file):  # noqa: PTH113 - Path raises on a long name.
         return [agent]  # Its name may hold a comma.
     given = filter(None, map(str.strip, agent.split(",")))
     return [name for each in given for name in (kind.ladder() if each == "ladder" else [each])]
