@@ -18,9 +18,10 @@ from site_builder.media import Media
 from site_builder.viewer.calls import MAX_CALLS, MAX_TEXT, describe_calls
 from site_builder.viewer.player import describe_player
 from site_builder.viewer.standalone import write_viewer
-from tests.compat.release import RELEASE, physim_command
 from tests.evaluator.support import reduced
+from tests.stored.release import folder_of, physim_command
 
+RELEASE = folder_of("0.1")
 RELEASED = RELEASE / "files" / "finished.jsonl"
 MARKUP = '</pre></title></script><img src=x id=planted onerror="document.title=1"> {{ 7*7 }} =1+1'
 PORTS_IN_PAGE = """async () => {

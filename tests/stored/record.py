@@ -1,57 +1,27 @@
-"""Records what a release stores and offers, for the tests beside this file.
+"""Has a release write a small file of each of its formats, for the tests beside this file.
 
-    CHECKOUT/.venv/bin/python tests/compat/record.py CHECKOUT tests/compat/release_0_1
+    CHECKOUT/.venv/bin/python tests/stored/record.py CHECKOUT tests/stored/release_0_2
 
 Run it once, with the release's own Python. What it writes is never edited afterwards.
 """
 
+import gzip
 import json
 import os
-import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
-from pkgutil import resolve_name
 
 import numpy as np
-import surface
 
 import physim
 from physim.evaluator import Episode
+from site_builder import publish
+from site_builder.results import episodes
 
-NAMES = {
-    "physim": "PhysimError Run State World builtin_ids hold load_preset load_world ramp repeat "
-    "write_film",
-    "physim.agents": "Unavailable",
-    "physim.engine.family": "Clock Family Layout Parameter View",
-    "physim.engine.symbols": "Beat Bell Chance Constant Drive Field Kick Map Updates clip "
-    "laplacian lattice_mean maximum minimum region_mean tanh where",
-    "physim.engine.world": "World",
-    "physim.errors": "PhysimError",
-    "physim.evaluator": "Episode Report",
-    "physim.interface.client": "Client Contracts PolicyFailed Readings Refusal Score Status "
-    "connect",
-    "physim.interface.compact": "for_model",
-    "physim.interface.contracts": "Contract Contracts Preparation",
-    "physim.interface.process": "EvaluatorLost",
-    "physim.interface.program": "hold parse_program ramp repeat",
-    "physim.interface.recipes": "draw_program",
-    "physim.interface.tools": "SYSTEM_PROMPT TOOLS",
-    "physim.laws": "Finding Law Phase examine law_of",
-    "physim.life": "BASELINES CAGas FLIP_CELL Settings Universe VERSION parse_pattern play "
-    "read_pattern score system_prompt trim_viewports without_viewport write_pattern",
-    "physim.presets": "draw_world load_preset",
-    "physim.sandbox": "CodeError Limits Sandbox",
-}
-# Users receive these, and never call their constructors.
-RECEIVED = "Run State World Report Contracts Readings Score Status Contract Preparation"
-# Internal members, whose names the docs use for something else.
-NAMESAKES = re.compile(
-    r"World\.(clocks|constants|family|machine|secret|settle)|Family\.(name|plan)"
-    r"|Settings\.(dict|json|schema)|interface.*from_json|engine\.world:World\."
-)
-FENCE = re.compile(r"^( *)```\w+[^\n]*\n.*?^\1```", re.M | re.S)
+PHYSIM = [sys.executable, "-m", "physim"]
 SALT = "a salt for the tests"
 PROGRAM = [
     {"t": 20, "u": [-1] * 6},
@@ -76,6 +46,24 @@ def poke(game):
     while not game.done:
         game.step([(8, 8)])
 """
+ONE_DIAL = """id = "one-dial"
+track = "bulk"
+family = "bulk"
+side = 16
+budget = 1000
+settle = 10
+
+[parameters]
+coupling = 1.5
+
+[dials]
+count = 1
+radius = 18
+strength = 0.7
+
+[gauges]
+count = 1
+"""
 EXPERIMENTS = [
     {"op": "status"},
     {"op": "run", "program": PROGRAM, "observe": {"series": True, "stride": 4}, "request_id": "a"},
@@ -84,6 +72,9 @@ EXPERIMENTS = [
     {"op": "reset"},
     {"op": "run_policy", "code": POLICY, "t": 40, "observe": {"channels": [0], "series": True}},
     {"op": "run_policy", "code": "def policy(t, y, mem):\n    return [1 / (3 - t)] * 6", "t": 9},
+    {"op": "analyse", "code": "print(len(experiments))"},
+    {"op": "readings", "experiment": 0, "start": 10, "stop": 20},
+    {"op": "test_theory", "code": THEORY},
     {"op": "run", "program": [{"t": 10**6, "u": [0] * 6}]},
     {"op": "finish"},
     {"op": "ready"},
@@ -91,39 +82,10 @@ EXPERIMENTS = [
 ]
 
 
-def record_docs(checkout, out):
-    """Keeps each page's code blocks. Returns every word that the docs set as code."""
-    words = set()
-    for page in [checkout / "README.md", *sorted((checkout / "docs").rglob("*.md"))]:
-        text = page.read_text("utf-8")
-        blocks = [match[0] for match in FENCE.finditer(text)]
-        if blocks:
-            (out / page.name).write_text("\n\n".join(blocks) + "\n", "utf-8")
-        spans = re.findall(r"`[^`]+`", FENCE.sub("", text))
-        words |= set(re.findall(r"\w+", " ".join(blocks + spans)))
-    return words
-
-
-def record_names(words):
-    names = {}
-    for name in (f"{module}:{name}" for module, own in NAMES.items() for name in own.split()):
-        is_received = name.split(":")[1] in RECEIVED.split()
-        names[name] = None if is_received else surface.describe(name)
-        thing = resolve_name(name)
-        for member in sorted(surface.members_of(thing) & words - set(dir(Exception))):
-            names[f"{name}.{member}"] = surface.describe(f"{name}.{member}")
-    return {name: value for name, value in names.items() if not NAMESAKES.search(name)}
-
-
 def record_episodes():
-    """Writes three transcripts. Returns every message of the finished one, with its reply."""
-    talk = []
+    """Writes three transcripts. Returns the reply to a run after the salted one is resumed."""
     with Episode("D0", 1, "", transcript="finished.jsonl") as episode:
-
-        def send(message):
-            talk.append({"message": message, "reply": episode.handle(message)})
-            return talk[-1]["reply"]
-
+        send = episode.handle
         for message in EXPERIMENTS:
             send(message)
         contracts = send({"op": "ready", "confirm": True})
@@ -135,6 +97,8 @@ def record_episodes():
         send({"op": "submit_theory", "code": "def init(history): pass"})
         send({"op": "submit_theory", "code": THEORY})
         send({"op": "finish"})
+        data = json.dumps(episode.export_data()) + "\n"
+        Path("data.json.gz").write_bytes(gzip.compress(data.encode(), mtime=0))
     with Episode("D0", 1, SALT, transcript="salted.jsonl") as episode:
         for message in EXPERIMENTS:
             episode.handle(message)
@@ -147,23 +111,54 @@ def record_episodes():
         episode.handle({"op": "ready", "confirm": True})
         episode.handle({"op": "answer", "answers": [{"id": 0, "mean": 0}]})
         episode.handle({"op": "finish"})
-    return talk, following
+    return following
 
 
-def record_link(checkout):
+def record_browser(checkout):
+    """Share links, a workshop link and a draft, written by the site's own scripts."""
     world, program = physim.load_world("D0", 1, ""), PROGRAM[:2]
+    parts = [
+        {"constants": {}, "program": program[:1]},
+        {"constants": {"coupling": 1}, "program": program[1:]},
+    ]
+    text = physim.load_preset("fisher").source
+    scripts = (checkout / "assets/js").as_uri()
     script = f"""
-    const {{ writeLink }} = await import("{(checkout / "assets/js/live/link.js").as_uri()}");
+    const live = await import("{scripts}/live/link.js");
+    const workshop = await import("{scripts}/workshop/link.js");
+    const {{ keep }} = await import("{scripts}/workshop/drafts.js");
     const world = {{ id: "D0", laws: "{world.fingerprint[:12]}" }};
-    console.log(await writeLink(world, {json.dumps(program)}));"""
+    const [program, parts, text] = {json.dumps([program, parts, text])};
+    const storage = {{}};
+    globalThis.localStorage = {{ setItem: (key, value) => (storage[key] = value) }};
+    keep({{ id: "mine", title: "My front", text, seed: 3 }});
+    console.log(JSON.stringify([
+      await live.writeLink(world, {{ program }}),
+      await live.writeLink(world, {{ program, parts, isAltered: true }}),
+      await workshop.writeLink(text, 3),
+      storage,
+    ]));"""
     node = ["node", "--experimental-default-type=module", "--eval", script]
-    fragment = subprocess.run(node, check=True, capture_output=True, text=True).stdout.strip()
-    last = world.run(world.start(0), program).gauges[-1]
-    return {"fragment": fragment, "ticks": 80, "last_readings": last.tolist()}
+    plain, altered, preset, storage = json.loads(subprocess.check_output(node))
+    Path("workshop.toml").write_text(text, "utf-8")
+
+    def link(fragment, parts):
+        state = world.start(0)
+        for part in parts:
+            run = world.altered(**part["constants"]).run(state, part["program"])
+            state = run.state
+        return {"fragment": fragment, "ticks": 80, "last_readings": run.gauges[-1].tolist()}
+
+    return {
+        "link": link(plain, [{"constants": {}, "program": program}]),
+        "altered_link": link(altered, parts),
+        "workshop_link": preset,
+        "local_storage": storage,
+    }
 
 
 def physim_command(line):
-    done = subprocess.run([sys.executable, "-m", "physim", *line.split()], capture_output=True)
+    done = subprocess.run([*PHYSIM, *line.split()], capture_output=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -178,17 +173,47 @@ def record_files(checkout):
     state.save("state.npz")
     np.save("after-state.npy", world.run(state, PROGRAM).gauges[-1])
     physim_command("life advance acorn --generations 100 --out acorn.rle")
+    physim_command("life advance acorn --generations 100 --out acorn.mc.gz")
+    shutil.copy(checkout / "physim/fingerprints.json", "fingerprints.json")
+    with publish.staged(Path("built").resolve(), "a key") as staging:
+        (staging / "index.html").write_text("<title>physim</title>\n")
 
     Path("agents.py").write_text(AGENTS)
-    physim_command("eval --agent agents.py:still,one-replay --worlds D0 --seeds 1 --out runs")
+    agents = "--agent agents.py:still --agent one-replay"
+    physim_command(f"eval {agents} --worlds D0 --seeds 1 --out runs")
     settings = '{"num_generations":20,"grid_size":16}'
     physim_command(
         f"eval --agent agents.py:poke --worlds ca-gas --seeds 0 --settings {settings} --out runs"
     )
-    Path("runs/.lock").unlink()
     ladder = json.loads((checkout / "site_builder/results/summary.json").read_text())
     ladder["worlds"] = {"D0": ladder["worlds"]["D0"]}
     Path("ladder.json").write_text(json.dumps(ladder) + "\n")
+
+
+def record_generated():
+    """A run of `core-1`, its episode as the site keeps it, and a revealed world."""
+    physim_command("eval --agent agents.py:still --suite core-1 --worlds G1 --seeds 0 --out core")
+    episodes.FOLDER = Path()
+    episodes.keep_episode(next(Path("core").rglob("*.jsonl"))).rename("site-episode.json")
+    physim_command("reveal G1 --seed 1 --out revealed.toml")
+    world = physim.load_world("revealed.toml", salt="")
+    return world.run(world.start(0), [physim.hold(100, [1] * world.dials)]).gauges[-1].tolist()
+
+
+def record_conversations():
+    """The model's endpoint fails on seed 1, and the run is interrupted on seed 2."""
+    from tests.stored.conversation import EVAL, scripted_model
+
+    def interrupt():
+        runner.send_signal(signal.SIGINT)
+        runner.wait()
+        return 401
+
+    for seed, cut in [(1, lambda: 401), (2, interrupt)]:
+        with scripted_model(cut) as model:
+            line = f"{EVAL} --seeds {seed} --base-url {model.url}"
+            runner = subprocess.Popen([*PHYSIM, *line.split()])
+            assert runner.wait()
 
 
 def write_table(path, table):
@@ -198,24 +223,27 @@ def write_table(path, table):
 
 
 def main(checkout, out):
-    (out / "docs").mkdir(parents=True)
-    (out / "files").mkdir()
-    write_table(out / "names.json", record_names(record_docs(checkout, out / "docs")))
-    write_table(out / "commands.json", surface.commands())
-    write_table(out / "tools.json", surface.tools())
+    sys.path.append(str(Path(__file__).resolve().parents[2]))
+    (out / "files").mkdir(parents=True)
     os.chdir(out / "files")
     record_files(checkout)
-    talk, following = record_episodes()
+    record_conversations()
+    Path("one-dial.toml").write_text(ONE_DIAL)
+    worlds = ["D0", "C1", "C2", "fisher", "one-dial.toml", "G1"]
     results = {
-        "messages": talk,
-        "after_resuming": following,
-        "link": record_link(checkout),
-        "worlds": json.loads(physim_command("worlds --json")),
-        "replay": json.loads(physim_command("replay finished.jsonl")),
+        "after_resuming": record_episodes(),
+        "revealed": record_generated(),
+        **record_browser(checkout),
+        "world_fingerprints": {id: physim.load_world(id, 1, "").fingerprint for id in worlds},
+        "replay": json.loads(physim_command("replay finished.jsonl --out playback.npz")),
         "report": json.loads(physim_command("report runs --json")),
+        "core_report": json.loads(physim_command("report core --json")),
         "acorn": json.loads(physim_command("life advance acorn.rle --generations 50 --json")),
     }
     write_table(out / "results.json", results)
+    for lock in Path().rglob(".lock"):
+        lock.unlink()
+    shutil.rmtree("__pycache__", ignore_errors=True)
 
 
 if __name__ == "__main__":

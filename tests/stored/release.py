@@ -1,22 +1,29 @@
-"""What `record.py` kept of release 0.1."""
+"""What `record.py` kept of each release."""
 
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from physim.cli.main import app
 
-RELEASE = Path(__file__).with_name("release_0_1")
 SALT = "a salt for the tests"
+RELEASES = {"0.1": "release_0_1", "0.2": "release_0_2"}
 
 
-def recorded(name):
-    return json.loads((RELEASE / f"{name}.json").read_text("utf-8"))
+def folder_of(release):
+    return Path(__file__).with_name(RELEASES[release])
 
 
-RESULTS = recorded("results")
+def results_of(release):
+    return json.loads((folder_of(release) / "results.json").read_text("utf-8"))
+
+
+def since(first):
+    """Runs a test on the files of this release and of every later one."""
+    return pytest.mark.parametrize("release", list(RELEASES)[list(RELEASES).index(first) :])
 
 
 def physim_command(line):
@@ -39,3 +46,8 @@ def assert_keeps(present, released, place="result"):
         assert present == pytest.approx(released, abs=1e-6), place
     else:
         assert present == released, place
+
+
+def assert_same_arrays(present, released):
+    with np.load(present) as one, np.load(released) as other:
+        assert_keeps(*({key: run[key].tolist() for key in run} for run in (one, other)))
