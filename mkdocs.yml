@@ -105,3 +105,4 @@ extra:
     - reference/agents.md
     - reference/
     - reference/architecture.md
+    - reference/changelog.md

@@ -82,6 +82,9 @@ def _make_with_progress(entries: list[Entry], console: Console) -> None:
 
 def _write_tree(tree: Path, pages: list[Page], entries: list[Entry]) -> None:
     _copy(CONTENT / "docs", tree)
+    # The changelog stands beside docs/ in a clone, and among its pages on the site.
+    changelog = (CONTENT / "CHANGELOG.md").read_text("utf-8").replace("](docs/", "](../")
+    (tree / "reference" / "changelog.md").write_text(changelog, encoding="utf-8")
     _copy(CONTENT / "assets", tree / "assets")
     plotly = resources.files("plotly") / "package_data" / "plotly.min.js"
     (tree / "assets" / "plotly.min.js").write_bytes(plotly.read_bytes())

@@ -14,7 +14,7 @@ from physim.host.sources import digest_files, source_files
 
 PACKAGE = Path(__file__).parent
 CODE = PACKAGE.parent
-# A wheel carries docs, assets, examples and mkdocs.yml inside the package.
+# A wheel carries docs, assets, examples, the changelog and mkdocs.yml inside the package.
 CONTENT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else CODE
 PRESETS = CODE / "physim" / "presets"
 
@@ -58,7 +58,8 @@ def writable_cache(name: str) -> Path:
 
 def all_sources() -> list[Path]:
     """Every file that can change the site."""
-    content = [CONTENT / name for name in ("assets", "docs", "examples", "mkdocs.yml")]
+    names = ("assets", "docs", "examples", "CHANGELOG.md", "mkdocs.yml")
+    content = [CONTENT / name for name in names]
     return [file for path in [CODE / "physim", PACKAGE, *content] for file in files_under(path)]
 
 
