@@ -5,7 +5,6 @@ reply is sent. No line holds the salt or the truth.
 """
 
 import base64
-import codecs
 import contextlib
 import json
 import os
@@ -108,8 +107,8 @@ class Transcript:
         self.header = header
         assert self._file is not None
         raw = path.read_bytes()
-        if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise PhysimError(f"{path}: is UTF-16. Save it as UTF-8 to resume it.")
+        if not (encoding := json.detect_encoding(raw).upper()).startswith("UTF-8"):
+            raise PhysimError(f"{path}: is {encoding}. Save it as UTF-8 to resume it.")
         if tail := raw[raw.rfind(b"\n") + 1 :]:
             if _is_torn(tail.decode(errors="replace")):
                 self._file.truncate(len(raw) - len(tail))

@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing files that are whole or absent."""
 
-import codecs
+import io
+import json
 import logging
 import os
 import secrets
@@ -16,7 +17,7 @@ _cache_failures: list[str] = []
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """The file's text, from UTF-8 or marked UTF-16, with any kind of line ending."""
+    """The file's text, as `decode_text` gives it."""
     try:
         with path.open("rb") as file:
             raw = file.read(max_bytes + 1)
@@ -24,12 +25,16 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise PhysimError(f"{path}: cannot be read: {error.strerror}") from None
     if len(raw) > max_bytes:
         raise PhysimError(f"{path}: is over the limit of {max_bytes:,} bytes")
-    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = raw.decode("utf-16" if is_wide else "utf-8-sig")
+        return decode_text(raw)
     except UnicodeDecodeError as error:
-        raise PhysimError(f"{path}: is not UTF-8 text, at byte {error.start}") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        encoding = error.encoding.upper()
+        raise PhysimError(f"{path}: is not {encoding} text, at byte {error.start}") from None
+
+
+def decode_text(raw: bytes, errors: str = "strict") -> str:
+    """UTF-8, unless a byte-order mark or zero bytes show UTF-16 or 32. Lines end in a line feed."""
+    return io.TextIOWrapper(io.BytesIO(raw), json.detect_encoding(raw), errors).read()
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Pattern files: RLE, macrocell, plaintext and Life 1.05 and 1.06, told apart by what they hold."""
 
-import codecs
 import gzip
 import os
 import re
@@ -14,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from physim.errors import PhysimError, quoted
-from physim.host.files import replacing
+from physim.host.files import decode_text, replacing
 from physim.life import macrocell, rle
 from physim.life.hashlife import Hashlife
 from physim.life.macrocell import Quadtree
@@ -99,12 +98,11 @@ def _read_text(path: Path) -> str:
         raise PhysimError(f"cannot be read: {error.strerror}") from None
     if len(raw) > MAX_FILE_BYTES:
         raise PhysimError(f"its text is over the limit of {MAX_FILE_BYTES:,} bytes")
-    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     # Old files have names in their comments, in all manner of 8-bit encodings.
-    text = raw.decode("utf-16" if is_wide else "utf-8", errors="replace")
+    text = decode_text(raw, errors="replace")
     if "\0" in text:
         raise PhysimError("is not text")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text
 
 
 def _parse(text: str) -> Integers | Quadtree:
