@@ -4,18 +4,18 @@ from importlib import import_module
 from typing import Any
 
 # verifiers 0.4 looks through these. They load on first use, since 0.3.1 cannot import them.
-_HOMES = {
+HOMES = {
     "GasTaskset": "physim.adapters.verifiers.gas",
     "LocalEnv": "physim.adapters.verifiers.harness",
     "ToolsOnlyHarness": "physim.adapters.verifiers.harness",
 }
-__all__ = list(_HOMES)
+__all__ = list(HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in HOMES:
         raise AttributeError(f"module 'ca_gas' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(HOMES[name]), name)
 
 
 def load_environment(**settings: Any) -> Any:

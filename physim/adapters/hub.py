@@ -5,12 +5,13 @@ a copy of the modules that it needs, as `ca_gas._physim`.
 """
 
 import re
-from importlib.util import find_spec
 from pathlib import Path
 
+import ca_gas
 from physim.errors import PhysimError
 from physim.host.files import replacing
 from physim.host.release import __version__
+from physim.host.sources import ROOT, source_files
 from physim.life import Settings, system_prompt
 
 _MODULE = re.compile(r'(?<=from )physim(?:\.\w+)*(?= import )|(?<=")physim(?:\.\w+)+(?=")')
@@ -91,8 +92,8 @@ def write_project(folder: Path) -> None:
     files = {
         Path("pyproject.toml"): _PYPROJECT.format(version=__version__),
         Path("README.md"): _README.format(settings=rows, prompt=system_prompt(defaults)),
-        Path("ca_gas/_physim/__init__.py"): '"""The parts of physim that CA Gas needs."""\n',
         **_modules(),
+        Path("ca_gas/_physim/__init__.py"): '"""The parts of physim that CA Gas needs."""\n',
         Path("ca_gas/_physim/host/sources.py"): _SOURCES,
     }
     for path, text in files.items():
@@ -102,33 +103,9 @@ def write_project(folder: Path) -> None:
 
 def _modules() -> dict[Path, str]:
     """`ca_gas` and all of physim that it imports, under their new names."""
-    shim = find_spec("ca_gas")
-    assert shim is not None and shim.origin is not None
-    package, copies = Path(__file__).parents[1], {}
-    waiting = {Path("ca_gas/__init__.py"): Path(shim.origin)}
-    while waiting:
-        target, source = waiting.popitem()
-        text = source.read_text("utf-8")
-        copies[target] = _MODULE.sub(lambda name: f"ca_gas._{name[0]}", text)
-        for name in _imported(text):
-            for file in _files_behind(package, name):
-                if (copy := "ca_gas/_physim" / file.relative_to(package)) not in copies:
-                    waiting[copy] = file
+    copies = {}
+    for module in ("ca_gas", *ca_gas.HOMES.values()):
+        for file in source_files(module, with_plugins=False):
+            target = re.sub("^physim/", "ca_gas/_physim/", file.relative_to(ROOT).as_posix())
+            copies[Path(target)] = _MODULE.sub(r"ca_gas._\g<0>", file.read_text("utf-8"))
     return copies
-
-
-def _imported(source: str) -> list[str]:
-    """Modules, and names that may be modules: `from a import b` gives both a and a.b."""
-    names = _MODULE.findall(source)
-    for module, listed in re.findall(r"from (physim[\w.]*) import ([\w, ]+)", source):
-        names += [f"{module}.{name.strip()}" for name in listed.split(",")]
-    return names
-
-
-def _files_behind(package: Path, module: str) -> list[Path]:
-    """The files that importing a module runs, short of the top package's own."""
-    files = []
-    for part in module.split(".")[1:]:
-        package /= part
-        files.append(package / "__init__.py" if package.is_dir() else package.with_suffix(".py"))
-    return [file for file in files if file.is_file()]

@@ -16,8 +16,11 @@ def source_digest(module: str) -> str:
     return digest_files(source_files(module))
 
 
-def source_files(module: str) -> set[Path]:
-    """The project's Python files that importing this module can run."""
+def source_files(module: str, with_plugins: bool = True) -> set[Path]:
+    """The project's Python files that importing this module can run.
+
+    Plugins are the modules that a registry, such as that of the families, finds by their names.
+    """
     graph = _import_graph(module.partition(".")[0])
     reached: dict[str, Path] = {}
     pending = {module}
@@ -26,8 +29,7 @@ def source_files(module: str) -> set[Path]:
         place = ROOT.joinpath(*name.split("."))
         file = reached[name] = place / "__init__.py" if place.is_dir() else place.with_suffix(".py")
         needed = graph.find_modules_directly_imported_by(name) | {name.rpartition(".")[0] or name}
-        # A registry, such as that of the families, imports its children by computed names.
-        if place.is_dir() and b"iter_modules(" in file.read_bytes():
+        if with_plugins and place.is_dir() and b"iter_modules(" in file.read_bytes():
             needed |= graph.find_children(name)
         pending |= needed - reached.keys()
     return set(reached.values())

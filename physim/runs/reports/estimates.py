@@ -57,8 +57,9 @@ def stratified(strata: Iterable[Sequence[float]], limit: float) -> Estimate | No
 
 def interquartile_mean(values: Sequence[float]) -> float:
     """The mean of what is left without the lowest quarter and the highest."""
-    cut = len(values) // 4
-    return fmean(sorted(values)[cut : len(values) - cut])
+    from scipy.stats import trim_mean
+
+    return float(trim_mean(values, 0.25))
 
 
 def _resampled_means(

@@ -21,7 +21,6 @@ from physim.runs.reports.headline import Headline
 from physim.runs.reports.summary import Row
 from physim.runs.reports.tables import ReportTables, headline_names, world_names
 
-TEMPLATES = Path(__file__).with_name("templates")
 _MOST_PARTS = 6
 _LONGEST_LABEL = 60
 
@@ -91,11 +90,6 @@ def _viewer(record_file: Path, record: Record) -> str:
     return shlex.join(["physim", "replay", str(transcript), *preset, "--html", "episode.html"])
 
 
-def episode_html(story: Story, label: str) -> Markup:
-    """One episode, for a page that has the styles of episode.css. `label` names its tables."""
-    return Markup(_environment().get_template("episode.html.j2").render(story=story, label=label))
-
-
 def _placed(spread: Spread, question: QuestionStory) -> list[float]:
     """Each quantile as a percentage of the way along an axis that all programs share."""
     low, high = _axis(question)
@@ -110,7 +104,7 @@ def _axis(question: QuestionStory) -> tuple[float, float]:
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=jinja2.StrictUndefined,
         autoescape=True,
         trim_blocks=True,
