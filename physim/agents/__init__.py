@@ -7,8 +7,6 @@ which goes into the episode's record.
 
 from physim.errors import PhysimError
 
-__all__ = ["Unavailable"]
-
 
 class Unavailable(PhysimError):
     """Something that the agent relies on is down. The episode gets no score, and is run again."""

@@ -1,4 +1,4 @@
-"""The lowest rungs of the ladder: forecasts that ignore the program."""
+"""The weakest baselines: forecasts that ignore the program."""
 
 from collections.abc import Callable
 

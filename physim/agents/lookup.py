@@ -4,7 +4,6 @@ It knows the public grammar, and spends its whole budget on programs drawn from 
 of an experiment counts as an example, since it is the end of a shorter program.
 """
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -17,26 +16,18 @@ from physim.agents.survey import Experiment, dial_effects, expanded, survey
 from physim.arrays import Floats
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Measure, Preparation
+from physim.interface.grouping import group_by
+from physim.interface.program import change_ticks, policy_playing
 
 _MOMENTS = 5_000
 _LEVELS = (np.arange(50) + 0.5) / 50
-
-_REPLAYING = """\
-SETTINGS = {settings}
-
-def policy(t, y, mem):
-    mem["dials"] = SETTINGS.get(t) or mem["dials"]
-    return mem["dials"]
-"""
 
 
 def lookup(lab: Client, briefing: Briefing) -> None:
     rng = np.random.default_rng(0)
     experiments = survey(lab, briefing, rng)
     contracts = lab.ready(confirm=True)
-    by_measure = defaultdict(list)
-    for contract in contracts.predictions:
-        by_measure[contract.channel, contract.stat, contract.window].append(contract)
+    by_measure = group_by(contracts.predictions, lambda c: (c.channel, c.stat, c.window))
     for group in by_measure.values():
         answers = zip(group, forecasts(experiments, group, rng), strict=True)
         lab.answer([{"id": c.id, "samples": samples.tolist()} for c, samples in answers])
@@ -91,9 +82,9 @@ def policy_for(experiments: list[Experiment], goal: Preparation) -> str:
 
 def playback_policy(rows: Floats) -> str:
     """Code that sets the dials to each row in turn."""
-    changes = np.flatnonzero(np.r_[True, np.diff(rows, axis=0).any(axis=1)])
+    changes = change_ticks(rows)
     changes = changes[:: 1 + rows[changes].size // 8_000]  # Long ramps would outgrow the code limit
-    return _REPLAYING.format(settings={int(t): rows[t].round(3).tolist() for t in changes})
+    return policy_playing(rows[changes].round(3).repeat(np.diff(changes, append=len(rows)), axis=0))
 
 
 def _safest_release(experiment: Experiment, goal: Preparation) -> tuple[float, int]:

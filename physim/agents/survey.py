@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from physim.agents.briefing import Briefing
 from physim.arrays import Floats
 from physim.interface.client import Client
-from physim.interface.program import Segment, hold, parse_program
+from physim.interface.program import Segment, change_ticks, hold, parse_program
 from physim.interface.recipes import Dials, Steps, draw_program
 
 # The share of the budget in which backward dials are told from the others.
@@ -35,7 +35,7 @@ def record(lab: Client, program: list[Segment] | Segment) -> Floats:
 
 def record_rows(lab: Client, rows: Floats) -> Floats:
     """The same, for the dials' settings at every tick."""
-    changes = np.flatnonzero(np.r_[True, np.diff(rows, axis=0).any(axis=1)])
+    changes = change_ticks(rows)
     return record(lab, list(map(hold, np.diff(np.r_[changes, len(rows)]), rows[changes])))
 
 

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from physim.cli.options import AsJson
+
 
 def bench(
     worlds: Annotated[
@@ -14,7 +16,7 @@ def bench(
     ensemble: Annotated[
         bool, typer.Option("--ensemble", help="Time 32 starts on one core and on all instead.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Time the kernel against the NumPy reference."""
     from rich.console import Console

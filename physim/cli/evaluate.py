@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 import typer
 
+from physim.cli.options import AsJson, ToolsOff, WorldName
 from physim.errors import PhysimError
 from physim.host.console import print_table, say
 
-SeedsOption = Annotated[str, typer.Option(help="Such as 0-9 or 3,7,20-29. With PHYSIM_SALT.")]
 Workers = Annotated[
     int | None, typer.Option(min=1, max=4096, help="Episodes at once. By default, one a core.")
 ]
@@ -21,7 +21,6 @@ Scheduler = Annotated[
 ]
 # A table holds all of its records at once. Past this many, that is left to `physim report`.
 _MOST_RECORDS_SHOWN = 2_000
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def evaluate(
@@ -53,10 +52,7 @@ def evaluate(
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Stop your agent after this long.")
     ] = None,
-    without: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TOOL", help="Switch off a tool, or with 'code' all that run code."),
-    ] = None,
+    without: ToolsOff = None,
     budget_scale: Annotated[float, typer.Option(help="Multiply each world's budget.")] = 1.0,
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Resume the episodes in which the agent failed.")
@@ -148,8 +144,8 @@ def report(
 
 
 def certify(
-    world: Annotated[str, typer.Argument(help="A world such as D0 or G2, or a preset file.")],
-    seeds: SeedsOption = "0-4",
+    world: WorldName,
+    seeds: Annotated[str, typer.Option(help="Such as 0-9 or 3,7,20-29. With PHYSIM_SALT.")] = "0-4",
     out: Annotated[
         Path | None, typer.Option(help="Keep the records here, to resume or report on them.")
     ] = None,
@@ -168,9 +164,9 @@ def certify(
     from physim.runs.reports.results import Results
 
     chosen = WorldEnvironment.of(world)
-    rungs = [name for name in chosen.ladder() if name != "scientist"]  # Slow, and not judged.
+    agents = [name for name in chosen.ladder() if name != "scientist"]  # Slow, and not judged.
     with tempfile.TemporaryDirectory(prefix="physim-certify-") as scratch:
-        plan = plan_run(rungs, out or Path(scratch), worlds=world, seeds=seeds)
+        plan = plan_run(agents, out or Path(scratch), worlds=world, seeds=seeds)
         plan = replace(plan, agents=[AgentSpec(LAW_CHECK, LAW_CHECK, "check"), *plan.agents])
         run_with_progress(plan, workers, scheduler)
         records = list(plan.records().values())

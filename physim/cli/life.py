@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from physim.cli.options import AsJson
 from physim.errors import PhysimError, quoted
 
 app = typer.Typer(help="CA Gas: tend Conway's Game of Life.", no_args_is_help=True)
@@ -17,7 +18,6 @@ SettingsJson = Annotated[
     str,
     typer.Option("--args", "-a", metavar="JSON", help="Settings, as in '{\"grid_size\": 32}'."),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 @app.command()
@@ -94,6 +94,15 @@ def baselines(
             )
     if as_json:
         print(json.dumps({"version": VERSION, "settings": chosen.model_dump(), "scores": scores}))
+
+
+@app.command()
+def package(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
+    """Write CA Gas as a project of its own, for the Prime Environments Hub."""
+    from physim.adapters.hub import write_project
+
+    write_project(folder)
+    print(f"Wrote {folder}")
 
 
 def _generations(text: str) -> int:

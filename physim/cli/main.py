@@ -6,19 +6,7 @@ from typing import Annotated
 
 import typer
 
-from physim.cli import (
-    bench,
-    evaluate,
-    hub,
-    life,
-    play,
-    replay,
-    reveal,
-    serve,
-    simulate,
-    site,
-    worlds,
-)
+from physim.cli import bench, evaluate, life, play, replay, reveal, serve, simulate, site, worlds
 from physim.errors import PhysimError
 from physim.host.release import __version__
 
@@ -39,7 +27,6 @@ app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.report)
 app.command()(evaluate.certify)
 app.command()(serve.serve)
-life.app.command()(hub.package)
 app.add_typer(life.app, name="life")
 app.add_typer(site.app, name="site")
 

@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
+from physim.cli.options import Seed, ToolsOff, WorldName
 from physim.errors import PhysimError
 
 
 def play(
-    world: Annotated[str, typer.Argument(help="A world such as D0, or a preset file.")],
-    seed: Annotated[int, typer.Option(help="Draws the laws, with the salt in PHYSIM_SALT.")] = 0,
+    world: WorldName,
+    seed: Seed = 0,
     jsonl: Annotated[
         bool, typer.Option("--jsonl", help="Read JSON messages, one a line, and answer each.")
     ] = False,
@@ -25,10 +26,7 @@ def play(
     threads: Annotated[
         int | None, typer.Option(min=1, help="Threads that draw the truth. By default, all cores.")
     ] = None,
-    without: Annotated[
-        list[str] | None,
-        typer.Option(help="Switch off a tool, such as analyse, or with 'code' all that run code."),
-    ] = None,
+    without: ToolsOff = None,
 ) -> None:
     """Explore a world through its dials and gauges, and be graded."""
     from physim.evaluator import Episode
@@ -44,7 +42,7 @@ def play(
     ) as episode:
         print(f"Transcript: {path}", file=sys.stderr, flush=True)
         if not jsonl:
-            from physim.cli.terminal import play_in_terminal
+            from physim.cli.terminal.game import play_in_terminal
 
             play_in_terminal(episode)
             return

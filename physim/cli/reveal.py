@@ -6,12 +6,14 @@ from typing import Annotated
 
 import typer
 
+from physim.cli.options import AsJson, Seed, WorldName
+
 
 def reveal(
-    world: Annotated[str, typer.Argument(help="A world's id, or a preset file.")],
-    seed: Annotated[int, typer.Option(help="The seed. PHYSIM_SALT applies, as in an episode.")] = 0,
+    world: WorldName,
+    seed: Seed = 0,
     out: Annotated[Path | None, typer.Option(help="Save this very world as a preset.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Print the hidden laws of one world."""
     from physim.evaluator.salt import salt_from_environment

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from physim.cli.options import ToolsOff, WorldName
 from physim.errors import PhysimError
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8765
@@ -17,7 +18,7 @@ _SESSION_IDLE_PERIODS = 3
 
 
 def serve(
-    world: Annotated[str, typer.Argument(help="A world such as D0, or a preset file.")],
+    world: WorldName,
     seed: Annotated[
         int, typer.Option(min=0, help="Draws the laws, with the salt in PHYSIM_SALT.")
     ] = 0,
@@ -36,10 +37,7 @@ def serve(
         Path | None,
         typer.Option(help="The folder that episodes resume from. By default, one in the cache."),
     ] = None,
-    without: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TOOL", help="A tool to switch off, or 'code' for all that run code."),
-    ] = None,
+    without: ToolsOff = None,
     allow_host: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="With --http, another name by which agents reach it."),
@@ -66,8 +64,7 @@ def serve(
     from physim.evaluator.salt import salt_from_environment
     from physim.host.files import cache_folder
 
-    settings = {"world": world, "tools_off": without or ()}
-    environment = WorldEnvironment(WorldEnvironment.Settings.model_validate(settings))
+    environment = WorldEnvironment.of(world, tools_off=without or ())
     preset, tools_off, salt = environment.preset, environment.tools_off, salt_from_environment()
     names = [checked_host_name(name) for name in allow_host or ()]
     environment.check()

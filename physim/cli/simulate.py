@@ -1,17 +1,22 @@
 """`physim simulate`"""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from physim.cli.options import Seed, WorldName
+from physim.errors import PhysimError
+
+FORMAT = 1
+FILM_FRAMES = 300
+
 
 def simulate(
-    world: Annotated[str, typer.Argument(help="A world's id, or the path of a preset file.")],
+    world: WorldName,
     program: Annotated[Path, typer.Option(help="A JSON file of holds, ramps and repeats.")],
     out: Annotated[Path, typer.Option(help="The .npz file to write.")],
-    seed: Annotated[int, typer.Option(help="Draws the laws and the wiring.")] = 0,
+    seed: Seed = 0,
     start: Annotated[int, typer.Option(help="Draws the initial state and the noise.")] = 0,
     film: Annotated[Path | None, typer.Option(help="Also write a .mp4 or .gif film.")] = None,
     mode_stride: Annotated[
@@ -22,10 +27,58 @@ def simulate(
 
     PHYSIM_SALT, if set, salts the world as it does in an episode.
     """
-    from physim.cli.simulation import simulate_to_files
+    import numpy as np
 
-    salt = os.environ.get("PHYSIM_SALT", "")
-    ticks, clipped = simulate_to_files(world, seed, salt, start, program, out, film, mode_stride)
-    if clipped:
+    from physim.display.film import check_film_path
+    from physim.engine.filming import write_film
+    from physim.engine.world import MAX_TICKS
+    from physim.evaluator.salt import salt_from_environment
+    from physim.host.files import replacing
+    from physim.interface.program import read_program
+    from physim.presets import draw_preset, draw_world
+
+    salt = salt_from_environment()
+    preset = draw_preset(world, seed, salt)
+    played = read_program(program, preset.dials.count, MAX_TICKS)
+    if film:
+        check_film_path(film)
+    for other in (program, Path(world), film):
+        if other and out.resolve() == other.resolve():
+            raise PhysimError(f"--out: would overwrite {other}")
+    mode_stride = preset.physics.mode_stride if mode_stride is None else mode_stride
+    # Opened first, so that a path that cannot be written fails before a long run, not after.
+    with replacing(out) as scratch, scratch.open("wb") as file:
+        drawn = draw_world(preset, seed, salt)
+        first = drawn.start(start)
+        frame_stride = _frame_stride(played.ticks, mode_stride) if film else None
+        run = drawn.run(first, played, mode_stride=mode_stride, frame_stride=frame_stride)
+        np.savez(
+            file,
+            format=FORMAT,
+            world=drawn.id,
+            world_version=drawn.version,
+            seed=drawn.seed,
+            dials=run.dials,
+            gauges=run.gauges,
+            apparatus=run.apparatus,
+            modes=run.modes,
+            mode_ticks=run.mode_ticks,
+            mode_names=drawn.mode_names,
+            field_names=drawn.field_names,
+            first=first.fields,
+            last=run.state.fields,
+            start=str(start),
+            salted=bool(salt),
+        )
+    if film:
+        write_film(film, drawn, run.frames)
+    if played.clipped:
         typer.echo("note: dials outside [-1, 1] were clipped", err=True)
-    typer.echo(f"Wrote {ticks:,} ticks to {out}" + (f", and a film to {film}" if film else ""))
+    filmed = f", and a film to {film}" if film else ""
+    typer.echo(f"Wrote {played.ticks:,} ticks to {out}{filmed}")
+
+
+def _frame_stride(ticks: int, mode_stride: int) -> int:
+    stride = -(-ticks // FILM_FRAMES)
+    # On a long run, frames that fall on the modes' ticks need no snapshots of their own.
+    return stride if stride <= mode_stride or mode_stride < 1 else stride + -stride % mode_stride

@@ -1,12 +1,11 @@
 """`physim worlds`"""
 
 import json
-from typing import Annotated
 
-import typer
+from physim.cli.options import AsJson
 
 
-def worlds(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def worlds(as_json: AsJson = False) -> None:
     """List the generated levels and the 18 teaching worlds. The JSON holds the latter alone."""
     from physim.generator.levels import LEVELS
     from physim.host.console import print_table

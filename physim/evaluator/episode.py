@@ -154,7 +154,7 @@ class Episode(AbstractContextManager["Episode"]):
             reply = tools.refusal_reply(Refusal(str(obstacle), "no_sandbox"))
         except Refusal as refusal:
             reply = tools.refusal_reply(refusal)
-        self._record(Entry(refused=lenient.glimpse(message), reply=reply))
+        self._record(Entry(refused=lenient.preview(message), reply=reply))
         return reply
 
     def _accept(self, message: Message) -> Message:

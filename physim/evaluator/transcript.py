@@ -23,7 +23,7 @@ from physim.errors import PhysimError, quoted
 from physim.evaluator.retries import Ticket
 from physim.host.files import cache_folder, read_text
 from physim.interface import lenient
-from physim.interface.tools import Message
+from physim.interface.tools import TOOLS_NOT_IN_0_1, Message
 from physim.interface.validation import validated
 
 FORMAT = "physim-transcript"
@@ -31,7 +31,6 @@ VERSION = 2
 _HEADER_OPENING = f'{{"format": "{FORMAT}"'
 MAX_BYTES = 1_000_000_000
 MAX_SERIES_VALUES = 20_000
-_TOOLS_SINCE_VERSION_1 = ["analyse", "readings", "test_theory"]
 
 
 class TranscriptInUse(PhysimError):
@@ -78,7 +77,7 @@ class Transcript:
         self.path = path
         self.entries: list[Entry] = []
         self.series_kept = MAX_SERIES_VALUES
-        self._file = _open_alone(path) if path else None
+        self._file = _open_locked(path) if path else None
         try:
             if path and path.stat().st_size:
                 self._take_over(path, resume)
@@ -139,7 +138,7 @@ def new_transcript_path() -> Path:
     return cache_folder("transcripts") / f"{stamp}-{secrets.token_hex(3)}.jsonl"
 
 
-def _open_alone(path: Path) -> BinaryIO:
+def _open_locked(path: Path) -> BinaryIO:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists() and not path.is_file():
@@ -186,7 +185,7 @@ def read_transcript(path: Path) -> tuple[Header, list[Entry]]:
     if not isinstance(first, dict) or first.get("format") != FORMAT:
         raise PhysimError(f"{path}: is not a physim transcript")
     if first.get("version") == 1:
-        first["tools_off"] = _TOOLS_SINCE_VERSION_1
+        first["tools_off"] = TOOLS_NOT_IN_0_1
     elif first.get("version") != VERSION:
         raise PhysimError(
             f"{path}: is a transcript of version {quoted(first.get('version'))}, "

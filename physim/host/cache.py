@@ -61,13 +61,13 @@ class Cache:
         with contextlib.suppress(OSError):
             path.touch()
         content = stored[_CHECKSUM_BYTES:]
-        return content if stored == _sealed(key, content) else None
+        return content if stored == _with_checksum(key, content) else None
 
     def write(self, key: str, content: bytes) -> None:
         with optional_cache():
             with replacing(path := self._path(key)) as scratch:
                 scratch.chmod(0o600)
-                scratch.write_bytes(_sealed(key, content))
+                scratch.write_bytes(_with_checksum(key, content))
             self._trim(path.parent)
 
     def _path(self, key: str) -> Path:
@@ -104,7 +104,7 @@ class Cache:
             yield
 
 
-def _sealed(key: str, content: bytes) -> bytes:
+def _with_checksum(key: str, content: bytes) -> bytes:
     return hashlib.sha256(key.encode() + content).digest() + content
 
 

@@ -1,9 +1,8 @@
 """Printing in the terminal. What came from a user or an agent is only ever text."""
 
-import io
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Literal, TextIO
 
 from rich import box
 from rich.console import Console
@@ -22,19 +21,15 @@ def say(text: str) -> None:
     Console(stderr=True, force_jupyter=False).print(inert(text), soft_wrap=True)
 
 
-def print_table(rows: Sequence[Mapping[str, object]], *notes: str) -> None:
-    """The first row's keys head the columns."""
+def print_table(
+    rows: Sequence[Mapping[str, object]], *notes: str, file: TextIO | None = None
+) -> None:
+    """The first row's keys head the columns. A `file` gets plain text, even in a notebook."""
     # In a file or a pipe, a row stays on one line however long it is.
-    _print(Console(width=None if sys.stdout.isatty() else _WIDEST), rows, notes)
-
-
-def table_text(rows: Sequence[Mapping[str, object]], *notes: str) -> str:
-    text = io.StringIO()
-    _print(Console(file=text, width=_WIDEST, force_jupyter=False, color_system=None), rows, notes)
-    return text.getvalue()
-
-
-def _print(console: Console, rows: Sequence[Mapping[str, object]], notes: Sequence[str]) -> None:
+    if file:
+        console = Console(file=file, width=_WIDEST, force_jupyter=False, color_system=None)
+    else:
+        console = Console(width=None if sys.stdout.isatty() else _WIDEST)
     if rows:
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
         for key, cell in rows[0].items():

@@ -92,10 +92,6 @@ class Measure:
         entries = {key: value for key, value in asdict(self).items() if value is not None}
         return {"id": entries.pop("id"), **entries} if "id" in entries else entries
 
-    @classmethod
-    def from_json(cls, entries: dict[str, Any]) -> Self:
-        return cls(**entries)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Contract(Measure):
@@ -133,6 +129,6 @@ class Contracts:
     @classmethod
     def from_json(cls, reply: dict[str, Any]) -> Self:
         return cls(
-            [Contract.from_json(entries) for entries in reply["contracts"]],
-            [Preparation.from_json(entries) for entries in reply["preparation_contracts"]],
+            [Contract(**entries) for entries in reply["contracts"]],
+            [Preparation(**entries) for entries in reply["preparation_contracts"]],
         )

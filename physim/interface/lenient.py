@@ -33,7 +33,7 @@ class Refusal(PhysimError):
 
 def parse_json(text: str, place: str, loosely: bool = False) -> Any:
     """With `loosely`, also a Python literal, and a value with stray characters after it."""
-    hook = partial(_without_twins, place=place)
+    hook = partial(_with_unique_keys, place=place)
     try:
         try:
             return json.loads(text, object_pairs_hook=hook)
@@ -75,7 +75,7 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"it holds a {type(value).__name__}")
 
 
-def _without_twins(pairs: list[tuple[str, Any]], place: str) -> dict[str, Any]:
+def _with_unique_keys(pairs: list[tuple[str, Any]], place: str) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:
@@ -112,7 +112,7 @@ def is_zero(value: Any) -> bool:
     return isinstance(value, int | float) and value == 0
 
 
-def glimpse(value: Any) -> str:
+def preview(value: Any) -> str:
     """The beginning of a value of any size or depth."""
     try:
         return _BRIEF.repr(value)[:500]

@@ -49,7 +49,7 @@ class Child:
         )
         assert process.stdin and process.stdout
         self.pid, self._sink, self._source = process.pid, process.stdin, process.stdout
-        self.output, self._fate = b"", ""
+        self.output, self._exit_reason = b"", ""
         self._watcher = _started(self._watch, seconds)
         self._reader = _started(self._read, process.stderr)
 
@@ -60,7 +60,7 @@ class Child:
             self._sink.flush()
             return json.loads(self._source.readline())
         self.close(_GRACE_SECONDS)
-        raise ChildLost(self._fate)
+        raise ChildLost(self._exit_reason)
 
     def close(self, grace: float = 0) -> None:
         """Hang up, and kill it after `grace` seconds. With none, any thread may call this."""
@@ -79,11 +79,11 @@ class Child:
     def _watch(self, seconds: float | None) -> None:
         try:
             code = self._process.wait(seconds)
-            self._fate = (
+            self._exit_reason = (
                 f"was killed by signal {-code}" if code < 0 else f"ended with status {code}"
             )
         except subprocess.TimeoutExpired:
-            self._fate = f"was stopped at the time limit of {seconds:g} s"
+            self._exit_reason = f"was stopped at the time limit of {seconds:g} s"
         _end_group(self.pid)
         self._process.wait()
 

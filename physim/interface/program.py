@@ -190,11 +190,16 @@ def parse_program(data: Any, dials: int, max_ticks: int) -> Program:
     return Program(dials, parser.clipped, root)
 
 
+def change_ticks(rows: NDArray[np.floating]) -> NDArray[np.intp]:
+    """The first tick, and each at which some dial moves."""
+    return np.flatnonzero(np.diff(rows, axis=0, prepend=np.nan).any(axis=1))
+
+
 def policy_playing(rows: NDArray[np.floating]) -> str:
     """A policy that plays these settings, and then keeps the last."""
-    changes = np.flatnonzero(np.diff(rows, axis=0, prepend=np.nan).any(axis=1))
+    settings = {int(tick): rows[tick].tolist() for tick in change_ticks(rows)}
     return (
-        f"SETTINGS = { ({int(tick): rows[tick].tolist() for tick in changes}) }\n\n"
+        f"SETTINGS = {settings}\n\n"
         "def policy(t, y, mem):\n"
         "    mem['dials'] = SETTINGS.get(t) or mem['dials']\n"
         "    return mem['dials']\n"

@@ -220,6 +220,7 @@ _TABLE = (
 TOOLS: dict[str, EpisodeTool] = {tool.name: tool for tool in _TABLE}
 _SPELLINGS = {"analyze": "analyse"}
 CODE_TOOLS = tuple(tool.name for tool in _TABLE if "code" in tool.arguments.required)
+TOOLS_NOT_IN_0_1 = ["analyse", "readings", "test_theory"]
 
 
 def check_tools_off(names: Iterable[str] | str) -> tuple[str, ...]:

@@ -13,12 +13,12 @@ from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
 from physim.evaluator.salt import salt_from_environment
 from physim.host.console import say
+from physim.interface.tools import TOOLS_NOT_IN_0_1
 from physim.runs.execution.agents import choose_agents
 from physim.runs.execution.plan import Plan
 from physim.runs.execution.progress import run_with_progress
 from physim.runs.execution.selection import Seeds, parse_seeds, parse_worlds
 from physim.runs.records.folder import records_by
-from physim.runs.records.record import TOOLS_NOT_IN_0_1
 from physim.runs.reports.results import Results
 from physim.runs.suites import Suite, suite_named
 

@@ -5,17 +5,7 @@ trust nothing that comes back.
 """
 
 from physim.sandbox.errors import CodeError, SandboxUnavailable
-from physim.sandbox.interpreter import Evaluation, Interpreter
 from physim.sandbox.limits import Limits
-from physim.sandbox.sandbox import Policy, Replay, Sandbox
+from physim.sandbox.sandbox import Replay, Sandbox
 
-__all__ = [
-    "CodeError",
-    "Evaluation",
-    "Interpreter",
-    "Limits",
-    "Policy",
-    "Replay",
-    "Sandbox",
-    "SandboxUnavailable",
-]
+__all__ = ["CodeError", "Limits", "Replay", "Sandbox", "SandboxUnavailable"]

@@ -19,7 +19,7 @@ from physim.sandbox.limits import Limits
 _CUT = "\n[further output was cut]"
 _MAX_TEXT_BYTES = 65_536
 _FIRST_WAIT_MS, _LONGEST_WAIT_MS = 2, 50
-_SECONDS_FOR_LAST_WORDS = 0.25
+_GRACE_SECONDS = 0.25
 
 
 class WorkerConnection:
@@ -175,7 +175,7 @@ class WorkerConnection:
             self._fail("time", "")
         self._interrupted = True
         self._launcher.signal(wire.INTERRUPT, self._pid)
-        self._clock.allow_only(_SECONDS_FOR_LAST_WORDS)
+        self._clock.allow_only(_GRACE_SECONDS)
 
     def _fail_as_reported(self, payload: bytes, survives: bool) -> NoReturn:
         try:

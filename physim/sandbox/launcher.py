@@ -54,7 +54,7 @@ class Launcher:
         """The process id of a new worker that reads one descriptor and writes the other."""
         pid = self._ask(wire.START, 0, requests, replies)
         if pid is None or pid < 0:
-            cause = self._last_words() if pid is None else os.strerror(-pid)
+            cause = self._last_error() if pid is None else os.strerror(-pid)
             raise SandboxUnavailable(f"The process that runs code could not start: {cause}")
         return pid
 
@@ -81,7 +81,7 @@ class Launcher:
                 raise
         return int(wire.ORDER.unpack(reply)[1]) if len(reply) == wire.ORDER.size else None
 
-    def _last_words(self) -> str:
+    def _last_error(self) -> str:
         self._process.kill()
         self._process.wait()
         errors = self._process.stderr

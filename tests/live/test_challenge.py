@@ -207,9 +207,7 @@ def test_a_typed_program_gives_pythons_results_in_the_table_and_over_a_stretch(s
 
     world = load_world("D0", load_preset("D0").showcase_seed + 1)
     gauges = world.run(fresh_start(world, "explore/0").state, parse_steps(text, 6)).gauges
-    asked = {
-        float(Contract.from_json(each["contract"]).measure(gauges)) for each in task["questions"]
-    }
+    asked = {float(Contract(**each["contract"]).measure(gauges)) for each in task["questions"]}
     shown = map(number, blind.root.locator(".programs td").all_text_contents())
     assert sorted(shown) == pytest.approx(sorted(asked), abs=0.006)
 

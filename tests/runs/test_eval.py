@@ -10,14 +10,13 @@ from physim.errors import PhysimError
 from physim.evaluator import Episode
 from physim.evaluator.replays.rescoring import replay_transcript
 from physim.evaluator.salt import salt_fingerprint
-from physim.interface.tools import RESET_COST
+from physim.interface.tools import RESET_COST, TOOLS_NOT_IN_0_1
 from physim.life import CAGas, Settings, play
 from physim.runs import evaluation
 from physim.runs.execution import agent_call
 from physim.runs.execution.plan import Plan
 from physim.runs.execution.workers import WorkerLost
 from physim.runs.records.folder import read_story, record_files
-from physim.runs.records.record import TOOLS_NOT_IN_0_1
 from tests.runs.support import SALT, evaluate, made_up, physim, records, rows
 
 GAS = {"grid_size": 8, "num_generations": 12}

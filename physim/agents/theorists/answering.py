@@ -2,7 +2,6 @@
 
 import inspect
 import json
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from types import ModuleType
@@ -15,6 +14,7 @@ from physim.agents.survey import expanded
 from physim.arrays import Floats
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Preparation
+from physim.interface.grouping import group_by
 
 _SAMPLES = 64
 _TRIALS = 8
@@ -69,10 +69,7 @@ def answer_all(
     """`plans` proposes ways to meet a goal, as plans by ticks by dials. The model picks one."""
     dials = lab.status().dials
     contracts = lab.ready(confirm=True)
-    by_program = defaultdict(list)
-    for contract in contracts.predictions:
-        by_program[json.dumps(contract.program)].append(contract)
-    for group in by_program.values():
+    for group in group_by(contracts.predictions, lambda c: json.dumps(c.program)).values():
         lab.answer(_forecasts(theory, group, dials, rng))
     for goal in contracts.preparations:
         lab.answer_prep(goal.id, playback_policy(_best_plan(theory, goal, plans(goal), rng)))

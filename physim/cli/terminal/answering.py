@@ -14,6 +14,7 @@ from physim.environments.worlds.story import measure_in_words
 from physim.errors import PhysimError, quoted
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Contracts, Measure
+from physim.interface.grouping import group_by
 from physim.interface.program import parse_program, policy_playing
 from physim.interface.tools import PREPARATION_STARTS, is_refusal
 
@@ -23,9 +24,7 @@ _ANY_LENGTH = 10**9
 
 def by_program(contracts: list[Contract]) -> dict[str, list[Contract]]:
     """The questions on each program, under the letter by which the player knows it."""
-    groups: dict[str, list[Contract]] = {}
-    for contract in contracts:
-        groups.setdefault(json.dumps(contract.program), []).append(contract)
+    groups = group_by(contracts, lambda contract: json.dumps(contract.program))
     return {
         ascii_uppercase[index % 26] * (1 + index // 26): group
         for index, group in enumerate(groups.values())

@@ -1,5 +1,6 @@
 """After `finish`: the score, where it was won and lost, and what the system really was."""
 
+from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -12,6 +13,7 @@ from physim.display.film import paint
 from physim.engine.world import World
 from physim.environments.worlds.story import measure_in_words
 from physim.evaluator import Episode, Report
+from physim.interface.grouping import group_by
 from physim.laws import law_of
 
 _MISSES_ON_SHOW = 3
@@ -107,10 +109,8 @@ def _wiring(world: World, screen: Screen) -> None:
             screen.console.print(line)
     screen.heading("What the dials and gauges were", GOD)
     rows = [(f"dial {dial}", _dial_in_words(world, dial)) for dial in range(world.dials)]
-    gauges: dict[str, list[str]] = {}
-    for gauge in range(world.gauges):
-        gauges.setdefault(_gauge_in_words(world, gauge), []).append(str(gauge))
-    rows += [("gauges", f"{', '.join(numbers)}: {words}") for words, numbers in gauges.items()]
+    for words, numbers in group_by(range(world.gauges), partial(_gauge_in_words, world)).items():
+        rows.append(("gauges", f"{', '.join(map(str, numbers))}: {words}"))
     screen.table(["", ""], rows)
 
 

@@ -31,10 +31,9 @@ class Notebook:
     experiments: list[LoggedExperiment] = field(default_factory=list)
     resets: int = 0
 
-    def add(self, description: str, dials: Floats | None, readings: Floats) -> LoggedExperiment:
+    def add(self, description: str, dials: Floats | None, readings: Floats) -> None:
         number = len(self.experiments) + 1
         self.experiments.append(LoggedExperiment(number, description, dials, readings, self.resets))
-        return self.experiments[-1]
 
     def find(self, word: str) -> LoggedExperiment:
         """The experiment of that number, or the latest if `word` is empty."""

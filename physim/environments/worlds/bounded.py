@@ -6,14 +6,15 @@ most z", over thresholds z spread evenly across all that the measure reads under
 is the CRPS within that range, as a share of the range. An unanswered question scores 0.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 from statistics import fmean
 
 import numpy as np
 
 from physim.arrays import Floats
 from physim.evaluator.scores.report import QuestionResult, Report
+from physim.interface.grouping import group_by
 from physim.scoring import Forecast
 
 _THRESHOLDS = 128
@@ -30,10 +31,8 @@ def bounded_scores(report: Report, takes_theory: bool = True) -> dict[str, float
 
 
 def bounded_skill(questions: Iterable[QuestionResult]) -> float:
-    by_measure = defaultdict(list)
-    for question in questions:
-        asked = question.contract
-        by_measure[asked.stat, asked.channel, asked.window, asked.threshold].append(question)
+    measure_of = attrgetter("stat", "channel", "window", "threshold")
+    by_measure = group_by(questions, lambda question: measure_of(question.contract))
     scores = []
     for group in by_measure.values():
         low = min(question.truth.min() for question in group)

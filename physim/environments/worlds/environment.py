@@ -94,8 +94,8 @@ class WorldEnvironment(Environment):
             self._family_source = read_text(file, MAX_MODULE_BYTES)
 
     @classmethod
-    def of(cls, world: str) -> Self:
-        return cls(WorldSettings.model_validate({"world": world}))
+    def of(cls, world: str, **settings: Any) -> Self:
+        return cls(WorldSettings.model_validate({"world": world, **settings}))
 
     @classmethod
     def named_by(cls, settings: WorldSettings) -> list[Self]:

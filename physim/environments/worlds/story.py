@@ -1,6 +1,5 @@
 """The story of an episode in a world, from its transcript and its report."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -17,6 +16,7 @@ from physim.environments.story import (
 from physim.evaluator.scores.report import QuestionResult, Report
 from physim.evaluator.transcript import Entry
 from physim.interface.contracts import Measure
+from physim.interface.grouping import group_by
 from physim.interface.program import Segment
 from physim.interface.tools import RESET_COST
 
@@ -28,9 +28,7 @@ _FREE_CODE = {"analyse": "An analysis", "test_theory": "A test of a theory"}
 def tell(steps: Sequence[Entry], report: Report) -> Story:
     requests = [step.request for step in steps if step.request]
     code = {r.get("id"): r["code"] for r in requests if r["op"] in ("answer_prep", "submit_theory")}
-    by_measure: dict[str, list[QuestionResult]] = defaultdict(list)
-    for question in report.questions:
-        by_measure[measure_in_words(question.contract)].append(question)
+    by_measure = group_by(report.questions, lambda question: measure_in_words(question.contract))
     asked = sorted({question.contract.channel for question in report.questions})
     return Story(
         actions=[action for step in steps if (action := _action(step, asked))],
@@ -117,14 +115,12 @@ def _segment_in_words(segment: Segment) -> str:
 
 
 def _setting_in_words(setting: Sequence[float]) -> str:
-    dials = defaultdict(list)
-    for number, level in enumerate(setting):
-        dials[round(level, 2)].append(str(number))
+    dials = group_by(range(len(setting)), lambda number: round(setting[number], 2))
     dials.pop(0, None)
 
-    def named(numbers: list[str]) -> str:
+    def named(numbers: list[int]) -> str:
         if len(numbers) == len(setting):
             return "all dials"
-        return f"dial{'s' * (len(numbers) > 1)} {' '.join(numbers)}"
+        return f"dial{'s' * (len(numbers) > 1)} {' '.join(map(str, numbers))}"
 
     return ", ".join(f"{named(group)} at {level:+g}" for level, group in dials.items()) or "rest"

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from physim.interface.lenient import Refusal
 from physim.interface.tools import Message
-from physim.sandbox import Evaluation, Interpreter, Sandbox
+from physim.sandbox import Sandbox
+from physim.sandbox.interpreter import Evaluation, Interpreter
 
 _VARIABLES_LOST = "The variables of earlier calls are gone, {}. Define them again."
 

@@ -37,8 +37,8 @@ def call_in_process(
         while "call" in message:
             message = child.ask(handle(message["call"]))
         ending = Ending.model_validate(message["ending"])
-    except ChildLost as fate:
-        ending = Ending(status="agent_failed", error=f"The agent's process {fate}.")
+    except ChildLost as loss:
+        ending = Ending(status="agent_failed", error=f"The agent's process {loss}.")
     finally:
         child.close()
     return ending.model_copy(update={"output": child.output.decode(errors="replace")})
@@ -76,7 +76,7 @@ def failure(status: Status, error: BaseException) -> Ending:
 
 
 def _plain(result: Mapping[Any, Any]) -> dict[str, Any]:
-    """As JSON holds it. A number that is not finite becomes null, and a stranger its repr."""
+    """As JSON holds it. A number that is not finite becomes null, and an odd object its repr."""
 
     def converted(value: Any) -> Any:
         if isinstance(value, np.ndarray | np.generic):

@@ -38,7 +38,7 @@ def run(
     on_record: Callable[[Record], None] = lambda record: None,
 ) -> Counter[Status]:
     """Play what the plan's folder lacks, and count how all of the plan's episodes ended."""
-    with _alone_in(plan.folder):
+    with _locked(plan.folder):
         plan, tally = resumed(plan)
         on_start(tally.total())
         if left := len(plan) - tally.total():
@@ -140,7 +140,7 @@ def _workers(
 
 
 @contextlib.contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
+def _locked(folder: Path) -> Iterator[None]:
     lock = filelock.FileLock(folder / ".lock")
     try:
         folder.mkdir(parents=True, exist_ok=True)

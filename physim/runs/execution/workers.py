@@ -41,9 +41,9 @@ class LocalWorker:
             child.close()
         try:
             return EpisodeFiles(**child.ask(pickled(replace(job, threads=self._threads))))
-        except ChildLost as fate:
+        except ChildLost as loss:
             self._child = None
-            raise WorkerLost(f"The worker {fate}.") from None
+            raise WorkerLost(f"The worker {loss}.") from None
 
     def close(self) -> None:
         self._is_closed = True

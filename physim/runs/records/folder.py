@@ -25,8 +25,9 @@ from physim.environments.protocol import digest
 from physim.environments.story import Story
 from physim.errors import PhysimError, quoted
 from physim.host.files import read_text, replacing
+from physim.interface.tools import TOOLS_NOT_IN_0_1
 from physim.interface.validation import validated
-from physim.runs.records.record import TOOLS_NOT_IN_0_1, Record
+from physim.runs.records.record import Record
 
 TRANSCRIPT, STARTED = ".jsonl", ".started"
 MAX_BYTES = 200_000_000

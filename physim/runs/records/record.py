@@ -6,7 +6,6 @@ from pydantic import BaseModel, ConfigDict
 
 Status = Literal["ok", "agent_failed", "infrastructure_failed"]
 Kind = Literal["agent", "reference", "check"]
-TOOLS_NOT_IN_0_1 = ["analyse", "readings", "test_theory"]
 
 
 class Record(BaseModel):

@@ -1,8 +1,9 @@
 """Means with 95% bootstrap intervals. Each is seeded, so a report is the same every time."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from statistics import NormalDist, fmean
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,11 @@ class Estimate:
     low: float | None
     high: float | None
     seeds: int
+
+
+def as_dicts(estimates: Mapping[str, Estimate | None]) -> dict[str, Any]:
+    """Those that exist, ready for JSON."""
+    return {key: asdict(value) for key, value in estimates.items() if value}
 
 
 def estimate(values: Sequence[float]) -> Estimate | None:

@@ -11,8 +11,9 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any
 
+from physim.interface.grouping import group_by
 from physim.runs.records.record import Record
-from physim.runs.reports.estimates import Estimate, interquartile_mean, stratified
+from physim.runs.reports.estimates import Estimate, as_dicts, interquartile_mean, stratified
 from physim.runs.reports.summary import Edition, Row
 from physim.runs.suites import SUITES, Suite
 
@@ -127,9 +128,6 @@ class Headline:
         return stratified(differences, 2 * LIMIT)
 
     def as_json(self, others: Iterable["Headline"]) -> dict[str, Any]:
-        def present(estimates: dict[str, Estimate | None]) -> dict[str, Any]:
-            return {key: asdict(value) for key, value in estimates.items() if value}
-
         names = ["agent", "told", "scope", "iqm", "preparation", "theory", "mechanisms_found"]
         names += ["coverage", "ticks_used", "tokens", "failures", "retries"]
         conditions = {"salt_fingerprint", "tools_off", "budget_scale"}
@@ -140,9 +138,9 @@ class Headline:
             "suite": self.suite.name if self.suite else None,
             "shipped": self.is_shipped,
             "headline": self.score and asdict(self.score),
-            "tracks": present(self.by_track),
+            "tracks": as_dicts(self.by_track),
             # Of an agent's several headlines, the one that shares most episodes is kept.
-            "leads": present(dict(sorted(leads, key=lambda pair: pair[1].seeds))),
+            "leads": as_dicts(dict(sorted(leads, key=lambda pair: pair[1].seeds))),
         }
 
     @cached_property
@@ -150,10 +148,10 @@ class Headline:
         return {row.edition: row.by_seed("prediction", limited) for row in self.rows}
 
     def _split(self, name_of: Callable[[Row], str]) -> dict[str, Estimate | None]:
-        groups = defaultdict(list)
-        for row in self.rows:
-            groups[name_of(row)].append(self._scores[row.edition])
-        return {name: _over_worlds(worlds) for name, worlds in groups.items()}
+        return {
+            name: _over_worlds(self._scores[row.edition] for row in rows)
+            for name, rows in group_by(self.rows, name_of).items()
+        }
 
     def _mean(self, figure: Callable[[Record], float | None]) -> float | None:
         worlds = ([x for x in map(figure, row.scored) if x is not None] for row in self.rows)

@@ -1,15 +1,16 @@
 """All that a reader must know before trusting a report's figures."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from physim.environments import environment_of
+from physim.interface.grouping import group_by
 from physim.runs.records.record import Record
 from physim.runs.reports.summary import Edition, Row
 from physim.runs.suites import SUITES
 
 _BRIEFED = "A briefing is the world's track and the public recipes of its contracts."
-_FATES = {
+_FAILURES = {
     "agent_failed": "the agent failed in {} of {}, scored on what it had submitted",
     "infrastructure_failed": "infrastructure failed in {} of {}, left out of the means",
 }
@@ -22,10 +23,8 @@ def notes_on(rows: list[Row], shipped: list[Row], worlds: Mapping[Edition, str])
         row.disclosure[1] if row.disclosure else _BRIEFED for row in rows + shipped if row.told
     ]
     notes += [f"{row.agent} on {worlds[row.edition]}: {n}" for row in rows for n in _of_row(row)]
-    by_agent: dict[str, list[Record]] = defaultdict(list)
-    for row in rows:
-        by_agent[row.agent] += row.records
-    notes += [f"{agent}: {n}" for agent, records in by_agent.items() for n in _of_agent(records)]
+    for agent, own in group_by(rows, lambda row: row.agent).items():
+        notes += [f"{agent}: {n}" for n in _of_agent([r for row in own for r in row.records])]
     if len(worlds) > len({edition.world for edition in worlds}):
         notes.append("Versions of a world, salts, sets of tools and budgets are never pooled.")
     if any(row.agent != row.records[0].agent for row in rows):
@@ -48,7 +47,7 @@ def _of_row(row: Row) -> Iterator[str]:
     scored = row.scored
     for status, count in row.failures.items():
         errors = Counter(record.error for record in row.records if record.status == status)
-        yield f"{_FATES[status].format(count, len(row.records))}. {errors.most_common(1)[0][0]}"
+        yield f"{_FAILURES[status].format(count, len(row.records))}. {errors.most_common(1)[0][0]}"
     for score, text in (("theory", "has a theory score"), ("preparation", "had preparations")):
         if 0 < (count := sum(getattr(r, score) is not None for r in scored)) < len(scored):
             yield f"{text} in only {count} of {len(scored)} episodes."

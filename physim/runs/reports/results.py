@@ -1,12 +1,12 @@
 """The results of one run or several, for commands and notebooks alike."""
 
+import io
 import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from physim.host.console import table_text
 from physim.host.extras import require
 from physim.runs.records.folder import read_record, record_files
 from physim.runs.records.record import Record
@@ -69,8 +69,8 @@ class Results:
         page.write_page(Path(path), self.rows, self.headlines, self.tables, self._files)
 
     def __repr__(self) -> str:
-        parts = [f"{title}\n{table_text(cells)}" for title, cells in self.tables.tables.items()]
-        return "".join(parts) + table_text([], *self.tables.notes, *self.tables.citations)
+        self.tables.print(text := io.StringIO())
+        return text.getvalue()
 
     def _repr_html_(self) -> str:
         return page.tables_html(self.tables)

@@ -1,8 +1,8 @@
 """Records as rows: means with intervals over seeds, and paired differences between agents."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 from statistics import fmean
@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from physim.environments import environment_of
 from physim.environments.protocol import digest
+from physim.interface.grouping import group_by
 from physim.presets import builtin_presets
 from physim.runs.records.record import Record
-from physim.runs.reports.estimates import Estimate, estimate
+from physim.runs.reports.estimates import Estimate, as_dicts, estimate
 
 METRICS = ("prediction", "preparation", "theory", "reward")
 
@@ -148,10 +149,7 @@ def _named(records: list[Record]) -> Iterator[tuple[str, Record]]:
 
 
 def by_edition(rows: Iterable[Row]) -> dict[Edition, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row.edition].append(row)
-    return dict(groups)
+    return group_by(rows, lambda row: row.edition)
 
 
 def pairs(rows: list[Row], against: str | None = None) -> Iterator[tuple[Row, Row, Estimate]]:
@@ -170,9 +168,6 @@ def as_json(rows: list[Row]) -> list[dict[str, Any]]:
 
 
 def _row_as_json(row: Row, group: list[Row]) -> dict[str, Any]:
-    def present(estimates: Mapping[str, Estimate | None]) -> dict[str, Any]:
-        return {key: asdict(value) for key, value in estimates.items() if value}
-
     return {
         "agent": row.agent,
         "world": row.edition.world,
@@ -187,6 +182,6 @@ def _row_as_json(row: Row, group: list[Row]) -> dict[str, Any]:
         "coverage": row.mean_of("coverage"),
         "ticks_used": row.mean_of("ticks_used"),
         "totals": row.totals(),
-        "intervals": present(row.estimates),
-        "leads": present({each.agent: row.lead_over(each) for each in group if each is not row}),
+        "intervals": as_dicts(row.estimates),
+        "leads": as_dicts({each.agent: row.lead_over(each) for each in group if each is not row}),
     }

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TextIO
 
 from physim.errors import PhysimError, quoted, suggestion
 from physim.host.console import print_table
+from physim.interface.grouping import group_by
 from physim.runs.reports.estimates import Estimate
 from physim.runs.reports.headline import Headline
 from physim.runs.reports.notes import notes_on
@@ -29,11 +30,11 @@ class ReportTables:
     citations: list[str]
     """For each headline, one line that names the release, the suite and the conditions."""
 
-    def print(self) -> None:
+    def print(self, file: TextIO | None = None) -> None:
         for title, cells in self.tables.items():
-            print(title)
-            print_table(cells)
-        print_table([], *self.notes, *self.citations)
+            print(title, file=file)
+            print_table(cells, file=file)
+        print_table([], *self.notes, *self.citations, file=file)
 
 
 def tabulate(rows: list[Row], headlines: list[Headline], against: str | None) -> ReportTables:
@@ -164,9 +165,7 @@ def shown(estimate: Estimate | None, sign: str = "") -> str:
 
 def world_names(rows: list[Row]) -> dict[Edition, str]:
     """A world's id and handicaps, with whatever tells it from other editions in the report."""
-    by_world = defaultdict(set)
-    for row in rows:
-        by_world[row.edition.world].add(row.edition)
+    by_world = group_by({row.edition for row in rows}, lambda edition: edition.world)
     forms = {
         "salt_in_words": "{}",
         "world_version": "v{}",
@@ -175,12 +174,12 @@ def world_names(rows: list[Row]) -> dict[Edition, str]:
     }
 
     def name(edition: Edition) -> str:
-        kin, words = list(by_world[edition.world]), [edition.world]
+        alike, words = by_world[edition.world], [edition.world]
         for key, form in forms.items():
             own = getattr(edition, key)
-            if any(getattr(other, key) != own for other in kin):
+            if any(getattr(other, key) != own for other in alike):
                 words.append(form.format(own))
-                kin = [other for other in kin if getattr(other, key) == own]
+                alike = [other for other in alike if getattr(other, key) == own]
         return " ".join(words + edition.handicaps)
 
     return {edition: name(edition) for editions in by_world.values() for edition in editions}

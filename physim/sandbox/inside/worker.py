@@ -18,8 +18,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import wire
-from .chance import seed_everything
 from .confinement import Confinement
+from .seeding import seed_everything
 from .source import FILENAME, Fault, Source, line_of_error, line_running
 from .vectors import SEQUENCES, BadVector, packed
 from .workspace import Workspace
