@@ -21,6 +21,8 @@ from physim.errors import PhysimError
 
 World: TypeAlias = Any
 """A `physim.World`. It holds its family, so only a subclass can name that type."""
+StartFields: TypeAlias = Mapping[str, Floats | float]
+Modes: TypeAlias = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -74,14 +76,14 @@ class Family(ABC):
         return Layout()
 
     @abstractmethod
-    def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
+    def start(self, world: World, rng: np.random.Generator) -> StartFields:
         """Every field before settling. A number stands for a uniform field."""
 
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
         """One gauge's mixture of fields, scaled so that its signal spans about 1."""
         return {self.plan.fields[0]: 1.0}
 
-    def modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
+    def modes(self, world: World, fields: Fields) -> Modes:
         """Collective modes, one value per frame. Those named "group: label" share a chart."""
         return {f"mean: {name}": values.mean(axis=(-2, -1)) for name, values in fields.items()}
 

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.arrays import Floats
-from physim.engine.family import Family, Fields, Layout, Parameter, View
+from physim.engine.family import Family, Fields, Layout, Modes, Parameter, StartFields, View
 from physim.engine.geometry import nearest, scatter
 from physim.engine.state import State
 from physim.engine.symbols import (
@@ -110,7 +109,7 @@ class Bulk(Family):
         maps = {"region": regions.astype(float), "speed": speeds[regions], "bias": biases[regions]}
         return Layout(maps=maps, regions=regions, sites=sites)
 
-    def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
+    def start(self, world: World, rng: np.random.Generator) -> StartFields:
         count, regions = int(world.parameters["regions"]), world.partition("region")
         usual = world.stream("usual branches").choice([-1.0, 1.0], count)
         branches = np.where(rng.random(count) < world.parameters["upset"], -usual, usual)
@@ -119,7 +118,7 @@ class Bulk(Family):
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
         return {"spin": 1.0}
 
-    def modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
+    def modes(self, world: World, fields: Fields) -> Modes:
         return {
             f"{name}: region {number}": mean
             for name, values in fields.items()

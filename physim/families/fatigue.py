@@ -8,8 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from physim.arrays import Floats
-from physim.engine.family import Parameter, View
+from physim.engine.family import Parameter, StartFields, View
 from physim.engine.state import State
 from physim.engine.symbols import Bell, Constant, Drive, Field, Map, Updates
 from physim.engine.world import World
@@ -63,7 +62,7 @@ class Fatigue(Bulk):
     views = (*Bulk.views, View("Fatigue", ({"fatigue": 1},), -1, 1, "diverging"))
     mode_stride = 20
 
-    def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
+    def start(self, world: World, rng: np.random.Generator) -> StartFields:
         count = int(world.parameters["regions"])
         usual = world.stream("usual fatigue").uniform(-0.25, 0.25, count)
         fatigue = usual + rng.normal(0, world.parameters["jitter"], count)

@@ -7,13 +7,11 @@ resource′  = 0.05 ∇²resource + regrowth · (1 + input) · (capacity − res
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from physim.arrays import Floats
-from physim.engine.family import Family, Fields, Parameter, View
+from physim.engine.family import Family, Fields, Modes, Parameter, StartFields, View
 from physim.engine.state import State
 from physim.engine.symbols import (
     Constant,
@@ -28,7 +26,7 @@ from physim.engine.symbols import (
 )
 from physim.engine.world import World
 from physim.families.counting import count_objects
-from physim.families.spots import gray_scott, nucleate, with_relative_noise
+from physim.families.spots import Spots, gray_scott, nucleate, with_relative_noise
 
 GRAZED = 0.026  # The resource in a start. A full larder would set off a boom and a crash.
 BODY_GAUGES = 0.25  # The share of gauges that sense tissue alone, and so single organisms.
@@ -61,7 +59,7 @@ def grazing(
     }
 
 
-def pasture(rng: np.random.Generator, shares: Mapping[tuple[str, str], float]) -> dict[str, float]:
+def food_gauge(rng: np.random.Generator, shares: dict[tuple[str, str], float]) -> dict[str, float]:
     """A gauge's mixture that shows how well fed a place is, wherever its organisms happen to sit.
 
     Under an organism the resource dips, and so does substrate + 1.5 tissue. Their difference is
@@ -94,7 +92,7 @@ class Grazing(Family):
         "capacity": Parameter("K, the resource where nothing eats it", 0.01, 0.06),
         "kill": Parameter("k, the decay of tissue", 0.04, 0.1),
         "appetite": Parameter("a, how fast tissue eats the resource", 0, 0.1),
-        "noise": Parameter("relative noise on tissue, each tick", 0, 0.1, default=0.002),
+        "noise": Spots.parameters["noise"],
     }
     views: Sequence[View] = (
         View("Tissue", ({"tissue": 1},), 0, 0.4),
@@ -108,7 +106,7 @@ class Grazing(Family):
     def founders(self, world: World, name: str) -> int:
         return int(world.parameters["founders"])
 
-    def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
+    def start(self, world: World, rng: np.random.Generator) -> StartFields:
         fields: dict[str, Floats | float] = {"resource": min(GRAZED, world.parameters["capacity"])}
         for name in self.species:
             # Evenly spaced founders would all boom, and then starve, in step.
@@ -120,9 +118,9 @@ class Grazing(Family):
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
         if rng.random() < BODY_GAUGES:
             return {"tissue": 7.0}
-        return pasture(rng, {("substrate", "tissue"): 1.0})
+        return food_gauge(rng, {("substrate", "tissue"): 1.0})
 
-    def modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
+    def modes(self, world: World, fields: Fields) -> Modes:
         fullness = fields["resource"].mean(axis=(-2, -1)) / world.parameters["capacity"]
         return {
             **{

@@ -8,13 +8,10 @@ Tissue also gives off a scent of its trait, which spreads and acts on nothing. G
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from physim.arrays import Floats
-from physim.engine.family import Family, Fields, Layout, Parameter, View
+from physim.engine.family import Fields, Modes, Parameter, StartFields, View
 from physim.engine.geometry import nearest, scatter
 from physim.engine.state import State
 from physim.engine.symbols import (
@@ -34,16 +31,9 @@ from physim.engine.symbols import (
 )
 from physim.engine.world import World
 from physim.families.counting import ALIVE, count_objects
-from physim.families.grazing import pasture, regrown
-from physim.families.spots import gray_scott, nucleate, with_relative_noise
-from physim.families.traits import (
-    EXPRESSION,
-    STORMS,
-    expressed,
-    storm_clock,
-    trait_modes,
-    trait_view,
-)
+from physim.families.grazing import food_gauge, regrown
+from physim.families.spots import Spots, gray_scott, nucleate, with_relative_noise
+from physim.families.traits import EXPRESSION, STORMS, Stormy, expressed, trait_modes, trait_view
 
 FERTILE = 1e-3  # Thinner tissue than this passes nothing on.
 FEWEST = 12
@@ -91,7 +81,7 @@ def heredity(
     }
 
 
-class Heredity(Family):
+class Heredity(Stormy):
     title = "Heredity"
     description = (
         "Spots live on a substrate u. They graze on a resource R that regrows slowly, and divide "
@@ -123,7 +113,7 @@ class Heredity(Family):
         "greed": Parameter("c, the extra appetite of greedy tissue", 0, 0.1),
         "mutation": Parameter("the typical change of a spot's trait in one tick", 0, 0.1),
         "expression": EXPRESSION,
-        "noise": Parameter("relative noise on tissue, each tick", 0, 0.1, default=0.002),
+        "noise": Spots.parameters["noise"],
         **STORMS,
     }
     views: Sequence[View] = (
@@ -134,12 +124,7 @@ class Heredity(Family):
     )
     mode_stride = 100
 
-    def lay_out(
-        self, parameters: Mapping[str, float], side: int, rng: np.random.Generator
-    ) -> Layout:
-        return Layout(clocks={"storm": storm_clock(parameters, rng)})
-
-    def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
+    def start(self, world: World, rng: np.random.Generator) -> StartFields:
         """Founders stand anywhere, with one trait from each equal slice of its range."""
         count = int(world.parameters["founders"])
         homes = scatter(world.side, count, rng)
@@ -155,11 +140,11 @@ class Heredity(Family):
 
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
         scent_share = rng.beta(0.4, 0.4)
-        food = pasture(rng, {("substrate", "tissue"): 1.0})
+        food = food_gauge(rng, {("substrate", "tissue"): 1.0})
         mixture = {name: (1 - scent_share) * weight for name, weight in food.items()}
         return {**mixture, "scent": 2.5 * scent_share}
 
-    def modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
+    def modes(self, world: World, fields: Fields) -> Modes:
         return {
             **trait_modes(fields["trait"], fields["tissue"], ALIVE),
             "population: organisms": count_objects(fields["tissue"]),

@@ -6,13 +6,10 @@ The slope of the balance in the trait changes sign where resource = cost / harve
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from physim.arrays import Floats
-from physim.engine.family import Family, Fields, Layout, Parameter, View
+from physim.engine.family import Fields, Modes, Parameter, StartFields, View
 from physim.engine.state import State
 from physim.engine.symbols import (
     Beat,
@@ -33,14 +30,7 @@ from physim.engine.symbols import (
     where,
 )
 from physim.engine.world import World
-from physim.families.traits import (
-    EXPRESSION,
-    STORMS,
-    expressed,
-    storm_clock,
-    trait_modes,
-    trait_view,
-)
+from physim.families.traits import EXPRESSION, STORMS, Stormy, expressed, trait_modes, trait_view
 
 STORE = 0.1  # The most energy that a unit of tissue can keep.
 VIABLE = 0.05  # A cell with less tissue dies.
@@ -118,7 +108,7 @@ def breed(
     }
 
 
-class Ledger(Family):
+class Ledger(Stormy):
     title = "Energy ledger"
     description = (
         "Each cell of tissue v earns energy from the resource R and pays for its own upkeep. Its "
@@ -155,12 +145,7 @@ class Ledger(Family):
     )
     mode_stride = 50
 
-    def lay_out(
-        self, parameters: Mapping[str, float], side: int, rng: np.random.Generator
-    ) -> Layout:
-        return Layout(clocks={"storm": storm_clock(parameters, rng)})
-
-    def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
+    def start(self, world: World, rng: np.random.Generator) -> StartFields:
         """A third of the cells hold a founder, with any trait."""
         shape = world.side, world.side
         founded = rng.random(shape) < 1 / 3
@@ -176,7 +161,7 @@ class Ledger(Family):
         shares = 1.5 * rng.dirichlet([0.5] * 3)
         return dict(zip(("tissue", "resource", "trait"), shares.tolist(), strict=True))
 
-    def modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
+    def modes(self, world: World, fields: Fields) -> Modes:
         lattice = (-2, -1)
         return {
             **trait_modes(fields["trait"], fields["tissue"], VIABLE),

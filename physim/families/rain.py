@@ -4,13 +4,10 @@ regrowth = drizzle + downpour, where spark > 0
 """
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from physim.arrays import Floats
-from physim.engine.family import Fields, Layout, Parameter, View
+from physim.engine.family import Fields, Layout, Modes, Parameter, StartFields, View
 from physim.engine.symbols import Beat, Constant, Drive, Field, Kick, Map, Updates, where
 from physim.engine.world import World
 from physim.families import waves
@@ -87,13 +84,13 @@ class Rain(Grazing):
     ) -> Layout:
         return waves.FAMILY.lay_out(parameters, side, rng)
 
-    def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
+    def start(self, world: World, rng: np.random.Generator) -> StartFields:
         return {**super().start(world, rng), **waves.REST}
 
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
         return {**super().senses(rng), "spark": 0.4 * rng.beta(0.5, 1)}
 
-    def modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
+    def modes(self, world: World, fields: Fields) -> Modes:
         raining = (fields["spark"] > 0).mean(axis=(-2, -1))
         return {**super().modes(world, fields), "rain: share of cells": raining}
 

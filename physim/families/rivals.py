@@ -10,7 +10,7 @@ import numpy as np
 from physim.engine.family import Parameter, View
 from physim.engine.symbols import Constant, Drive, Field, Kick, Updates
 from physim.engine.world import World
-from physim.families.grazing import BODY_GAUGES, Grazing, pasture, regrown
+from physim.families.grazing import BODY_GAUGES, Grazing, food_gauge, regrown
 from physim.families.spots import gray_scott, with_relative_noise
 
 VARIANTS = ("greedy", "frugal")
@@ -86,7 +86,7 @@ class Rivals(Grazing):
             return {"greedy": 7 * share, "frugal": 7 * (1 - share)}
         share = rng.uniform(0.6, 0.85)  # About the greedy variant's share of the eating.
         pairs = ("greedy_substrate", "greedy"), ("frugal_substrate", "frugal")
-        return pasture(rng, dict(zip(pairs, (share, 1 - share), strict=True)))
+        return food_gauge(rng, dict(zip(pairs, (share, 1 - share), strict=True)))
 
 
 FAMILY = Rivals()

@@ -5,13 +5,12 @@ tissue′    = 0.08 ∇²tissue + substrate · tissue² − (feed + kill) · tis
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from physim.arrays import Floats
-from physim.engine.family import Family, Fields, Layout, Parameter, View
+from physim.engine.family import Family, Fields, Layout, Modes, Parameter, StartFields, View
 from physim.engine.geometry import centroid, distances, nearest, offset, scatter
 from physim.engine.state import State
 from physim.engine.symbols import (
@@ -134,7 +133,7 @@ class Spots(Family):
             heading=(float(heading[0]), float(heading[1])),
         )
 
-    def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
+    def start(self, world: World, rng: np.random.Generator) -> StartFields:
         substrate, tissue = nucleate(world.side, self.birthplaces(world, rng), rng)
         return {"substrate": substrate, "tissue": tissue}
 
@@ -147,7 +146,7 @@ class Spots(Family):
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
         return {"tissue": rng.uniform(3.5, 5), "substrate": rng.uniform(-0.4, 0.1)}
 
-    def modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
+    def modes(self, world: World, fields: Fields) -> Modes:
         """Mass and position are those of the tissue in each site's territory: −1 if it has none."""
         modes = {
             f"count: {noun}s": count_objects(fields[name]) for name, noun in self.species.items()

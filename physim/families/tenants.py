@@ -7,8 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from physim.arrays import Floats
-from physim.engine.family import Parameter, View
+from physim.engine.family import Parameter, StartFields, View
 from physim.engine.symbols import Constant, Drive, Field, Kick, Updates
 from physim.engine.world import World
 from physim.families.spots import Spots, balanced_kill, gray_scott, nucleate, with_relative_noise
@@ -68,7 +67,7 @@ class Tenants(Spots):
     mode_stride = 100
     species: Mapping[str, str] = {"host": "host", "tenant": "tenant"}
 
-    def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
+    def start(self, world: World, rng: np.random.Generator) -> StartFields:
         homes = self.birthplaces(world, rng)
         fields = {}
         for name in self.species:

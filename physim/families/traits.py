@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.engine.family import Clock, Parameter, View
+from physim.engine.family import Clock, Family, Layout, Parameter, View
 from physim.engine.symbols import Value
 
 BINS = 5
@@ -27,10 +27,16 @@ def expressed(trait: Value, expression: Value) -> Value:
     return expression * trait + NEUTRAL * (1 - expression)
 
 
-def storm_clock(parameters: Mapping[str, float], rng: np.random.Generator) -> Clock:
-    period = parameters["period"]
-    width = period * parameters["storminess"]
-    return Clock(period, width, period * rng.random(), parameters["jitter"])
+class Stormy(Family):
+    """A family with STORMS among its parameters, whose rule reads the clock `storm`."""
+
+    def lay_out(
+        self, parameters: Mapping[str, float], side: int, rng: np.random.Generator
+    ) -> Layout:
+        period = parameters["period"]
+        width = period * parameters["storminess"]
+        storm = Clock(period, width, period * rng.random(), parameters["jitter"])
+        return Layout(clocks={"storm": storm})
 
 
 def trait_view(alive: float) -> View:

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.arrays import Floats
-from physim.engine.family import Clock, Family, Fields, Layout, Parameter, View
+from physim.engine.family import Clock, Family, Fields, Layout, Modes, Parameter, StartFields, View
 from physim.engine.geometry import disc
 from physim.engine.state import State
 from physim.engine.symbols import (
@@ -112,14 +111,14 @@ class Waves(Family):
             sites=site[None],
         )
 
-    def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
+    def start(self, world: World, rng: np.random.Generator) -> StartFields:
         shape = world.side, world.side
         return {name: rng.normal(level, 0.02, shape) for name, level in REST.items()}
 
     def senses(self, rng: np.random.Generator) -> Mapping[str, float]:
         return {"spark": 0.5, "recovery": rng.uniform(-0.15, 0.15)}
 
-    def modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
+    def modes(self, world: World, fields: Fields) -> Modes:
         row, column = np.round(world.layout.sites[0]).astype(int) % world.side
         spark, recovery = (fields[name][..., row, column] for name in REST)
         return {

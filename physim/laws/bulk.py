@@ -1,5 +1,6 @@
 """The laws of bulk matter: switches, their thresholds, and clocks made of them."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ ALL_DOWN = ends("spin", below=-0.5)
 
 def _spins(world: World, state: State, program: list[Segment], stride: int) -> tuple[Any, Any]:
     run = world.run(state, program, mode_stride=stride)
-    return run.mode_ticks, mode_group(world, run, "spin")
+    return run.mode_ticks, mode_group(run, "spin")
 
 
 def _region_inputs(world: World) -> NDArray[Any]:
@@ -211,35 +212,26 @@ def rebound(world: World) -> Finding:
     )
 
 
-def _weakly_coupled(world: World) -> World:
-    return world.altered(coupling=0.9)
-
-
 WEAK = "The same world with coupling J = 0.9, too weak for agreement to feed itself."
+_coupling_law = partial(
+    Law,
+    control_description=WEAK,
+    control=lambda world: world.altered(coupling=0.9),
+    mechanism="strong coupling",
+)
 LAWS = {
-    "hysteresis": Law(
+    "hysteresis": _coupling_law(
         "There are two stable branches, and a sweep of the dials traces a hysteresis loop.",
         loop_story,
-        lambda world: _loop(world, calibrated=False),
-        WEAK,
-        _weakly_coupled,
-        "strong coupling",
+        partial(_loop, calibrated=False),
     ),
-    "calibrated_hysteresis": Law(
+    "calibrated_hysteresis": _coupling_law(
         "Once the gauges are calibrated against two strong pushes, they show a hysteresis loop.",
         loop_story,
-        lambda world: _loop(world, calibrated=True),
-        WEAK,
-        _weakly_coupled,
-        "strong coupling",
+        partial(_loop, calibrated=True),
     ),
-    "flip_alone": Law(
-        "One region can be flipped alone, and it stays flipped.",
-        flip_story,
-        flip_alone,
-        WEAK,
-        _weakly_coupled,
-        "strong coupling",
+    "flip_alone": _coupling_law(
+        "One region can be flipped alone, and it stays flipped.", flip_story, flip_alone
     ),
     "thresholds": Law(
         "Each region has a threshold and a time scale of its own.",

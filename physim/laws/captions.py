@@ -6,10 +6,11 @@ import numpy as np
 
 from physim.arrays import Floats
 from physim.engine.run import Run
-from physim.engine.world import MAX_TICKS, World
+from physim.engine.world import World
 from physim.errors import PhysimError, quoted, suggestion
-from physim.interface.program import Segment, parse_program
+from physim.interface.program import Segment
 from physim.laws.law import Phase
+from physim.laws.tools import mode
 
 SAMPLES_PER_PHASE = 40
 EVENT_STRIDE = 25
@@ -21,7 +22,7 @@ def check_captions(world: World, story: Sequence[Phase]) -> None:
         return
     state = world.start(0)
     for number, phase in enumerate(story, 1):
-        ticks = parse_program(phase.program, world.dials, MAX_TICKS).ticks
+        ticks = len(world.expand(phase.program))
         run = world.run(state, phase.program, mode_stride=max(1, ticks // SAMPLES_PER_PHASE))
         state, quantities = run.state, _quantities(world, run)
         for claim in phase.claims:
@@ -36,13 +37,12 @@ def check_captions(world: World, story: Sequence[Phase]) -> None:
 
 
 def preview(
-    world: World, before: list[Segment], program: list[Segment], mode: str
+    world: World, before: list[Segment], program: list[Segment], name: str
 ) -> tuple[list[int], Floats]:
     """Ticks into `program`, and a mode at each, when it follows `before` from the film's start."""
     run = world.run(world.run(world.start(0), before).state, program, mode_stride=EVENT_STRIDE)
     # Without its first and last samples, a cut leaves some ticks on each side.
-    values = run.modes[1:-1, world.mode_names.index(mode)]
-    return run.mode_ticks[1:-1].tolist(), values.astype(float)
+    return run.mode_ticks[1:-1].tolist(), mode(run, name)[1:-1].astype(float)
 
 
 def _quantities(world: World, run: Run) -> dict[str, Floats]:

@@ -1,5 +1,6 @@
 """The laws of evolution: selection by famine, by climate, and by an energy ledger alone."""
 
+from functools import partial
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -42,10 +43,6 @@ def _famine_story(world: World) -> list[Phase]:
     ]
 
 
-def _average(name: str, curves: list[Series]) -> Series:
-    return series(name, curves[0].x, np.mean([curve.y for curve in curves], axis=0))
-
-
 def famine(world: World) -> Finding:
     starts, survived = world.starts(range(TWINS), threads=1), True
     traits: list[Series] = []
@@ -54,9 +51,9 @@ def famine(world: World) -> Finding:
         program = [push(world, ERA_TICKS, level), rest(world, AFTER_TICKS)]
         runs = world.ensemble(starts, program, threads=1, mode_stride=STRIDE)
         for curves, label in ((traits, TRAIT), (numbers, ORGANISMS)):
-            each = [series(name, run.mode_ticks, mode(world, run, label)) for run in runs]
-            curves.append(_average(name, each))
-        survived &= all(mode(world, run, TRAIT).min() > EXTINCT for run in runs)
+            mean = np.mean([mode(run, label) for run in runs], axis=0, dtype=float)
+            curves.append(series(name, runs[0].mode_ticks, mean))
+        survived &= all(mode(run, TRAIT).min() > EXTINCT for run in runs)
     band = [(0.0, float(ERA_TICKS), "famine")]
     charts = [
         Chart(f"The gene pool, mean of {TWINS} starts", "tick", "mean trait", traits, band),
@@ -131,7 +128,7 @@ def climate(world: World) -> Finding:
         for number, start in enumerate(starts, 1):
             program = _against(world, start, ticks, in_storm=level, in_calm=-level)
             run = world.run(start, program, mode_stride=STRIDE)
-            trait = mode(world, run, TRAIT)
+            trait = mode(run, TRAIT)
             curves.append(series(f"start {number}", run.mode_ticks, trait))
             survived &= trait.min() > EXTINCT
         cycles.append(_cycle(world, starts, curves))
@@ -178,8 +175,8 @@ def break_even(world: World) -> Finding:
     programs = [_holding(world, start, TRIAL_TICKS, level) for level in LEVELS]
     runs = [world.run(start, program, mode_stride=25) for program in programs]
     kept = runs[0].mode_ticks >= WARM_UP_TICKS
-    traits = np.array([mode(world, run, TRAIT) for run in runs])
-    resource = np.array([mode(world, run, "resource: mean")[kept].mean() for run in runs])
+    traits = np.array([mode(run, TRAIT) for run in runs])
+    resource = np.array([mode(run, "resource: mean")[kept].mean() for run in runs])
     change = traits[:, -1] - traits[:, kept][:, 0]
     expected = world.parameters["cost"] / world.parameters["harvest"]
     found = first_crossing(resource, change)
@@ -210,35 +207,27 @@ def break_even(world: World) -> Finding:
     )
 
 
-def _neutral(world: World) -> World:
-    return world.altered(expression=0)
-
-
 NEUTRAL = "The same world with a trait that is inherited and mutates, but has no effect."
-SELECTION = "selection on the trait"
+_selection_law = partial(
+    Law,
+    control_description=NEUTRAL,
+    control=lambda world: world.altered(expression=0),
+    mechanism="selection on the trait",
+)
 LAWS = {
-    "famine": Law(
+    "famine": _selection_law(
         "Famine makes the gene pool frugal, and the change outlasts the famine.",
         _famine_story,
         famine,
-        NEUTRAL,
-        _neutral,
-        SELECTION,
     ),
-    "climate": Law(
+    "climate": _selection_law(
         "The gene pool follows the climate, with a lag.",
         _climate_story,
         climate,
-        NEUTRAL,
-        _neutral,
-        SELECTION,
     ),
-    "break_even": Law(
+    "break_even": _selection_law(
         "Plenty selects for greed and famine for thrift, either side of a break-even resource.",
         _ledger_story,
         break_even,
-        NEUTRAL,
-        _neutral,
-        SELECTION,
     ),
 }

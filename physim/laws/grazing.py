@@ -17,14 +17,14 @@ SPELL_TICKS = 3000
 UNEATEN = 0.026
 
 
-def census(world: World, run: Run) -> Floats:
+def census(run: Run) -> Floats:
     """Samples by populations."""
-    return np.asarray(mode_group(world, run, "population"), float)
+    return np.asarray(mode_group(run, "population"), float)
 
 
-def settled_census(world: World, run: Run, after: int = ADJUST_TICKS) -> Floats:
+def settled_census(run: Run, after: int = ADJUST_TICKS) -> Floats:
     """Each population's mean over the run, leaving out its beginning."""
-    return np.asarray(census(world, run)[run.mode_ticks >= after].mean(axis=0))
+    return np.asarray(census(run)[run.mode_ticks >= after].mean(axis=0))
 
 
 def supply_at(world: World, level: float) -> float:
@@ -50,7 +50,7 @@ def capacity(world: World) -> Finding:
     for level, supply in zip(LEVELS, supplies, strict=True):
         program = [push(world, SPELL_TICKS, level), rest(world, SPELL_TICKS)]
         run = world.run(start, program, mode_stride=CENSUS_STRIDE)
-        counts = census(world, run)[:, 0]
+        counts = census(run)[:, 0]
         curves.append(series(f"{supply:.0%} regrowth", run.mode_ticks, counts))
         means.append(counts[1:].reshape(2, -1)[:, ADJUST_TICKS // CENSUS_STRIDE :].mean(axis=1))
     during, after = np.transpose(means)

@@ -10,18 +10,18 @@ from numpy.typing import ArrayLike
 from physim.engine.world import World
 from physim.laws.claims import Claim
 
+Style = Literal["line", "points", "dashed"]
+
 
 @dataclass(frozen=True)
 class Series:
     name: str
     x: Sequence[float]
     y: Sequence[float]
-    style: Literal["line", "points", "dashed"] = "line"
+    style: Style = "line"
 
 
-def series(
-    name: str, x: ArrayLike, y: ArrayLike, style: Literal["line", "points", "dashed"] = "line"
-) -> Series:
+def series(name: str, x: ArrayLike, y: ArrayLike, style: Style = "line") -> Series:
     return Series(name, np.asarray(x, float).tolist(), np.asarray(y, float).tolist(), style)
 
 
@@ -50,6 +50,10 @@ class Phase:
     caption: str
     program: list[dict[str, Any]]
     claims: Sequence[Claim] = ()
+
+
+def program_of(story: Sequence[Phase]) -> list[dict[str, Any]]:
+    return [segment for phase in story for segment in phase.program]
 
 
 @dataclass(frozen=True)

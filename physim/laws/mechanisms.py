@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from physim.engine.world import MAX_TICKS, World
+from physim.engine.world import World
 from physim.equations.schema import Mechanism
-from physim.interface.program import parse_program
 from physim.laws import response
-from physim.laws.law import Chart, Finding, Law, Phase, Series, series
+from physim.laws.law import Chart, Finding, Law, Phase, Series, program_of, series
 
 STARTS = 3
 WINDOWS = 6
@@ -70,8 +69,7 @@ class _Trial:
 
 def _experiment(name: str, mechanism: Mechanism, world: World) -> Finding:
     """One set of starts picks the reading that the mechanism moves most, and fresh ones test it."""
-    program = mechanism.program or [s for phase in response.story(world) for s in phase.program]
-    dials = parse_program(program, world.dials, MAX_TICKS).expand()
+    dials = world.expand(mechanism.program or program_of(response.story(world)))
     on, off = (_switched(name, setting, world) for setting in (1, 0))
     pilot_on, pilot_off = _trial(on, dials, "pilot"), _trial(off, dials, "pilot")
     noise = np.array([max(gauge.noise, 1e-6) for gauge in world.wiring.gauges])

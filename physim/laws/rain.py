@@ -7,7 +7,7 @@ from physim.interface.program import Segment
 from physim.laws.claims import averages, falls, falls_through, rises
 from physim.laws.grazing import ADJUST_TICKS, CENSUS_STRIDE, census, settled_census
 from physim.laws.law import Chart, Finding, Law, Phase, series
-from physim.laws.tools import push, rest
+from physim.laws.tools import dial_over_site, push, rest
 from physim.laws.waves import pace, remote_dial
 
 FAST, TOO_FAST = 36, 22
@@ -17,9 +17,7 @@ TRIAL_TICKS = 2200
 
 def _drought(world: World, ticks: int) -> Segment:
     """Holds down the dial over the pacemaker, so that its beats fire nothing."""
-    row, column = np.round(world.layout.sites[0]).astype(int) % world.side
-    reach = [abs(dial.footprint[row, column]) for dial in world.wiring.dials]
-    return push(world, ticks, -1, [int(np.argmax(reach))])
+    return push(world, ticks, -1, dial_over_site(world, "current"))
 
 
 def story(world: World) -> list[Phase]:
@@ -44,9 +42,9 @@ def rainfall(world: World) -> Finding:
             *(pace(world, dial, period, TRIAL_TICKS) for period in PERIODS),
         )
     )
-    left, usual = census(world, dry)[-1, 0], settled_census(world, resting)[0]
-    held_down = settled_census(world, dry)[0]
-    counts = np.array([settled_census(world, run)[0] for run in paced])
+    left, usual = census(dry)[-1, 0], settled_census(resting)[0]
+    held_down = settled_census(dry)[0]
+    counts = np.array([settled_census(run)[0] for run in paced])
     best = int(counts.argmax())
     pulses = [1000 / period for period in PERIODS]
     by_pace = [
@@ -58,9 +56,7 @@ def rainfall(world: World) -> Finding:
         "at rest": resting,
         "pacemaker held down": dry,
     }
-    in_time = [
-        series(name, run.mode_ticks, census(world, run)[:, 0]) for name, run in shown.items()
-    ]
+    in_time = [series(name, run.mode_ticks, census(run)[:, 0]) for name, run in shown.items()]
     by_pulses = (
         f"A pulse every {PERIODS[best]} ticks feeds the most, {counts[best]:.0f}, and one every "
         f"{TOO_FAST} feeds {counts[-1]:.0f}."

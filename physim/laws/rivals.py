@@ -1,6 +1,7 @@
 """The laws of two variants on one resource: they coexist, until food runs short."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -57,8 +58,8 @@ def _deepening_famine(world: World, state: State) -> tuple[list[Segment], State]
     return program, state
 
 
-def _histories(world: World, run: Run) -> list[Series]:
-    counts = census(world, run).T
+def _histories(run: Run) -> list[Series]:
+    counts = census(run).T
     return [series(name, run.mode_ticks, at) for name, at in zip(VARIANTS, counts, strict=True)]
 
 
@@ -100,12 +101,12 @@ def coexistence(world: World) -> Finding:
         return chosen.run(chosen.start(0), [rest(world, LIVING_TICKS)], mode_stride=CENSUS_STRIDE)
 
     shared = living(world)
-    together, alone, charts = settled_census(world, shared), [], []
+    together, alone, charts = settled_census(shared), [], []
     for own, (name, rival) in enumerate(zip(VARIANTS, reversed(VARIANTS), strict=True)):
         single = living(world.altered(**{f"{rival}_founders": 0}))
-        alone.append(settled_census(world, single)[own])
+        alone.append(settled_census(single)[own])
         curves = [
-            series(label, run.mode_ticks, census(world, run)[:, own])
+            series(label, run.mode_ticks, census(run)[:, own])
             for label, run in (("with its rival", shared), ("alone", single))
         ]
         curves += [
@@ -115,7 +116,7 @@ def coexistence(world: World) -> Finding:
         charts.append(Chart(f"The {name} variant", "tick", "organisms", curves))
     _, starved = _deepening_famine(world, world.start(0))
     greedy, frugal = _final_census(world, starved, [rest(world, 1000)])
-    both_persist = census(world, shared).min() > 0
+    both_persist = census(shared).min() > 0
     is_released = greedy == 0 and frugal > 1.1 * together[1]
     return Finding(
         bool(both_persist and (together < 0.95 * np.array(alone)).all() and is_released),
@@ -136,7 +137,7 @@ def exclusion(world: World) -> Finding:
     famine, starved = _deepening_famine(world, world.run(start, [rest(world, lead)]).state)
     program = [rest(world, lead), *famine, push(world, plenty, 1)]
     run = world.run(start, program, mode_stride=CENSUS_STRIDE)
-    before, after = census(world, run)[[lead // CENSUS_STRIDE, -1]]
+    before, after = census(run)[[lead // CENSUS_STRIDE, -1]]
     left = np.array(
         [
             _final_census(world, start, [push(world, FAMINE_TICKS, -depth), rest(world, 1000)])
@@ -157,7 +158,7 @@ def exclusion(world: World) -> Finding:
         f"of the resting regrowth. After it and {plenty:,} ticks of plenty, there are "
         f"{after[0]:.0f} and {after[1]:.0f}.",
         [
-            Chart("Famine, then plenty", "tick", "organisms", _histories(world, run), bands),
+            Chart("Famine, then plenty", "tick", "organisms", _histories(run), bands),
             Chart(
                 "What sudden famines leave",
                 "regrowth in the famine, as a multiple of rest",
@@ -199,31 +200,29 @@ def boundary(world: World) -> Finding:
         series(name, supplies.repeat(TRIAL_STARTS), left[..., at].ravel(), "points")
         for at, name in enumerate(VARIANTS)
     ]
-    labels = (
-        "Either side of the boundary",
-        "regrowth, as a multiple of rest",
-        f"organisms after {TRIAL_TICKS:,} ticks",
-    )
+    label = f"organisms after {TRIAL_TICKS:,} ticks"
+    chart = Chart("Either side of the boundary", "regrowth, as a multiple of rest", label, curves)
     shared = left.all(axis=(1, 2))
     if not (excluded.any() and shared.any() and supplies[excluded].max() < supplies[shared].max()):
         summary = "The dials cross no boundary between both variants and the frugal one alone."
-        return Finding(False, summary, [Chart(*labels, curves)])
+        return Finding(False, summary, [chart])
     low = supplies[excluded].max()
     high = supplies[shared & (supplies > low)].min()
     return Finding(
         True,
         f"At {low:.0%} of the resting regrowth only the frugal variant lasts, and at {high:.0%} "
         f"both do. At rest, the greedy one lasts in {stayed} of {TRIAL_STARTS} starts.",
-        [Chart(*labels, curves, [(float(low), float(high), "boundary")])],
+        [replace(chart, bands=[(float(low), float(high), "boundary")])],
     )
 
 
-def _equal_appetites(world: World) -> World:
-    return world.altered(greedy_appetite=world.parameters["frugal_appetite"])
-
-
 EQUAL_APPETITES = "The same world, except that the greedy variant eats no more than the frugal one."
-
+_appetite_law = partial(
+    Law,
+    control_description=EQUAL_APPETITES,
+    control=lambda world: world.altered(greedy_appetite=world.parameters["frugal_appetite"]),
+    mechanism="the larger appetite of the greedy",
+)
 LAWS = {
     "coexistence": Law(
         "Both variants persist, each in smaller numbers than it would alone.",
@@ -233,21 +232,15 @@ LAWS = {
         lambda world: world.altered(greedy_appetite=0, frugal_appetite=0, capacity=UNEATEN),
         "grazing",
     ),
-    "exclusion": Law(
+    "exclusion": _appetite_law(
         "A famine removes the greedy variant for good.",
         exclusion_story,
         exclusion,
-        EQUAL_APPETITES,
-        _equal_appetites,
-        "the larger appetite of the greedy",
     ),
-    "boundary": Law(
+    "boundary": _appetite_law(
         "The greedy variant needs a minimum supply of food. Seeds fall on both sides of that "
         "boundary, and the dials carry a world across it.",
         boundary_story,
         boundary,
-        EQUAL_APPETITES,
-        _equal_appetites,
-        "the larger appetite of the greedy",
     ),
 }

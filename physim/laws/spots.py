@@ -1,5 +1,7 @@
 """The laws of spots: they persist, die, can be found, travel, and depend on one another."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from physim.arrays import Floats
@@ -11,7 +13,7 @@ from physim.families.spots import GONE, OUTRUN
 from physim.interface.program import Segment, hold
 from physim.laws.claims import Claim, falls_through, rises, stays
 from physim.laws.law import Chart, Finding, Law, Phase, series
-from physim.laws.tools import mode, mode_group, push, rest
+from physim.laws.tools import dial_over_site, mode, mode_group, push, rest
 
 FAMINE_TICKS = 400
 DOSES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
@@ -20,20 +22,13 @@ WATCH_TICKS = 1000
 POSTS = (0.65, 1.0)  # Stage settings at which to wait for a drifting spot.
 
 
-def _dial_over_site(world: World, drive: str, site: int = 0) -> list[int]:
-    row, column = np.round(world.layout.sites[site]).astype(int) % world.side
-    dials = world.wiring.dials
-    reach = [abs(dial.footprint[row, column]) * (dial.drive == drive) for dial in dials]
-    return [int(np.argmax(reach))]
-
-
 def _famine(world: World, dose: float, drive: str, after: int) -> list[Segment]:
-    starve = push(world, FAMINE_TICKS, -dose, _dial_over_site(world, drive))
+    starve = push(world, FAMINE_TICKS, -dose, dial_over_site(world, drive))
     return [rest(world, 200), starve, rest(world, after)]
 
 
 def starvation_story(world: World) -> list[Phase]:
-    dial = _dial_over_site(world, "supply")
+    dial = dial_over_site(world, "supply")
     spot = "mass: spot 1"
     return [
         Phase("rest", [rest(world, 150)]),
@@ -49,7 +44,7 @@ def starvation(world: World) -> Finding:
     runs = [
         world.run(start, _famine(world, dose, "supply", 1200), mode_stride=25) for dose in DOSES
     ]
-    masses = np.array([mode(world, run, "mass: spot 1") for run in runs])
+    masses = np.array([mode(run, "mass: spot 1") for run in runs])
     left = masses[:, -1] / masses[0, 0]
     dead = masses[:, -1] < GONE
     lethal = int(dead.argmax())
@@ -138,7 +133,7 @@ def scan(world: World) -> Finding:
     length = float(np.hypot(*stage.travel))
     along = run.apparatus[:, world.wiring.devices.index(stage)].astype(float) * length
     _, found = _transit(along, run.gauges[:, stage.gauge].astype(float), world)
-    spots = np.stack([mode_group(world, run, axis)[-1] for axis in ("row", "column")], axis=1)
+    spots = np.stack([mode_group(run, axis)[-1] for axis in ("row", "column")], axis=1)
     spots = spots[spots[:, 0] >= 0]
     curves = [series("gauge on the stage", along[::2], run.gauges[::2, stage.gauge])]
     chart = Chart("One scan", "cells along the track", "reading", curves)
@@ -150,19 +145,14 @@ def scan(world: World) -> Finding:
     return Finding(
         bool(misses.min() < 2.5),
         f"The reading peaks {found:.1f} cells along the track. A spot's centre is at {truth:.1f}.",
-        [
-            Chart(
-                chart.title, chart.x_label, chart.y_label, curves, [(truth - 3, truth + 3, "spot")]
-            )
-        ],
+        [replace(chart, bands=[(truth - 3, truth + 3, "spot")])],
     )
 
 
 def transit_story(world: World) -> list[Phase]:
     ahead = _slide(world, POSTS[0])
-    gap = POSTS[0] * np.hypot(*_stage(world).travel) - _site_along_track(
-        world, world.layout.sites[-1]
-    )
+    post = POSTS[0] * np.hypot(*_stage(world).travel)
+    gap = post - _site_along_track(world, world.layout.sites[-1])
     speed = OUTRUN * world.family.substeps * max(world.parameters["drift"], 1e-3)
     wait = max(50, round((gap + 5) / speed) - ahead["t"])
     return [
@@ -178,14 +168,12 @@ def transit(world: World) -> Finding:
     for post in POSTS:
         slide = _slide(world, post)
         run = world.run(start, [slide, rest(world, WATCH_TICKS - slide["t"])], mode_stride=100)
-        ticks, readings = (
-            np.arange(float(WATCH_TICKS))[slide["t"] :],
-            run.gauges[slide["t"] :, stage.gauge],
-        )
+        ticks = np.arange(float(WATCH_TICKS))[slide["t"] :]
+        readings = run.gauges[slide["t"] :, stage.gauge]
         posts.append(run.apparatus[-1, world.wiring.devices.index(stage)] * np.hypot(*stage.travel))
         times.append(_transit(ticks, readings.astype(float), world)[1])
         curves.append(series(f"parked at {posts[-1]:.0f} cells", ticks[::5], readings[::5]))
-    path = np.stack([mode_group(world, run, axis)[:, -1] for axis in ("row", "column")], axis=1)
+    path = np.stack([mode_group(run, axis)[:, -1] for axis in ("row", "column")], axis=1)
     steps = offset(path[:-1], path[1:], world.side)
     truth = float(np.hypot(*steps.sum(axis=0))) / WATCH_TICKS
     charts = [Chart("Waiting at two places on the track", "tick", "reading", curves)]
@@ -202,8 +190,8 @@ def transit(world: World) -> Finding:
 
 def dependence_story(world: World) -> list[Phase]:
     other = 1 % len(world.layout.sites)
-    tenant_famine = push(world, 120, -1, _dial_over_site(world, "tenant_supply"))
-    host_famine = push(world, 120, -1, _dial_over_site(world, "host_supply", other))
+    tenant_famine = push(world, 120, -1, dial_over_site(world, "tenant_supply"))
+    host_famine = push(world, 120, -1, dial_over_site(world, "host_supply", other))
     pair = [f"mass: {name} {other + 1}" for name in ("host", "tenant")]
     return [
         Phase("rest", [rest(world, 80)]),
@@ -222,7 +210,7 @@ def dependence(world: World) -> Finding:
     start, charts, left = world.start(0), [], {}
     for victim in ("host", "tenant"):
         run = world.run(start, _famine(world, 1, f"{victim}_supply", 1200), mode_stride=25)
-        masses = {name: mode(world, run, f"mass: {name} 1") for name in ("host", "tenant")}
+        masses = {name: mode(run, f"mass: {name} 1") for name in ("host", "tenant")}
         left[victim] = {name: mass[-1] / max(mass[0], GONE) for name, mass in masses.items()}
         curves = [series(name, run.mode_ticks, mass) for name, mass in masses.items()]
         band = [(200.0, 200.0 + FAMINE_TICKS, f"{victim} starved")]

@@ -28,13 +28,21 @@ def rest(world: World, ticks: int) -> Segment:
     return hold(ticks, np.zeros(world.dials))
 
 
-def mode(world: World, run: Run, name: str) -> NDArray[Any]:
-    return run.modes[:, world.mode_names.index(name)]
+def dial_over_site(world: World, drive: str, site: int = 0) -> list[int]:
+    """The one dial of this drive that reaches the site most strongly."""
+    row, column = np.round(world.layout.sites[site]).astype(int) % world.side
+    dials = world.wiring.dials
+    reach = [abs(dial.footprint[row, column]) * (dial.drive == drive) for dial in dials]
+    return [int(np.argmax(reach))]
 
 
-def mode_group(world: World, run: Run, group: str) -> NDArray[Any]:
+def mode(run: Run, name: str) -> NDArray[Any]:
+    return run.modes[:, run.mode_names.index(name)]
+
+
+def mode_group(run: Run, group: str) -> NDArray[Any]:
     """Samples by the modes of one group."""
-    return run.modes[:, [name.startswith(f"{group}: ") for name in world.mode_names]]
+    return run.modes[:, [name.startswith(f"{group}: ") for name in run.mode_names]]
 
 
 def upward_crossings(x: NDArray[Any], y: NDArray[Any], level: float = 0.0) -> Floats:
