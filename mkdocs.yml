@@ -63,6 +63,8 @@ extra:
   generator: false
   # The worlds that illustrate the home page and "How the worlds work".
   featured: {home: C4, ports: C4, law: D0, gauges: D1, forecast: D4}
+  # What else shows in the picture of a push, by the world that is featured for `ports`.
+  push_notes: {C4: "The other wave comes from the world's own pacemaker."}
   # The blind challenge: one teaching world for each track, and seeds that the atlas does not show.
   challenges:
     teaching: [D0, C4, B0a, E2]

@@ -70,14 +70,9 @@ def _presets(names: list[str]) -> tuple[Preset, ...]:
 def _make_with_progress(entries: list[Entry], console: Console) -> None:
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console, transient=True, disable=not entries) as progress:
-        task = progress.add_task("Running the worlds", total=len(entries))
-
-        def report(entry: Entry) -> None:
-            progress.advance(task)
-            done = int(progress.tasks[0].completed)
+        made = progress.track(make_entries(entries), len(entries), description="Running the worlds")
+        for done, entry in enumerate(made, 1):
             console.print(escape(f"[{done}/{len(entries)}] {entry.scene.name}"))
-
-        make_entries(entries, report)
 
 
 def _write_tree(tree: Path, pages: list[Page], entries: list[Entry]) -> None:

@@ -1,5 +1,6 @@
 """The folder in which a scene leaves its pictures, films, figures and data."""
 
+import gzip
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -38,14 +39,19 @@ class Media:
         content["layout"].pop("template", None)
         return self.data(name, content)
 
-    def picture(self, name: str, pixels: Pixels) -> str:
-        Image.fromarray(pixels).save(self.folder / name)
+    def gzipped(self, name: str, content: bytes) -> str:
+        """The name should hide that from servers, some of which would unzip it in passing."""
+        (self.folder / name).write_bytes(gzip.compress(content, compresslevel=6, mtime=0))
+        return self.address(name)
+
+    def picture(self, name: str, image: Pixels | Image.Image) -> str:
+        image = image if isinstance(image, Image.Image) else Image.fromarray(image)
+        image.save(self.folder / name)
         return self.address(name)
 
     def lattice(self, name: str, pixels: Pixels) -> str:
         """A PNG of one pixel per cell, in few enough colours to be a few kilobytes."""
-        Image.fromarray(pixels).quantize(96).save(self.folder / name)
-        return self.address(name)
+        return self.picture(name, Image.fromarray(pixels).quantize(96))
 
     def film(self, name: str, frames: Iterable[Pixels], fps: int = 24, crf: int = 25) -> str:
         """An MP4 of RGB frames, with a key frame every two seconds so that it scrubs well."""

@@ -34,7 +34,8 @@ class Page:
     context: Mapping[str, Any] = field(default_factory=dict)
     menu: tuple[str, ...] = ()
     description: str = ""
-    hide: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ("navigation", "toc")
+    """The theme's sidebars to leave out. Most pages need the whole width."""
     image: str = ""
     """The picture in a preview of a link to the page."""
     boost: float = 1

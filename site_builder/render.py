@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
@@ -31,8 +31,13 @@ def render_page(page: Page, context: Mapping[str, Any]) -> str:
     meta = {"title": html.escape(page.title), "description": html.escape(page.description)}
     options = {"hide": page.hide, "image": page.image, "search": {"boost": page.boost}}
     front = json.dumps(meta | options, ensure_ascii=False)
-    body = environment().get_template(page.template).render(context, url=url, page=page)
-    return f"---\n{front}\n---\n{body}"
+    return f"---\n{front}\n---\n{render(page.template, url, **context, page=page)}"
+
+
+def render(template: str, url: Callable[[str], str], /, **context: Any) -> str:
+    """Every template has `url`, and the macros of parts.html.j2 as `parts`."""
+    parts = environment().get_template("parts.html.j2").make_module({"url": url})
+    return environment().get_template(template).render(context, url=url, parts=parts)
 
 
 def inert(value: Any) -> Markup:

@@ -6,7 +6,7 @@ import os
 import shutil
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,11 +57,6 @@ def cache_entries(scenes: list[Scene]) -> list[Entry]:
     return [Entry(s, cache / s.name / _key(s, code[s.make.__module__])) for s in scenes]
 
 
-def make_entries(entries: list[Entry], on_made: Callable[[Entry], None]) -> None:
-    for entry in _made(entries):
-        on_made(entry)
-
-
 def keep_recent(entry: Entry) -> None:
     """Marks this entry as just used, and drops the scene's least recently used ones."""
     entry.folder.touch()
@@ -77,7 +72,8 @@ def _key(scene: Scene, code: set[Path]) -> str:
     return digest(files, scene.name, scene.make.__qualname__, repr(scene.args))
 
 
-def _made(entries: list[Entry]) -> Iterator[Entry]:
+def make_entries(entries: list[Entry]) -> Iterator[Entry]:
+    """Yields each one as soon as it is made."""
     workers = min(len(entries), available_cores())
     if workers < 2:
         yield from map(_make, entries)

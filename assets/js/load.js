@@ -1,10 +1,16 @@
 // Fetching what a widget needs.
 
-export async function loadJson(address) {
+async function fetched(address) {
   const response = await fetch(address);
   if (!response.ok) throw new Error(`${address} answered ${response.status}`);
-  return response.json();
+  return response;
 }
+
+export const loadJson = async (address) => (await fetched(address)).json();
+
+/** Promises a Response of the unzipped content. */
+export const loadGzipped = async (address) =>
+  new Response((await fetched(address)).body.pipeThrough(new DecompressionStream("gzip")));
 
 let plotly;
 

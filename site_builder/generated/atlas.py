@@ -17,7 +17,7 @@ from site_builder.generated.controls import describe_controls
 from site_builder.live.scene import live_world
 from site_builder.media import Media
 from site_builder.plan import Scene
-from site_builder.scenes.equations import describe_laws
+from site_builder.scenes.composition import describe_composition
 from site_builder.scenes.story import record_story
 
 FOLDER = Path(__file__).with_name("draws")
@@ -57,7 +57,7 @@ def record_draw(media: Media, level: str, seed: int) -> dict[str, Any]:
         "slug": file.stem,
         "preset": preset.model_dump(include={"id", "title", "summary", "side", "budget"}),
         "source": media.text(file.name, preset.source),
-        "laws": describe_laws(preset, world),
+        "composition": describe_composition(preset, world),
         "controls": describe_controls(preset, world),
         "story": record_story(media, preset),
         "live": live_world(media, preset),

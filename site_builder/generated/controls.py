@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from physim.engine.world import MAX_TICKS, World
-from physim.interface.program import parse_program
+from physim.engine.world import World
 from physim.laws import Chart, examine, laws_of
 from physim.presets import Preset
 from site_builder.viewer.line_charts import dial_map, line_chart
@@ -15,7 +14,7 @@ def describe_controls(preset: Preset, world: World) -> list[dict[str, Any]]:
     described = []
     for (name, mechanism), law in zip(preset.mechanisms.items(), laws_of(preset), strict=True):
         verdict = examine(law, world)
-        dials = parse_program(mechanism.program, world.dials, MAX_TICKS).expand()
+        dials = world.expand(mechanism.program)
         (gauge, fields), (gauge_off, fields_off) = verdict.finding.charts, verdict.control.charts
         (start, end, _), ticks = gauge.bands[0], len(dials)
         described.append(

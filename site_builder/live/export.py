@@ -1,7 +1,6 @@
 """Any world, and any start of it, as files for assets/js/live/simulation.js."""
 
 import base64
-import gzip
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -19,14 +18,15 @@ from site_builder.media import Media
 
 FORMAT = 2
 GAUGE_KINDS = {FIXED: "fixed", STAGE: "stage", GAIN: "gain", SWITCH: "switch"}
+STOPS = {name: [list(bytes.fromhex(stop[1:])) for stop in own] for name, own in COLOURS.items()}
 
 
 def export_world(media: Media, world: World, starts: Sequence[State]) -> dict[str, Any]:
-    """Writes the rule, the laws and each start, and returns their addresses."""
+    """Writes the rule, its tables and each start, and returns their addresses."""
     grid = Grid(world.side)
     return {
         "rule": media.text("rule.js", module_source(world.family.plan, grid)),
-        "laws": export_laws(media, "laws.bin", world),
+        "laws": export_tables(media, "laws.bin", world),
         "starts": [
             _pack(media, f"start{number}.bin", _start(state, grid))
             for number, state in enumerate(starts)
@@ -34,11 +34,11 @@ def export_world(media: Media, world: World, starts: Sequence[State]) -> dict[st
     }
 
 
-def export_laws(media: Media, name: str, world: World) -> str:
-    return _pack(media, name, _laws(world, Grid(world.side)))
+def export_tables(media: Media, name: str, world: World) -> str:
+    return _pack(media, name, _tables(world, Grid(world.side)))
 
 
-def _laws(world: World, grid: Grid) -> dict[str, Any]:
+def _tables(world: World, grid: Grid) -> dict[str, Any]:
     """The tables that the compiled loop runs on, so that the wiring too is worked out once."""
     plan, machine = world.family.plan, world.machine
     return {
@@ -87,7 +87,7 @@ def _view(view: View, fields: Sequence[str], grid: Grid) -> dict[str, Any]:
         "low": view.low,
         "high": view.high,
         "isPair": view.colours == "pair",
-        "stops": [list(bytes.fromhex(stop[1:])) for stop in COLOURS[view.colours]],
+        "stops": STOPS[view.colours],
         "blank": list(bytes.fromhex(BLANK[1:])),
         "mask": {"origin": origin(view.mask), "level": view.mask_level} if view.mask else None,
     }
@@ -98,10 +98,8 @@ def _rows(table: Any) -> list[dict[str, Any]]:
 
 
 def _pack(media: Media, name: str, content: dict[str, Any]) -> str:
-    """Gzipped JSON. The name hides that from servers, some of which would unzip it in passing."""
     text = json.dumps({"format": FORMAT, **content}, default=_typed, allow_nan=False)
-    (media.folder / name).write_bytes(gzip.compress(text.encode(), compresslevel=6, mtime=0))
-    return media.address(name)
+    return media.gzipped(name, text.encode())
 
 
 def _typed(array: Any) -> Any:

@@ -3,7 +3,6 @@
 import inspect
 from typing import Any
 
-from physim.display.film import COLOURS
 from physim.engine.backends.javascript import PRELUDE
 from physim.engine.rules.operations import OPERATIONS, Composite, Primitive
 from physim.engine.rules.tracing import record
@@ -13,7 +12,10 @@ from physim.equations.schema import MAX_SWEEPS
 from physim.presets import Preset
 from physim.presets.loader import MAX_FILE_BYTES
 from physim.schema.preset import FORMAT
+from site_builder.live.export import STOPS
+from site_builder.live.scene import FASTEST, FIELD_LABEL, SLOWEST, STORY_SECONDS
 from site_builder.media import Media
+from site_builder.scenes.wiring import DEVICE_WORDS
 
 
 def export_language(media: Media) -> dict[str, Any]:
@@ -51,10 +53,10 @@ def language() -> dict[str, Any]:
         "prelude": PRELUDE,
         "primitives": {name: row.javascript for name, row in rows if isinstance(row, Primitive)},
         "composites": {name: _steps(row) for name, row in rows if isinstance(row, Composite)},
-        "colours": {
-            name: [list(bytes.fromhex(stop[1:])) for stop in stops]
-            for name, stops in COLOURS.items()
-        },
+        "colours": STOPS,
+        "fieldLabel": FIELD_LABEL,
+        "deviceWords": DEVICE_WORDS,
+        "pace": {"seconds": STORY_SECONDS, "slowest": SLOWEST, "fastest": FASTEST},
     }
 
 

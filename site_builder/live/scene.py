@@ -16,13 +16,14 @@ from physim.interface.program import parse_program
 from physim.laws import law_of
 from physim.presets import Preset, draw_world
 from site_builder.live.constants import describe_slider, mechanisms_of, scalar_parameters
-from site_builder.live.export import export_laws, export_world
+from site_builder.live.export import export_tables, export_world
 from site_builder.media import Media
 from site_builder.scenes.lattice import describe_view
 from site_builder.scenes.traces import liveliest_gauges
 
 STORY_SECONDS = 20
 SLOWEST, FASTEST = 30, 300  # Ticks a second, at normal speed.
+FIELD_LABEL = "{symbol}: {title}"
 REST_TICKS = 200
 LONGEST_PULSE = 1000
 
@@ -86,15 +87,15 @@ def export_live_world(
 
 
 def _alterable(media: Media, preset: Preset, world: World) -> tuple[dict[str, Any], Any]:
-    """The sliders and switches, and the laws to swap in if a switch changes maps or clocks."""
+    """The sliders and switches, and the tables to swap in if a switch changes maps or clocks."""
     scalars, switches, relaid = scalar_parameters(world), [], None
     for mechanism in mechanisms_of(preset, world):
         shaping = {name: value for name, value in mechanism.changes.items() if name not in scalars}
         if shaping and relaid:
-            continue  # Each combination of such switches would need laws of its own.
+            continue  # Each combination of such switches would need tables of its own.
         if shaping:
-            laws = export_laws(media, "relaid.bin", world.altered(**shaping))
-            relaid = {"changes": shaping, "laws": laws}
+            tables = export_tables(media, "relaid.bin", world.altered(**shaping))
+            relaid = {"changes": shaping, "laws": tables}
         switches.append(mechanism)
     names = [name for name in scalars if name not in preset.mechanisms]
     return {
@@ -131,4 +132,4 @@ def _roughly(number: Any) -> float:
 def _label(preset: Preset, view: View) -> str:
     """A field from equations goes by its symbol too, since two may share a title."""
     field = view.title if preset.family else next(iter(view.layers[0]))
-    return view.title if field == view.title else f"{field}: {view.title}"
+    return field if field == view.title else FIELD_LABEL.format(symbol=field, title=view.title)

@@ -25,10 +25,7 @@ def pages(site: Site) -> list[Page]:
         "descriptions": DESCRIPTIONS,
     }
     description = "Keep Conway's Game of Life busy and contained, with two flips a generation."
-    hide = ("navigation", "toc")
-    return [
-        Page("ca-gas.md", "CA Gas", "ca-gas.md.j2", context, description=description, hide=hide)
-    ]
+    return [Page("ca-gas.md", "CA Gas", "ca-gas.md.j2", context, description=description)]
 
 
 def film_baselines(media: Media) -> dict[str, Any]:

@@ -15,7 +15,7 @@ def pages(site: Site) -> list[Page]:
     challenges = [*_teaching(site), *_generated(site)]
 
     def page(path: str, title: str, template: str, **context: Any) -> Page:
-        return Page(path, title, template, context, (TITLE,), DESCRIPTION, ("navigation", "toc"))
+        return Page(path, title, template, context, (TITLE,), DESCRIPTION)
 
     return [page("challenge.md", TITLE, "live/challenges.md.j2", challenges=challenges)] + [
         page(

@@ -1,5 +1,6 @@
 """The generated track: how its laws are drawn, and an atlas with a page for each draw."""
 
+from functools import partial
 from typing import Any
 
 from physim.contracts.constants import NUDGE
@@ -24,27 +25,11 @@ def pages(site: Site) -> list[Page]:
         "nudge": NUDGE,
         "episodes": [e for e in kept_episodes() if e["preset"] and e["agent"] == "scientist"],
     }
-    wide = ("navigation", "toc")
     about = "Worlds whose laws are drawn from the seed, and how each is shown to be fair."
+    page = partial(Page, menu=MENU, description=about)
     return [
-        Page(
-            "tracks/generated.md",
-            "How laws are drawn",
-            "generated/track.md.j2",
-            context,
-            MENU,
-            about,
-            wide,
-        ),
-        Page(
-            "atlas/index.md",
-            "The atlas",
-            "generated/atlas.md.j2",
-            {"draws": atlas},
-            MENU,
-            about,
-            wide,
-        ),
+        page("tracks/generated.md", "How laws are drawn", "generated/track.md.j2", context),
+        page("atlas/index.md", "The atlas", "generated/atlas.md.j2", {"draws": atlas}),
         *(_draw_page(draw, atlas) for draw in atlas),
     ]
 
@@ -58,6 +43,5 @@ def _draw_page(draw: dict[str, Any], atlas: list[dict[str, Any]]) -> Page:
         {"draw": draw, "others": others},
         menu=(*MENU, "Draws"),
         description=draw["level"].summary,
-        hide=("navigation", "toc"),
         image=f"media/{draw['world'].name}/card.jpg",
     )

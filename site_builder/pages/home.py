@@ -17,13 +17,5 @@ def pages(site: Site) -> list[Page]:
         "teaching": teaching,
         "written": [each for track in tracks if track not in teaching for each in track["worlds"]],
     }
-    return [
-        Page(
-            "index.md",
-            "Can an agent do science?",
-            "home.md.j2",
-            context,
-            hide=("navigation", "toc"),
-            image=f"media/{world['story'].name}/card.jpg",
-        )
-    ]
+    card = f"media/{world['story'].name}/card.jpg"
+    return [Page("index.md", "Can an agent do science?", "home.md.j2", context, image=card)]

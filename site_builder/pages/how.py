@@ -12,16 +12,9 @@ def pages(site: Site) -> list[Page]:
         "featured": {role: world_entry(preset) for role, preset in chosen.items()},
         "reset_cost": RESET_COST,
         "push": scene_of(chosen["ports"], "how-push", follow_a_push),
+        "push_note": site.settings["push_notes"].get(chosen["ports"].id),
         "gauges": scene_of(chosen["gauges"], "how-gauges", sample_gauges),
         "forecast": scene_of(chosen["forecast"], "how-forecast", forecast_target),
     }
-    return [
-        Page(
-            "how-it-works.md",
-            "How it works",
-            "how.md.j2",
-            context,
-            description="From a dial to a gauge, and why these worlds call for science.",
-            hide=("navigation", "toc"),
-        )
-    ]
+    about = "From a dial to a gauge, and why these worlds call for science."
+    return [Page("how-it-works.md", "How it works", "how.md.j2", context, description=about)]

@@ -12,6 +12,7 @@ from site_builder.results.baselines import BASELINES, CLEAR_LEAD, SOLVED, verdic
 from site_builder.results.episodes import FOLDER, kept_episodes, show_episode
 from site_builder.results.summarise import summarise_headlines, summarise_levels, teaching_set
 
+MENU = ("Results",)
 CORE, CLASSIC = SUITES["core-1"], SUITES["classic-1"]
 # All levels share the generator, and the others take too long to draw. The tests check those.
 CHECKED_LEVELS = ("G1", "G2", "G3")
@@ -47,10 +48,8 @@ def pages(site: Site) -> list[Page]:
         ],
     }
     description = "What scripted agents score on the generated track, and on the teaching set."
-    return [
-        Page("results.md", "The baselines", "results.md.j2", context, ("Results",), description),
-        *map(_episode_page, episodes),
-    ]
+    page = Page("results.md", "The baselines", "results.md.j2", context, MENU, description, hide=())
+    return [page, *map(_episode_page, episodes)]
 
 
 def _row(id: str, title: str, path: str, measured: dict[str, Any] | None) -> dict[str, Any]:
@@ -74,8 +73,7 @@ def _episode_page(kept: dict[str, Any]) -> Page:
         title,
         "results-episode.md.j2",
         {"kept": kept, "episode": scene, "told": BASELINES[kept["agent"]].told},
-        menu=("Results",),
+        menu=MENU,
         description=f"One episode of {title}: its experiments, and its answers beside the truth.",
-        hide=("navigation", "toc"),
         boost=0.3,
     )

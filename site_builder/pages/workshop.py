@@ -18,7 +18,6 @@ def pages(site: Site) -> list[Page]:
             "workshop.md.j2",
             {"language": Scene("workshop", export_language), "groups": groups},
             description="Write a world as equations, and watch it run as you type.",
-            hide=("navigation", "toc"),
         )
     ]
 

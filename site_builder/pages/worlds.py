@@ -45,7 +45,6 @@ def _track_page(track: dict[str, Any], tracks: list[dict[str, Any]]) -> Page:
         {"track": track, "tracks": tracks, "rules": list(rules.values())},
         menu=("Worlds", track["title"]),
         description=track["question"],
-        hide=("navigation", "toc"),
     )
 
 
@@ -66,7 +65,6 @@ def world_page(world: dict[str, Any], track: dict[str, Any], tracks: list[Any]) 
         context,
         menu=("Worlds", track["title"]),
         description=preset.summary,
-        hide=("navigation", "toc"),
         image=f"media/{world['story'].name}/card.jpg",
         boost=4,
     )

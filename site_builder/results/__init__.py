@@ -16,11 +16,16 @@ _CHEAP_CONTRACTS = ("D4", "C0", "G1")
 _REGENERATE = "Run `python benchmarks/ladder.py --play` to measure it again."
 
 
+def read_stored(path: Path, format: str, version: int, what: str) -> dict[str, Any]:
+    stored: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+    if (stored.get("format"), stored.get("version")) != (format, version):
+        raise PhysimError(f"{path}: is not version {version} of {what}")
+    return stored
+
+
 def read_summary(presets: tuple[Preset, ...], path: Path = SUMMARY_FILE) -> dict[str, Any]:
     """The summary, if it is of today's worlds: a stale score must not be published."""
-    summary: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
-    if (summary.get("format"), summary.get("version")) != (FORMAT, VERSION):
-        raise PhysimError(f"{path}: is not version {VERSION} of the ladder's summary")
+    summary = read_stored(path, FORMAT, VERSION, "the ladder's summary")
     if summary["scoring_version"] != SCORING_VERSION:
         raise PhysimError(f"{path}: the scoring has changed since it was written. {_REGENERATE}")
     for preset in presets:

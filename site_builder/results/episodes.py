@@ -6,7 +6,6 @@ keeps each of these transcripts of a suite, in place of any of that agent on tha
 slow, so its result is kept too, and a build only plays the experiments back.
 """
 
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,8 @@ from physim.presets import draw_preset, draw_world, parse_preset
 from physim.runs.records.folder import read_record
 from physim.runs.suites import SUITES
 from site_builder.media import Media, to_json
-from site_builder.scenes.equations import describe_laws
+from site_builder.results import read_stored
+from site_builder.scenes.composition import describe_composition
 from site_builder.viewer.answers import describe_answers
 from site_builder.viewer.calls import describe_calls
 from site_builder.viewer.player import describe_player
@@ -57,10 +57,7 @@ def keep_episode(transcript: Path) -> Path:
 
 
 def read_episode(path: Path) -> dict[str, Any]:
-    kept: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
-    if (kept.get("format"), kept.get("version")) != (FORMAT, VERSION):
-        raise PhysimError(f"{path}: is not version {VERSION} of a kept episode")
-    return kept
+    return read_stored(path, FORMAT, VERSION, "a kept episode")
 
 
 def kept_episodes() -> list[dict[str, Any]]:
@@ -87,7 +84,7 @@ def show_episode(media: Media, name: str) -> dict[str, Any]:
         "player": player,
         "calls": describe_calls(entries),
         "answers": kept["answers"],
-        "laws": describe_laws(preset, world) if preset.instance else None,
+        "composition": describe_composition(preset, world) if preset.instance else None,
     }
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from physim.display.film import paint
-from physim.engine.world import World
 from physim.laws import law_of
+from physim.laws.law import program_of
 from physim.presets import Preset, draw_world
 from site_builder.media import Media
 from site_builder.scenes.charts import figure, line
@@ -51,7 +51,7 @@ def follow_a_push(media: Media, preset: Preset) -> dict[str, Any]:
 def sample_gauges(media: Media, preset: Preset) -> dict[str, Any]:
     """The most and least faithful gauges of one run, and what each was really reading."""
     world = draw_world(preset, seed=preset.showcase_seed)
-    run = world.run(world.start(0), _story_program(preset, world))
+    run = world.run(world.start(0), program_of(law_of(preset).story(world)))
     gauges = world.wiring.gauges
     live = sorted((n for n, g in enumerate(gauges) if not g.dead), key=lambda n: gauges[n].gain)
     weakest = min(live, key=lambda n: abs(gauges[n].gain) / (gauges[n].noise or 1))
@@ -69,14 +69,10 @@ def sample_gauges(media: Media, preset: Preset) -> dict[str, Any]:
 def forecast_target(media: Media, preset: Preset) -> dict[str, Any]:
     """One gauge under one program, from many starts."""
     world = draw_world(preset, seed=preset.showcase_seed)
-    program = _story_program(preset, world)
+    program = program_of(law_of(preset).story(world))
     runs = world.ensemble(world.starts(range(STARTS), threads=1), program, threads=1)
     gauge = liveliest_gauges(runs[0].gauges)[0]
     lines = [line(f"start {n}", *sampled(r.gauges[:, gauge], 500)) for n, r in enumerate(runs)]
     drawn = figure(lines, "tick", f"reading of gauge {gauge}").update_layout(showlegend=False)
     drawn.update_traces(line={"color": "var(--god)", "width": 1}, opacity=0.4)
     return {"figure": media.figure("starts.json", drawn), "gauge": gauge, "starts": STARTS}
-
-
-def _story_program(preset: Preset, world: World) -> list[Any]:
-    return [segment for phase in law_of(preset).story(world) for segment in phase.program]

@@ -11,10 +11,10 @@ from physim.display.film import paint, paint_tiles
 from physim.engine.family import View
 from physim.engine.filming import filmed_views
 from physim.engine.run import Run
-from physim.engine.world import MAX_TICKS, World
-from physim.interface.program import parse_program
+from physim.engine.world import World
 from physim.laws import law_of
 from physim.laws.captions import check_captions
+from physim.laws.law import program_of
 from physim.presets import Preset, draw_world
 from site_builder.media import Media, Pixels
 from site_builder.scenes import charts, lattice, traces
@@ -29,13 +29,13 @@ def record_story(media: Media, preset: Preset) -> dict[str, Any]:
     world = draw_world(preset, seed=preset.showcase_seed)
     story = law_of(preset).story(world)
     check_captions(world, story)
-    lengths = [parse_program(phase.program, world.dials, MAX_TICKS).ticks for phase in story]
+    lengths = [len(world.expand(phase.program)) for phase in story]
     ends = np.cumsum(lengths).tolist()
     phases = [
         {"caption": phase.caption, "start": end - length, "end": end}
         for phase, length, end in zip(story, lengths, ends, strict=True)
     ]
-    program = [segment for phase in story for segment in phase.program]
+    program = program_of(story)
     stride = math.ceil(ends[-1] / FILM_FRAMES)
     run = world.run(world.start(0), program, mode_stride=stride, frame_stride=stride)
     views = filmed_views(world, tiled=bool(preset.instance))

@@ -31,13 +31,11 @@ def describe_traces(
     settings, readings = (
         each[stride - 1 :: stride].astype(float).round(2) for each in (dials, gauges)
     )
-    heat_map(binned(dials)).save(media.folder / "dials.png")
-    heat_map(swings / limit).save(media.folder / "gauges.png")
     samples = {"dial": settings.T, "gauge": readings.T}
     first = readings[:, liveliest[0]]
     return {
-        "dial_map": media.address("dials.png"),
-        "gauge_map": media.address("gauges.png"),
+        "dial_map": media.picture("dials.png", heat_map(binned(dials))),
+        "gauge_map": media.picture("gauges.png", heat_map(swings / limit)),
         "limit": f"{limit:.2g}",
         "samples": media.data("samples.json", samples),
         "first": {"gauge": liveliest[0], "readings": first, "line": sparkline(first[::2])},

@@ -87,12 +87,11 @@ def _dial(media: Media, world: World, number: int, dial: Dial) -> dict[str, Any]
         return {"does": does, "kind": device.kind, "gauge": device.gauge}
     strength = np.abs(dial.footprint)
     peak = max(float(strength.max()), 1e-12)
-    heat_map(dial.footprint.T / peak).save(media.folder / f"dial{number}.png")
     reach = strength >= peak / 2
     return {
         "does": f"{'lowers' if dial.sign < 0 else 'raises'} the {dial.drive}".replace("_", " "),
         "sign": dial.sign,
-        "footprint": media.address(f"dial{number}.png"),
+        "footprint": media.picture(f"dial{number}.png", heat_map(dial.footprint.T / peak)),
         "centre": (centroid(strength) + 0.5) % world.side,
         "area": area(reach),
         "outline": borders(reach),

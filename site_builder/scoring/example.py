@@ -85,7 +85,6 @@ def _question(
         "lowest": result.truth.min(),
         "highest": result.truth.max(),
         "branches": [{"starts": len(draws), "mean": draws.mean()} for draws in (lower, upper)],
-        "has_two_branches": forecasts.has_two_branches(result.truth),
         **{key: getattr(result, key) for key in ("crps", "floor", "scale", "skill")},
     }
 

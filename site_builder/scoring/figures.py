@@ -10,7 +10,7 @@ from physim.contracts.preparations import trial_starts
 from physim.evaluator.scores.report import PreparationResult, TheoryResult
 from physim.evaluator.truth import TruthCache
 from physim.interface.contracts import Contract
-from physim.interface.program import hold, parse_program
+from physim.interface.program import hold
 from physim.sandbox import Sandbox
 from site_builder.media import Media
 from site_builder.scenes import charts
@@ -23,7 +23,7 @@ _POINTS_PER_LINE = 150
 def ensemble(
     media: Media, name: str, truth_cache: TruthCache, contract: Contract
 ) -> dict[str, Any]:
-    dials = _dials(truth_cache, contract)
+    dials = truth_cache.world.expand(contract.program)
     window = [(len(dials) - contract.window, len(dials), "")]
     truth = _bundle("truth", _true_runs(truth_cache, contract), "var(--god-bright)", opacity=0.8)
     program = charts.figure(dial_lines(dials), "tick", "dial setting", window)
@@ -75,7 +75,7 @@ def theory(
     """The unseen question that the theory answers worst, and all of its unseen means."""
     means = [question for question in result.unseen if question.contract.stat == "mean"]
     worst = min(means, key=lambda question: question.skill)
-    contract, dials = worst.contract, _dials(truth_cache, worst.contract)
+    contract, dials = worst.contract, truth_cache.world.expand(worst.contract.program)
     replays = [
         sandbox.replay(code, history, dials, seed).gauges[:, contract.channel]
         for seed, history in enumerate(truth_cache.histories())
@@ -104,12 +104,6 @@ def theory(
         "runs": media.figure("theory-runs.json", runs),
         "agreement": media.figure("theory-agreement.json", agreement),
     }
-
-
-def _dials(truth_cache: TruthCache, contract: Contract) -> Table:
-    return parse_program(
-        contract.program, truth_cache.world.dials, truth_cache.grammar.longest
-    ).expand()
 
 
 def _true_runs(truth_cache: TruthCache, contract: Contract) -> Table:

@@ -9,12 +9,11 @@ import numpy as np
 
 from physim.arrays import Singles
 from physim.engine.ensemble import Start, fresh_start
-from physim.engine.world import MAX_TICKS, World
+from physim.engine.world import World
 from physim.environments.worlds.story import in_words, measure_in_words
 from physim.evaluator.scores.report import PreparationResult, QuestionResult, Report, mean_skill
 from physim.evaluator.transcript import Entry
 from physim.interface.contracts import READING_LIMIT, Measure
-from physim.interface.program import parse_program
 from physim.sandbox import CodeError, Sandbox, SandboxUnavailable
 from site_builder.viewer.line_charts import Axis, dial_map, line_chart
 
@@ -61,18 +60,18 @@ def _program(
     world: World, starts: list[Start], theory: _Theory, own: list[QuestionResult], report: Report
 ) -> dict[str, Any]:
     program = own[0].contract.program
-    dials = parse_program(program, world.dials, MAX_TICKS).expand()
+    dials = world.expand(program)
     runs = {"truth": [world.run(start.state, dials).gauges for start in starts]}
     asked = {question.contract.id for question in own}
-    aim = next((m for m in report.mechanisms if asked & {q.contract.id for q in m.questions}), None)
-    if aim:
-        control = world.altered(**{aim.name: 0})
+    tested = (m.name for m in report.mechanisms if asked & {q.contract.id for q in m.questions})
+    if mechanism := next(tested, None):
+        control = world.altered(**{mechanism: 0})
         runs["without"] = [control.run(fresh_start(control, "viewer/0").state, dials).gauges]
     if (simulated := theory.readings(starts[0], dials)) is not None:
         runs["theory"] = [simulated]
     return {
         "words": in_words(program),
-        "mechanism": aim and aim.name,
+        "mechanism": mechanism,
         "ticks": len(dials),
         "skill": mean_skill(own),
         "dials": dial_map(dials),

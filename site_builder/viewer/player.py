@@ -1,6 +1,5 @@
 """The film and the traces of an episode, as files for the player."""
 
-import gzip
 import json
 from typing import Any
 
@@ -71,9 +70,7 @@ def _table(media: Media, name: str, values: NDArray[Any], scales: Any, stride: f
     # Small steps of either sign fill only the low bytes, and like bytes compress well together.
     octets = ((steps << 1) ^ (steps >> 63)).astype("<u4").view(np.uint8).reshape(-1, 4).T
     header = json.dumps({"rows": len(values), "stride": stride, "scales": scales.tolist()})
-    packed = gzip.compress(header.encode() + b"\n" + octets.tobytes(), 6, mtime=0)
-    (media.folder / name).write_bytes(packed)
-    return media.address(name)
+    return media.gzipped(name, header.encode() + b"\n" + octets.tobytes())
 
 
 def _mode_rows(names: tuple[str, ...], modes: NDArray[Any]) -> list[dict[str, Any]]:

@@ -14,8 +14,8 @@ from physim.evaluator.replays.playback import Playback
 from physim.evaluator.replays.rescoring import Replayed
 from physim.host.files import replacing
 from site_builder.media import Media
-from site_builder.render import environment
-from site_builder.scenes.equations import describe_laws
+from site_builder.render import render
+from site_builder.scenes.composition import describe_composition
 from site_builder.sources import CONTENT
 from site_builder.viewer.answers import describe_answers
 from site_builder.viewer.calls import describe_calls
@@ -33,20 +33,20 @@ def write_viewer(path: Path, replayed: Replayed, playback: Playback, agent: str 
             file = Path(folder, posixpath.basename(address))
             return _data_url(file.read_bytes(), mimetypes.guess_type(file)[0])
 
-        preset = replayed.preset
+        preset, world = replayed.preset, replayed.world
         episode = {
             "player": describe_player(Media(Path(folder), "episode"), playback),
             "calls": describe_calls(replayed.entries),
-            "laws": describe_laws(preset, replayed.world) if preset.instance else None,
-            "answers": describe_answers(replayed.world, replayed.entries, replayed.report),
+            "composition": describe_composition(preset, world) if preset.instance else None,
+            "answers": describe_answers(world, replayed.entries, replayed.report),
         }
         styles = "".join(_asset(f"css/{name}.css") for name in _STYLES)
-        page = environment().get_template("viewer/standalone.html.j2")
-        html = page.render(
+        html = render(
+            "viewer/standalone.html.j2",
+            url,
             episode=episode,
             replayed=replayed,
             agent=agent,
-            url=url,
             styles=Markup(styles),
             modules=Markup(json.dumps({"imports": _modules(_WIDGET)})),
             widget=_WIDGET,
@@ -74,6 +74,5 @@ def _asset(name: str) -> str:
 
 
 def _data_url(content: bytes, kind: str | None) -> Markup:
-    return Markup(f"data:{kind or 'application/octet-stream'};base64,") + Markup(
-        base64.b64encode(content).decode()
-    )
+    encoded = base64.b64encode(content).decode()
+    return Markup(f"data:{kind or 'application/octet-stream'};base64,{encoded}")

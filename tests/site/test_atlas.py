@@ -9,7 +9,7 @@ from physim.fingerprints import SEED
 from physim.generator.levels import level_ids
 from physim.presets import draw_preset, draw_world
 from site_builder.generated.atlas import draws, kept_preset
-from site_builder.scenes.equations import describe_laws
+from site_builder.scenes.composition import describe_composition
 from site_builder.scenes.lattice import describe_tiles
 
 DRAWS = pytest.mark.parametrize("draw", draws(), ids=lambda draw: draw["slug"])
@@ -33,19 +33,19 @@ def test_the_kept_draws_are_the_generators(level):
 def test_the_diagram_names_the_dials_that_move_each_mechanism(draw):
     """In one tick a dial reaches only the fields that it pushes directly."""
     preset, world = drawn(draw)
-    laws, start = describe_laws(preset, world), world.start(0)
+    composition, start = describe_composition(preset, world), world.start(0)
     pushes = np.vstack([np.zeros(world.dials), np.eye(world.dials), -np.eye(world.dials)])
     rest, *pushed = (world.named(world.run(start, push[None]).state.fields) for push in pushes)
     listed = set()
-    for mechanism in laws["mechanisms"]:
+    for mechanism in composition["mechanisms"]:
         names = [field["name"] for field in mechanism["fields"]]
         moved = [any((fields[name] != rest[name]).any() for name in names) for fields in pushed]
         assert set(np.flatnonzero(moved) % world.dials) <= set(mechanism["dials"]), names
         listed |= set(mechanism["dials"])
     assert listed == {n for n, dial in enumerate(world.wiring.dials) if dial.device is None}
     sensed = {name for gauge in preset.instance.gauges for name in gauge.senses}
-    assert set(laws["hidden"]) == set(preset.fields) - sensed
-    ends = [link[end] for link in laws["couplings"] for end in ("source_y", "target_y")]
+    assert set(composition["hidden"]) == set(preset.fields) - sensed
+    ends = [link[end] for link in composition["couplings"] for end in ("source_y", "target_y")]
     assert len(set(ends)) == 2 * len(preset.instance.couplings)
 
 

@@ -108,5 +108,5 @@ def test_a_cache_that_cannot_be_written_is_done_without(tmp_path, monkeypatch):
     monkeypatch.setenv("PHYSIM_CACHE", str(tmp_path / "cache"))
     with claimed(tmp_path / "site"):
         (entry,) = cache_entries([Scene("language", export_language)])
-        make_entries([entry], lambda _: None)
+        assert list(make_entries([entry])) == [entry]
     assert entry.is_made and entry.data()

@@ -1,9 +1,8 @@
 // Heat maps and lines over the stretch of the episode that is in view.
 
+import { threeFigures } from "../format.js";
 import { colour } from "../theme.js";
 import { extent, mean, slices } from "./table.js";
-
-const label = (number) => String(Number(number.toPrecision(3))).replace("-", "−");
 
 /** A cleared context, in which a unit is a CSS pixel. */
 function surface(canvas) {
@@ -63,7 +62,7 @@ export function drawLines(canvas, { columns, stride }, view, colours) {
     Object.assign(context, { strokeStyle: colours[line % colours.length], lineWidth: 1.2 });
     context.stroke();
   });
-  canvas.parentElement.dataset.high = label(high);
-  canvas.parentElement.dataset.low = label(low);
+  canvas.parentElement.dataset.high = threeFigures(high);
+  canvas.parentElement.dataset.low = threeFigures(low);
   markResets(drawing, view);
 }

@@ -1,11 +1,10 @@
 // Reads the tables that site_builder/viewer/player.py writes.
 
+import { loadGzipped } from "../load.js";
+
 /** Promises the `columns`, and the `stride` in ticks between their rows. */
 export async function loadTable(address) {
-  const response = await fetch(address);
-  if (!response.ok) throw new Error(`the server answered ${response.status}`);
-  const unzipped = response.body.pipeThrough(new DecompressionStream("gzip"));
-  const bytes = new Uint8Array(await new Response(unzipped).arrayBuffer());
+  const bytes = new Uint8Array(await (await loadGzipped(address)).arrayBuffer());
   const start = bytes.indexOf(10) + 1;
   const { rows, stride, scales } = JSON.parse(new TextDecoder().decode(bytes.subarray(0, start)));
   const count = rows * scales.length;

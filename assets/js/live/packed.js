@@ -1,5 +1,7 @@
 // Reads the files that site_builder/live/export.py writes: gzipped JSON, with arrays in base64.
 
+import { loadGzipped } from "../load.js";
+
 const FORMAT = 2;
 const ARRAYS = { float32: Float32Array, uint32: Uint32Array };
 
@@ -11,11 +13,7 @@ export function fromBase64(text) {
 }
 
 export async function loadPacked(address) {
-  const response = await fetch(address);
-  if (!response.ok) throw new Error(`${address} answered ${response.status}`);
-  const text = await new Response(
-    response.body.pipeThrough(new DecompressionStream("gzip")),
-  ).text();
+  const text = await (await loadGzipped(address)).text();
   const content = JSON.parse(text, (_, value) =>
     value?.dtype ? new ARRAYS[value.dtype](fromBase64(value.base64).buffer) : value,
   );

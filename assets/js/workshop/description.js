@@ -4,11 +4,7 @@ import { decimals } from "../format.js";
 import { ticksOf } from "../live/program.js";
 import { sum } from "./geometry.js";
 
-const STORY_SECONDS = 20;
-const [SLOWEST, FASTEST] = [30, 300];
-const DEVICE_WORDS = { stage: "moves", gain: "turns the gain of", switch: "switches" };
-
-export function describe(world, start) {
+export function describe({ fieldLabel, deviceWords, pace }, world, start) {
   const { preset, wiring } = world;
   const mechanisms = Object.entries(preset.mechanisms).map(([name, mechanism]) => ({
     title: mechanism.title || name,
@@ -20,6 +16,9 @@ export function describe(world, start) {
     program ? { caption: title, program } : [],
   );
   const ticks = ticksOf(story.flatMap(({ program }) => program)) || 1000;
+  // A function, so that a "$" in a title stays text.
+  const label = (symbol, title) =>
+    fieldLabel.replace(/{(\w+)}/g, (_, key) => ({ symbol, title })[key]);
   return {
     id: preset.id,
     side: preset.side,
@@ -28,13 +27,15 @@ export function describe(world, start) {
     gauges: wiring.gauges.length,
     signs: wiring.dials.map(({ footprint }) => (footprint ? Math.sign(sum(footprint)) : 0)),
     centres: wiring.dials.map(({ centre }) => centre),
-    patches: wiring.gauges.map((gauge, number) => describeGauge(wiring, gauge, number)),
+    patches: wiring.gauges.map((gauge, number) =>
+      describeGauge(wiring, gauge, number, deviceWords),
+    ),
     views: Object.entries(preset.fields).map(([name, { title }]) =>
-      title && title !== name ? `${name}: ${title}` : name,
+      title && title !== name ? label(name, title) : name,
     ),
     mechanisms,
     story,
-    speed: Math.min(Math.max(ticks / STORY_SECONDS, SLOWEST), FASTEST),
+    speed: Math.min(Math.max(ticks / pace.seconds, pace.slowest), pace.fastest),
     span: Math.min(100 * Math.ceil(ticks / 100), 5000),
     resting: wiring.gauges.map(
       (gauge) => gauge.offset + (gauge.isDead ? 0 : world.signal(gauge, start.fields)),
@@ -43,11 +44,16 @@ export function describe(world, start) {
   };
 }
 
-function describeGauge({ devices }, { centre, radius, mixture, gain, isDead }, number) {
+function describeGauge(
+  { devices },
+  { centre, radius, mixture, gain, isDead },
+  number,
+  deviceWords,
+) {
   if (isDead) return { does: "is dead, and reads noise around a constant" };
   const device = devices.findIndex(({ gauge }) => gauge === number);
   const { kind, dial, travel } = devices[device] ?? {};
-  const worked = kind ? `; dial ${dial} ${DEVICE_WORDS[kind]} it` : "";
+  const worked = kind ? `; dial ${dial} ${deviceWords[kind]} it` : "";
   const does = `(ringed) reads ${Object.keys(mixture).join(" and ")}, with gain ${decimals(gain)}`;
   return { centre, radius, does: does + worked, device: kind && { number: device, kind, travel } };
 }

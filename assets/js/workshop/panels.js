@@ -1,11 +1,10 @@
 // Fits the markup of a live world, which the page holds for one of each part, to a compiled world.
 
 import { partsOf, write } from "../dom.js";
+import { threeFigures } from "../format.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const MARKER_ROOM = 0.07; // Of the side.
-const figures = (number) => String(Number(number.toPrecision(3))).replace("-", "−");
-
 /** Replaces an element with a copy for each item. */
 function repeat(element, items, fill) {
   const copies = items.map(() => element.cloneNode(true));
@@ -104,7 +103,7 @@ function freePlace(centre, side, taken) {
 export function showScales(root, { plane, low, high, stops }, swing) {
   const label = (bar, ...ends) => {
     for (const [at, end] of [bar.previousSibling, bar.nextSibling].entries()) {
-      write(end, figures(ends[at]));
+      write(end, threeFigures(ends[at]));
     }
   };
   const bar = root.querySelectorAll(".colour-bars i")[plane];

@@ -21,7 +21,7 @@ const requests = {
     start = await world.start(0);
     laws = world.laws;
     views = new Views(world, language.colours);
-    return describe(world, start);
+    return describe(language, world, start);
   },
 
   load() {},

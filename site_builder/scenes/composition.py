@@ -1,4 +1,4 @@
-"""A draw's laws for its diagram and its equations: mechanisms, fields, ports and couplings."""
+"""A draw's composition, for its diagram and equations: mechanisms, fields, ports and couplings."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from physim.presets import Preset
 TITLE_HEIGHT, LINE_HEIGHT, GAP = 32, 17, 14
 
 
-def describe_laws(preset: Preset, world: World) -> dict[str, Any]:
+def describe_composition(preset: Preset, world: World) -> dict[str, Any]:
     assert preset.instance
     programs = preset.instance.contracts.programs if preset.instance.contracts else []
     mechanisms: dict[str, dict[str, Any]] = {}
