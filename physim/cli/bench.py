@@ -39,4 +39,7 @@ def bench(
     if as_json:
         print(json.dumps(rows, indent=2))
     else:
-        print_table(rows, "" if ensemble else "Microseconds per tick, on one core.")
+        print_table(
+            rows,
+            "" if ensemble else "On one core: µs per tick, and ns per cell.",
+        )

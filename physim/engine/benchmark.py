@@ -31,6 +31,7 @@ def compare_with_reference(world: World, seconds: float) -> dict[str, Any]:
     return {
         "id": world.id,
         "kernel_us": round(fast, 2),
+        "cell_ns": round(1000 * fast / world.side**2, 2),
         "reference_us": round(slow),
         "speedup": round(slow / fast, 1),
     }

@@ -6,11 +6,13 @@ back end prints or evaluates that record. The annotation of an argument says wha
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NoReturn, TypeAlias
 
 MAX_WHOLE_EXPONENT = 64
+_SIDES = (-1, 0), (1, 0), (0, -1), (0, 1)
+_CORNERS = (-1, -1), (1, 1), (-1, 1), (1, -1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -164,6 +166,13 @@ def where(condition: Number, then: Number, otherwise: Number) -> Value:
     return _apply("where", condition, then, otherwise)
 
 
+def choose(index: Value, options: Sequence[Number]) -> Value:
+    """The option that a map of whole numbers names. A cell pays for its own option alone."""
+    if index.op != "map" or index.detail[1:] != (0, 0):
+        raise ValueError("an option is chosen by a map itself, not by an expression")
+    return _apply("choose", index, *options)
+
+
 def tanh(value: Number) -> Value:
     return _apply("tanh", value)
 
@@ -204,22 +213,26 @@ def power(base: Number, exponent: Number) -> Value:
     return root * root * base if exponent.detail % 2 else root * root
 
 
-def laplacian(field: Value) -> Value:
-    """The five-point Laplacian on the torus. Its eigenvalues reach -8."""
-    north, south, west, east = field.neighbours
+def laplacian(field: Value, walls: Value | None = None) -> Value:
+    """The five-point Laplacian on the torus. Its eigenvalues reach -8.
+
+    Each derivative takes `walls`: a map, between whose differing values nothing flows.
+    """
+    north, south, west, east = _around(field, _SIDES, walls)
     return (north + south) + (west + east) - 4 * field
 
 
-def nine_point_laplacian(value: Value) -> Value:
+def nine_point_laplacian(value: Value, walls: Value | None = None) -> Value:
     """A Laplacian whose leading error is the same in every direction. Eigenvalues reach -16/3."""
-    north, south, west, east = value.neighbours
-    corners = (value.at(-1, -1) + value.at(1, 1)) + (value.at(-1, 1) + value.at(1, -1))
+    north, south, west, east = _around(value, _SIDES, walls)
+    north_west, south_east, north_east, south_west = _around(value, _CORNERS, walls)
+    corners = (north_west + south_east) + (north_east + south_west)
     return (4 * ((north + south) + (west + east)) + corners - 20 * value) / 6
 
 
-def gradient(value: Value) -> tuple[Value, Value]:
+def gradient(value: Value, walls: Value | None = None) -> tuple[Value, Value]:
     """The slopes down the rows and along the columns, by central differences."""
-    north, south, west, east = value.neighbours
+    north, south, west, east = _around(value, _SIDES, walls)
     return (south - north) / 2, (east - west) / 2
 
 
@@ -244,6 +257,13 @@ def operands_first(results: Iterable[Value]) -> Iterator[Value]:
         elif value not in done:
             pending.append((value, True))
             pending.extend((used, False) for used in reversed(value.operands))
+
+
+def _around(value: Value, steps: Iterable[tuple[int, int]], walls: Value | None) -> list[Value]:
+    """Its value in neighbouring cells. A wall mirrors the cell's own."""
+    if walls is None:
+        return [value.at(*step) for step in steps]
+    return [where(walls.at(*step) == walls, value.at(*step), value) for step in steps]
 
 
 def _mean(field: Value, scope: str) -> Value:

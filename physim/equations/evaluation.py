@@ -9,8 +9,8 @@ import numpy as np
 
 from physim.engine import symbols
 from physim.engine.symbols import Value
+from physim.equations.scope import Scope
 from physim.equations.syntax import Call, Chain, Expression, Name, Node, Number
-from physim.equations.system import System
 
 Functions: TypeAlias = Mapping[str, Callable[..., Any]]
 Draw: TypeAlias = Callable[[Expression, Name], Any]
@@ -42,7 +42,7 @@ WELL_MIXED: Functions = {
 """NumPy's functions, for fields that are the same in every cell. Arrays may have any shape."""
 
 
-def symbolic(dx: float, stencil: int) -> Functions:
+def symbolic(dx: float, stencil: int, walls: Value | None = None) -> Functions:
     """The engine's functions. Those of plain numbers are worked out at once."""
     laplacian = symbols.laplacian if stencil == 5 else symbols.nine_point_laplacian
 
@@ -62,9 +62,9 @@ def symbolic(dx: float, stencil: int) -> Functions:
         "min": symbols.minimum,
         "max": symbols.maximum,
         "where": symbols.where,
-        "laplacian": lambda value: per(dx * dx, laplacian(value)),
-        "d_dx": lambda value: per(dx, symbols.gradient(value)[1]),
-        "d_dy": lambda value: per(dx, symbols.gradient(value)[0]),
+        "laplacian": lambda value: per(dx * dx, laplacian(value, walls)),
+        "d_dx": lambda value: per(dx, symbols.gradient(value, walls)[1]),
+        "d_dy": lambda value: per(dx, symbols.gradient(value, walls)[0]),
         "region_mean": symbols.region_mean,
         "lattice_mean": symbols.lattice_mean,
     }
@@ -81,25 +81,30 @@ def symbolic(dx: float, stencil: int) -> Functions:
 
 
 class Evaluator:
-    """Evaluates a system's expressions on given values. Each definition is evaluated once."""
+    """Evaluates a scope's expressions on given values. Each definition is evaluated once."""
 
     def __init__(
         self,
-        system: System,
+        scope: Scope,
         values: Mapping[str, Any],
         functions: Functions = WELL_MIXED,
         draw: Draw | None = None,
     ) -> None:
-        self.values = {**system.numbers, **values}
-        self._system, self._functions, self._draw = system, functions, draw
+        self.values = {**scope.numbers, **values}
+        self._scope, self._functions, self._draw = scope, functions, draw
 
     def __call__(self, expression: Expression) -> Any:
         with np.errstate(all="ignore"):
-            for name in self._system.needs(expression):
+            for name in self._scope.needs(expression):
                 if name not in self.values:
-                    definition = self._system.definitions[name]
+                    definition = self._scope.definitions[name]
                     self.values[name] = self._value(definition, definition.tree)
             return self._value(expression, expression.tree)
+
+    def defined(self, name: str) -> Any:
+        if name not in self.values:
+            self.values[name] = self(self._scope.definitions[name])
+        return self.values[name]
 
     def _value(self, owner: Expression, node: Node) -> Any:
         match node:

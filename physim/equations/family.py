@@ -1,8 +1,7 @@
 """The family that a preset's equations state."""
 
-import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,27 +11,17 @@ from physim.arrays import Floats, Singles
 from physim.engine.family import Clock, Family, Fields, Layout, Parameter, View
 from physim.engine.geometry import nearest, scatter
 from physim.engine.state import State
-from physim.engine.symbols import DeclaredRule, Number, Role, Value, clip
 from physim.engine.world import World
 from physim.equations import blowups
-from physim.equations.evaluation import Evaluator, symbolic
+from physim.equations.evaluation import Evaluator
 from physim.equations.schema import Regions
+from physim.equations.scope import Scope
+from physim.equations.stepping import REGION_MAP, RULE_MAP, rules_of, seen_by
 from physim.equations.syntax import Expression, Name
 from physim.equations.system import System
 from physim.equations.typesetting import typeset
 from physim.equations.views import field_views
 from physim.errors import PhysimError
-
-_ENGINE_ROLES: Mapping[str, Role] = {
-    "field": "field",
-    "input": "drive",
-    "parameter": "constant",
-    "mechanism": "constant",
-    "clock": "clock",
-    "map": "map",
-    "region constant": "map",
-    "coordinate": "map",
-}
 
 
 class EquationFamily(Family):
@@ -45,19 +34,15 @@ class EquationFamily(Family):
         self.system, self._trial, tables = system, (settle, strength), system.tables
         self.title, self.description = title, _description(system)
         self.substeps = system.stepping.substeps
-        reads = {name: system.reads(rate) for name, rate in system.rates.items()}
+        users = _users(system)
         self.parameters = {
-            name: Parameter(_meaning(name, reads), span.low, span.high)
+            name: Parameter(_meaning(name, users, system), span.low, span.high)
             for name, span in tables.ranges.items()
         } | {
             name: Parameter(f"{mechanism.title or name}: on or off", 0, 1, default=1)
             for name, mechanism in tables.mechanisms.items()
         }
-        # A field with n substeps of its own moves in the first n sweeps of each substep.
-        counts = {name: field.substeps for name, field in tables.fields.items()}
-        moving = [tuple(n for n in counts if counts[n] > k) for k in range(max(counts.values()))]
-        rules = {fields: self._rule(fields) for fields in dict.fromkeys(moving)}
-        self.rules = [rules[fields] for fields in moving]
+        self.rules = rules_of(system)
 
     @property
     def name(self) -> str:
@@ -74,33 +59,6 @@ class EquationFamily(Family):
     def explain_explosion(self, world: World, state: State, dials: Singles) -> str | None:
         return blowups.explain(world, state, dials)
 
-    def _rule(self, fields: tuple[str, ...]) -> DeclaredRule:
-        system = self.system
-        expressions = [table[name] for name in fields for table in (system.rates, system.noises)]
-        read = system.reads(*expressions)
-        inputs = {
-            name: _ENGINE_ROLES[role]
-            for name, role in system.roles.items()
-            if role == "field" or (name in read and role in _ENGINE_ROLES)
-        }
-        for owner, node in system.random_numbers(*expressions):
-            inputs[_draw_name(owner, node)] = "bell" if node.name == "normal" else "chance"
-        inputs |= {f"{name} noise": "bell" for name in fields if system.is_noisy(name)}
-        return DeclaredRule("fields", inputs, partial(self._update, fields))
-
-    def _update(self, fields: tuple[str, ...], given: Mapping[str, Value]) -> dict[str, Number]:
-        system, updates = self.system, {}
-        functions = symbolic(system.stepping.dx, system.stepping.stencil)
-        evaluate = Evaluator(system, given, functions, lambda *place: given[_draw_name(*place)])
-        for name in fields:
-            field = system.tables.fields[name]
-            dt = system.stepping.dt / field.substeps
-            value = given[name] + dt * evaluate(system.rates[name])
-            if system.is_noisy(name):
-                value += math.sqrt(dt) * evaluate(system.noises[name]) * given[f"{name} noise"]
-            updates[name] = clip(value, *field.limits) if field.limits else value
-        return updates
-
     def lay_out(
         self, parameters: Mapping[str, float], side: int, rng: np.random.Generator
     ) -> Layout:
@@ -109,10 +67,16 @@ class EquationFamily(Family):
         maps = {"region": regions.astype(float)}
         maps["row"], maps["column"] = np.indices((side, side), float)
         maps = {name: maps[name] for name in system.named("coordinate")}
+        if tables.rules:
+            owners = {n: at for at, rule in enumerate(tables.rules.values()) for n in rule.regions}
+            maps[RULE_MAP] = np.take(
+                [owners.get(n, -1.0) for n in range(tables.regions.count)], regions
+            )
+            maps[REGION_MAP] = regions.astype(float)
         for name in tables.regions.constants:
             numbers = [parameters[f"{name}[{region}]"] for region in range(tables.regions.count)]
             maps[name] = np.take(numbers, regions)
-        maps |= self._planes(system.maps, {**parameters, **maps}, regions, rng)
+        maps |= _planes(system, system.maps, {**parameters, **maps}, regions, rng)
         clocks = {
             name: Clock(
                 parameters[f"{name}.period"],
@@ -125,45 +89,26 @@ class EquationFamily(Family):
         return Layout(maps=maps, clocks=clocks, regions=regions, sites=sites)
 
     def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
+        system, regions = self.system, world.partition("region")
         values = {**world.parameters, **world.layout.maps}
-        starts = self._planes(self.system.starts, values, world.partition("region"), rng)
-        for name, field in self.system.tables.fields.items():
-            starts[name] = np.clip(starts[name], *field.limits) if field.limits else starts[name]
+        starts = _starts(system, values, regions, rng)
+        values |= starts
+        for name in system.named("regional field"):
+            starts[name] = np.zeros(regions.shape)
+        for at, (key, scope) in enumerate(system.rules.items()):
+            cells = np.flatnonzero(world.layout.maps[RULE_MAP] == at)
+            own = seen_by(key, system.tables, values)
+            seen = {n: own[n] for n in scope.reads(*scope.starts.values()) if n in own}
+            seen = {n: x.take(cells) if np.ndim(x) else x for n, x in seen.items()}
+            for name, start in _starts(scope, seen, regions, rng, cells).items():
+                starts[name].flat[cells] = start
         return starts
-
-    def _planes(
-        self,
-        expressions: Mapping[str, Expression],
-        values: Mapping[str, Any],
-        regions: NDArray[np.intp],
-        rng: np.random.Generator,
-    ) -> dict[str, Floats]:
-        """Evaluates expressions in every cell. Each may use those before it."""
-
-        def draw(_: Expression, node: Name) -> Any:
-            if node.name == "lattice_uniform":
-                return rng.random()
-            if node.name == "region_uniform":
-                return rng.random(self.system.tables.regions.count)[regions]
-            if node.name == "uniform":
-                return rng.random(regions.shape)
-            # Box and Muller's method, which a browser can repeat without NumPy's tables.
-            radius, angle = rng.random((2, *regions.shape))
-            return np.sqrt(-2 * np.log(1 - radius)) * np.cos(2 * np.pi * angle)
-
-        evaluate, planes = Evaluator(self.system, values, draw=draw), {}
-        for name, expression in expressions.items():
-            plane = np.full(regions.shape, evaluate(expression), float)
-            for row, column in np.argwhere(~(abs(plane) <= np.finfo(np.float32).max))[:1]:
-                raise PhysimError(
-                    f"{expression.key}: is not a finite number at row {row}, column {column}"
-                )
-            planes[name] = evaluate.values[name] = plane
-        return planes
 
     def modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
         """Each field's mean and spread, or with several regions its mean in each."""
         regions = world.partition("region")
+        if self.system.rules:
+            return self._regional_modes(world, fields)
         if regions.max() > 0:
             return {
                 f"{name}: region {region}": values[..., regions == region].mean(axis=-1)
@@ -173,12 +118,74 @@ class EquationFamily(Family):
         spreads = {f"spread: {name}": values.std(axis=(-2, -1)) for name, values in fields.items()}
         return {**super().modes(world, fields), **spreads}
 
+    def _regional_modes(self, world: World, fields: Fields) -> Mapping[str, NDArray[Any]]:
+        """A regional field's mean in each region that has it, and each other field's mean."""
+        regions, tables = world.partition("region").ravel(), self.system.tables
+        order = np.argsort(regions, kind="stable")
+        present, firsts, sizes = np.unique(regions[order], return_index=True, return_counts=True)
+        held = {region: rule.fields for rule in tables.rules.values() for region in rule.regions}
+        modes = {}
+        for name in self.system.named("regional field"):
+            cells = fields[name].reshape(*fields[name].shape[:-2], -1).take(order, axis=-1)
+            means = np.add.reduceat(cells, firsts, axis=-1) / sizes
+            for at, region in enumerate(present):
+                if name in held.get(region, ()):
+                    modes[f"{name}: region {region}"] = means[..., at]
+        return modes | dict(super().modes(world, {name: fields[name] for name in tables.fields}))
+
+
+def _starts(
+    scope: Scope,
+    values: Mapping[str, Any],
+    regions: NDArray[np.intp],
+    rng: np.random.Generator,
+    cells: NDArray[np.intp] | None = None,
+) -> dict[str, Floats]:
+    starts = _planes(scope, scope.starts, values, regions, rng, cells)
+    for name, field in scope.tables.fields.items():
+        starts[name] = np.clip(starts[name], *field.limits) if field.limits else starts[name]
+    return starts
+
+
+def _planes(
+    scope: Scope,
+    expressions: Mapping[str, Expression],
+    values: Mapping[str, Any],
+    regions: NDArray[np.intp],
+    rng: np.random.Generator,
+    cells: NDArray[np.intp] | None = None,
+) -> dict[str, Floats]:
+    """Evaluates expressions in every cell, or in those listed. Each may use those before it."""
+    regions = regions if cells is None else regions.take(cells)
+
+    def draw(_: Expression, node: Name) -> Any:
+        if node.name == "lattice_uniform":
+            return rng.random()
+        if node.name == "region_uniform":
+            return rng.random(scope.tables.regions.count)[regions]
+        if node.name == "uniform":
+            return rng.random(regions.shape)
+        # Box and Muller's method, which a browser can repeat without NumPy's tables.
+        radius, angle = rng.random((2, *regions.shape))
+        return np.sqrt(-2 * np.log(1 - radius)) * np.cos(2 * np.pi * angle)
+
+    evaluate, planes = Evaluator(scope, values, draw=draw), {}
+    for name, expression in expressions.items():
+        plane = np.full(regions.shape, evaluate(expression), float)
+        for at in np.flatnonzero(~(abs(plane) <= np.finfo(np.float32).max))[:1]:
+            row, column = divmod(at if cells is None else cells[at], scope.side)
+            raise PhysimError(
+                f"{expression.key}: is not a finite number at row {row}, column {column}"
+            )
+        planes[name] = evaluate.values[name] = plane
+    return planes
+
 
 def _description(system: System) -> str:
     stepping, mechanisms = system.stepping, system.tables.mechanisms
     steps = "one Euler step" if stepping.substeps == 1 else f"{stepping.substeps} Euler steps"
     sentences = [stepping.description, f"A tick is {steps} of {stepping.dt:g} in time."]
-    if any(map(system.is_noisy, system.rates)):
+    if any(scope.is_noisy(name) for scope in system.scopes for name in scope.rates):
         sentences.append("ξ is white noise, independent in each cell and field.")
     if mechanisms:
         names = ", ".join(mechanisms)
@@ -186,18 +193,24 @@ def _description(system: System) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _meaning(parameter: str, reads: Mapping[str, set[str]]) -> str:
+def _users(system: System) -> dict[str, list[str]]:
+    """For each parameter, the fields whose rates read it."""
+    users: dict[str, dict[str, None]] = {}
+    for key, scope in (*system.rules.items(), ("", system)):
+        own = system.tables.rules[key].parameters if key else {}
+        for field, rate in scope.rates.items():
+            for name in scope.reads(rate):
+                users.setdefault(f"{key}.{name}" if name in own else name, {})[field] = None
+    return {name: list(fields) for name, fields in users.items()}
+
+
+def _meaning(parameter: str, users: Mapping[str, list[str]], system: System) -> str:
+    owner, _, key = parameter.partition(".")
     if parameter.endswith("]"):
         return parameter[:-1].replace("[", " in region ")
-    if "." in parameter:
-        return "the {1} of the clock {0}, in ticks".format(*parameter.split("."))
-    users = [field for field, names in reads.items() if parameter in names]
-    return f"in the rate of {', '.join(users)}" if users else "in no rate"
-
-
-def _draw_name(owner: Expression, node: Name) -> str:
-    """Each mention of a random number is a draw of its own."""
-    return f"{owner.key} {node.at}"
+    if owner in system.tables.clocks:
+        return f"the {key} of the clock {owner}, in ticks"
+    return f"in the rate of {', '.join(users[parameter])}" if parameter in users else "in no rate"
 
 
 def _regions(spec: Regions, side: int, rng: np.random.Generator) -> tuple[NDArray[np.intp], Floats]:
@@ -205,7 +218,7 @@ def _regions(spec: Regions, side: int, rng: np.random.Generator) -> tuple[NDArra
     if spec.count == 1:
         return np.zeros((side, side), np.intp), np.zeros((0, 2))
     if spec.layout == "patches":
-        sites = scatter(side, spec.count, rng)
+        sites = np.array(spec.centres) if spec.centres else scatter(side, spec.count, rng)
         return nearest(side, sites), sites
     columns = (np.arange(spec.count) + 0.5) * side / spec.count - 0.5
     sites = np.column_stack([np.full(spec.count, side / 2), columns])

@@ -12,6 +12,7 @@ MAX_FIELDS = 32
 MAX_NAMES = 512
 """Of parameters, and of definitions."""
 MAX_SWEEPS = 1000
+MAX_REGIONS = 64
 
 
 def _read_formula(value: Any) -> str:
@@ -23,6 +24,7 @@ def _read_formula(value: Any) -> str:
 
 
 Formula = Annotated[str, PlainValidator(_read_formula), WithJsonSchema({"format": "formula"})]
+Point = Annotated[list[float], Field(min_length=2, max_length=2)]
 Interval = Annotated[Span, Within(is_wide=True)]
 
 
@@ -52,10 +54,22 @@ class FieldEquation(Section):
 
 
 class Regions(Section):
-    count: int = Field(default=1, ge=1, le=16)
+    count: int = Field(default=1, ge=1, le=MAX_REGIONS)
     layout: Literal["stripes", "patches"] = "stripes"
     constants: dict[str, list[Span]] = Field(default={}, max_length=64)
     """For each name, a number or a range for each region."""
+    centres: list[Point] = Field(default=[], max_length=MAX_REGIONS)
+    """Those of the patches, which the seed draws otherwise."""
+    later_keys = ("centres",)
+
+
+class RegionalRule(Section):
+    """`[rules.NAME]`: fields that live in some regions, with names that only this rule sees."""
+
+    regions: list[Annotated[int, Field(ge=0)]] = Field(min_length=1, max_length=MAX_REGIONS)
+    parameters: dict[str, Span] = Field(default={}, max_length=64)
+    fields: dict[str, FieldEquation] = Field(default={}, max_length=MAX_FIELDS)
+    definitions: dict[str, Formula] = Field(default={}, max_length=64)
 
 
 class Pulse(Section):
@@ -93,12 +107,24 @@ class EquationTables(Section):
     maps: dict[str, Formula] = Field(default={}, max_length=64)
     regions: Regions = Regions()
     clocks: dict[str, Pulse] = Field(default={}, max_length=16)
-    mechanisms: dict[str, Mechanism] = Field(default={}, max_length=32)
+    mechanisms: dict[str, Mechanism] = Field(default={}, max_length=2 * MAX_REGIONS)
+    rules: dict[str, RegionalRule] = Field(default={}, max_length=MAX_REGIONS)
+
+    @property
+    def all_fields(self) -> dict[str, list[FieldEquation]]:
+        """Each field's table, or for a regional field its table in each rule that has it."""
+        found: dict[str, list[FieldEquation]] = {}
+        for fields in (*(rule.fields for rule in self.rules.values()), self.fields):
+            for name, field in fields.items():
+                found.setdefault(name, []).append(field)
+        return found
 
     @property
     def ranges(self) -> dict[str, Range]:
         """All that a seed draws: the parameters, each region's constants and the clocks' times."""
         ranges = dict(self.parameters)
+        for key, rule in self.rules.items():
+            ranges |= {f"{key}.{name}": span for name, span in rule.parameters.items()}
         for name, spans in self.regions.constants.items():
             ranges |= {f"{name}[{region}]": span for region, span in enumerate(spans)}
         for name, clock in self.clocks.items():

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from physim.equations.scope import Scope
 from physim.equations.syntax import COMPARISONS, Call, Chain, Name, Node, Number
 from physim.equations.system import System
 
@@ -23,20 +24,35 @@ _DERIVATIVES = {"laplacian": r"\nabla^2", "d_dx": r"\partial_x", "d_dy": r"\part
 
 
 def typeset(system: System) -> list[str]:
-    """The rates, then the definitions and maps that they rest on. One equation each."""
-    printer, lines = _Printer(system.rates), []
-    for name, rate in system.rates.items():
+    """One equation each. Those of a regional rule come after a line that names its regions."""
+    lines = _typeset(system, system)
+    for name, scope in system.rules.items():
+        regions = system.tables.rules[name].regions
+        place = f"In region{'s' * (len(regions) > 1)} {', '.join(map(str, regions))}:"
+        lines += [rf"\text{{{place}}}", *_typeset(system, scope)]
+    return lines
+
+
+def _typeset(system: System, scope: Scope) -> list[str]:
+    """The rates, then the definitions and maps that they rest on."""
+    printer, lines = _Printer(system.tables.all_fields), []
+    for name, rate in scope.rates.items():
         line = rf"\partial_t {printer.name(name)} = {printer.whole(rate.tree)}"
-        if system.is_noisy(name):
-            line += rf" + {printer.factor(system.noises[name].tree)} \, \xi(t)"
-        if limits := system.tables.fields[name].limits:
+        if scope.is_noisy(name):
+            line += rf" + {printer.factor(scope.noises[name].tree)} \, \xi(t)"
+        if limits := scope.tables.fields[name].limits:
             low, high = map(_number, limits)
             line += rf", \quad \text{{clipped to }} [{{{low}}}, {{{high}}}]"
         lines.append(line)
-    used = (*system.rates.values(), *system.noises.values())
-    read = system.reads(*used)
-    given = {name: system.definitions[name] for name in system.needs(*used)}
-    given |= {name: expression for name, expression in system.maps.items() if name in read}
+    # The lattice's lines also give all that the rules take from it.
+    users = system.scopes if scope is system else [scope]
+    used = [(user, expression) for user in users for expression in system.motions(user)]
+    needed = {
+        name for user, expression in used for name in (*user.needs(expression), expression.key)
+    }
+    read = {name for user, expression in used for name in user.reads(expression)}
+    given = {n: each for n, each in scope.own_definitions.items() if needed & {n, each.key}}
+    given |= {name: expression for name, expression in scope.maps.items() if name in read}
     return lines + [f"{printer.name(name)} = {printer.whole(given[name].tree)}" for name in given]
 
 

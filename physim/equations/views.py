@@ -18,14 +18,17 @@ TRIAL_FRAMES = 20
 
 
 def field_views(family: Family, system: System, settle: int, strength: float) -> list[View]:
-    fields = system.tables.fields
-    ranges = {name: tuple(field.range) for name, field in fields.items() if field.range}
+    fields, ranges = system.tables.all_fields, dict[str, tuple[float, ...]]()
+    for name, tables in fields.items():
+        if all(spans := [table.range for table in tables]):
+            ranges[name] = min(s.low for s in spans if s), max(s.high for s in spans if s)
     if len(ranges) < len(fields):
         ranges = _measured(family, system.side, settle, strength) | ranges
     views = []
-    for name, field in fields.items():
+    for name, (field, *others) in fields.items():
         low, high = ranges.get(name) or field.limits or (0, 1)
-        view = View(field.title or name, ({name: 1},), low, high)
+        title = field.title if all(other.title == field.title for other in others) else ""
+        view = View(title or name, ({name: 1},), low, high)
         views.append(replace(view, colours="diverging") if low == -high else view)
     return views
 

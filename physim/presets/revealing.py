@@ -8,6 +8,7 @@ import tomlkit
 
 from physim.engine.rules.structure import structure_of
 from physim.engine.world import World
+from physim.equations.schema import FieldEquation
 from physim.errors import PhysimError
 from physim.host.files import replacing
 from physim.presets import Preset
@@ -80,13 +81,20 @@ def save(preset: Preset, world: World, path: Path) -> None:
 def _equations(preset: Preset) -> list[str]:
     if preset.family:
         return list(preset.physics.equations)
+    lines = _stated(preset.fields, preset.definitions | preset.maps)
+    for name, rule in preset.rules.items():
+        lines += [f"{name}: {line}" for line in _stated(rule.fields, rule.definitions)]
+    return lines
+
+
+def _stated(fields: dict[str, FieldEquation], definitions: dict[str, str]) -> list[str]:
     rates = [
         f"d{name}/dt = {field.rate}"
         + (f" + ({field.noise}) * noise" if field.noise != "0" else "")
         + (", clipped to [{:g}, {:g}]".format(*field.limits) if field.limits else "")
-        for name, field in preset.fields.items()
+        for name, field in fields.items()
     ]
-    return rates + [f"{name} = {text}" for name, text in (preset.definitions | preset.maps).items()]
+    return rates + [f"{name} = {text}" for name, text in definitions.items()]
 
 
 def _dial(world: World, number: int) -> str:

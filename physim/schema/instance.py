@@ -9,13 +9,13 @@ from pydantic import Field, model_validator
 from physim.engine.geometry import bump
 from physim.engine.ports import Device, Dial, Gauge, Wiring
 from physim.engine.rules.tracing import TickPlan
+from physim.equations.schema import Point
 from physim.equations.sections import Section
 from physim.errors import PhysimError, quoted
 from physim.interface.contracts import STATISTICS, Measure, Preparation, Stat
 from physim.interface.program import parse_program
 from physim.interface.recipes import Stratum
 
-Point = Annotated[list[float], Field(min_length=2, max_length=2)]
 Index = Annotated[int, Field(ge=0)]
 _MAX_PROGRAM_TICKS = 100_000
 FEEDBACK_PERIOD = 4

@@ -88,7 +88,8 @@ class Preset(EquationTables):
     @cached_property
     def _equation_family(self) -> EquationFamily:
         system, strength = System(self, self.side), self.dials.strength.high
-        check_step(system)
+        for scope in system.scopes:
+            check_step(scope)
         return EquationFamily(system, self.title or self.id, self.settle, strength)
 
     @property
@@ -99,7 +100,7 @@ class Preset(EquationTables):
     @property
     def mixtures(self) -> list[dict[str, float]]:
         """What the gauges sense, in turn. With none, the family draws a mixture for each."""
-        return self.gauges.senses or [{name: 1.0} for name in self.fields]
+        return self.gauges.senses or [{name: 1.0} for name in self.all_fields]
 
     @model_validator(mode="after")
     def _check_physics(self) -> Self:

@@ -7,7 +7,7 @@ from physim.engine.backends.javascript import PRELUDE
 from physim.engine.rules.operations import OPERATIONS, Composite, Primitive
 from physim.engine.rules.tracing import record
 from physim.engine.symbols import Value
-from physim.equations import syntax, system
+from physim.equations import scope, syntax, system
 from physim.equations.schema import MAX_SWEEPS
 from physim.presets import Preset
 from physim.presets.loader import MAX_FILE_BYTES
@@ -42,12 +42,12 @@ def language() -> dict[str, Any]:
             "maxLength": syntax.MAX_LENGTH,
             "maxDepth": syntax.MAX_DEPTH,
         },
-        "builtIn": system.BUILT_IN,
-        "allowed": {place: sorted(roles) for place, roles in system.ALLOWED.items()},
+        "builtIn": scope.BUILT_IN,
+        "allowed": {place: sorted(roles) for place, roles in scope.ALLOWED.items()},
         "limits": {
             "text": MAX_FILE_BYTES,
             "name": system.MAX_NAME_LENGTH,
-            "nodes": system.MAX_NODES,
+            "nodes": scope.MAX_NODES,
             "sweeps": MAX_SWEEPS,
         },
         "prelude": PRELUDE,

@@ -7,6 +7,7 @@ import numpy as np
 
 from physim.engine import symbols
 from physim.engine.family import Clock, Layout
+from physim.engine.geometry import nearest, scatter
 from physim.engine.ports import Dial, Gauge, Wiring
 from tests.engine.support import bare_world
 
@@ -38,13 +39,17 @@ OTHER_INPUTS = {
 NOT_FINITE = -7.0
 
 
-def random_world(seed, side, fields=8, depth=4, substeps=1, means=True):
-    """Each field is replaced by an expression, or by NOT_FINITE where that is huge or undefined."""
+def random_world(seed, side, fields=8, depth=4, substeps=1, means=True, options=0):
+    """Each field is replaced by an expression, or by NOT_FINITE where that is huge or undefined.
+
+    With `options`, half of the fields have an expression for each option of a map, with walls.
+    """
     names = [f"field {number}" for number in range(fields)]
     spatial = SPATIAL + MEANS if means else SPATIAL
 
     def update(inputs):
-        rng, made = np.random.default_rng(seed), list(inputs.values())
+        rng = np.random.default_rng(seed)
+        made = [value for name, value in inputs.items() if name != "option"]
 
         def pick(choices):
             return choices[rng.integers(len(choices))]
@@ -64,6 +69,12 @@ def random_world(seed, side, fields=8, depth=4, substeps=1, means=True):
             return made[-1]
 
         values = {name: expression(depth) for name in names}
+        for name in names[: fields // 2 * bool(options)]:
+            walled = symbols.nine_point_laplacian(inputs[name], walls=inputs["option"])
+            own = [
+                expression(depth - 1) + walled * (n % 2) if n % 5 < 4 else 0 for n in range(options)
+            ]
+            values[name] = symbols.choose(inputs["option"], own) + values[name]
         return {n: symbols.where(abs(v) < 1e6, v, NOT_FINITE) for n, v in values.items()}
 
     rng, shape = np.random.default_rng(seed), (side, side)
@@ -73,7 +84,14 @@ def random_world(seed, side, fields=8, depth=4, substeps=1, means=True):
         constants={"constant": 1.25},
         regions=rng.integers(0, 3, shape),
     )
-    rule = symbols.DeclaredRule("random", dict.fromkeys(names, "field") | OTHER_INPUTS, update)
+    roles = dict.fromkeys(names, "field") | OTHER_INPUTS
+    if options:
+        # Patches with some stray cells, and some cells with no option.
+        patches = nearest(side, scatter(side, options + 1, rng)) - 1
+        strays = rng.integers(0, options, shape)
+        layout.maps["option"] = np.where(rng.random(shape) < 0.1, strays, patches).astype(float)
+        roles["option"] = "map"
+    rule = symbols.DeclaredRule("random", roles, update)
     starts = {name: rng.uniform(-0.5, 3, shape) for name in names}
     world = bare_world(rule, side=side, substeps=substeps, layout=layout, **starts)
     dials = tuple(Dial(rng.random(shape) * (rng.random(shape) < 0.3), "drive") for _ in range(2))

@@ -14,7 +14,7 @@ import pytest
 from physim.engine import symbols
 from physim.engine.backends import reference
 from physim.engine.backends.grid import Grid
-from physim.engine.backends.kernel import stepper
+from physim.engine.backends.kernel import stepper, sweeps
 from physim.engine.rules.operations import OPERATIONS
 from physim.engine.symbols import Field
 from tests.engine.random_rules import NOT_FINITE, random_dials, random_world
@@ -43,9 +43,10 @@ def carelessly(name, operation, rng):
     return operation._replace(reference=compute)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_the_kernel_is_as_near_the_reference_as_float32_allows(seed, monkeypatch):
-    world, rng = random_world(seed, SIDES[seed % len(SIDES)]), np.random.default_rng(seed)
+@pytest.mark.parametrize(("seed", "options"), [*((s, 0) for s in SEEDS), *enumerate((1, 2, 5, 9))])
+def test_the_kernel_is_as_near_the_reference_as_float32_allows(seed, options, monkeypatch):
+    world = random_world(seed, SIDES[seed % len(SIDES)], options=options)
+    rng = np.random.default_rng(seed)
     exact = reference_tick(world)
     careless = {name: carelessly(name, operation, rng) for name, operation in OPERATIONS.items()}
     monkeypatch.setattr(reference, "OPERATIONS", careless)
@@ -97,13 +98,22 @@ def test_no_bit_depends_on_vector_width_or_layout(side, shapes, monkeypatch):
     monkeypatch.setattr(stepper, "_kernel", stepper._kernel.__wrapped__)
     for parts, lanes in [(1, 8), *shapes]:
         shape = Grid(side, parts), lanes
-        monkeypatch.setattr(stepper, "choose_shape", lambda *_, shape=shape: shape)
+        monkeypatch.setattr(sweeps, "choose_shape", lambda *_, shape=shape: shape)
         runs.append(replace(world).run(world.unsettled_start(0), random_dials(5), frame_stride=1))
     assert len(np.unique(runs[0].state.fields)) > side**2 / 2
     for run in runs[1:]:
         assert run.gauges.tobytes() == runs[0].gauges.tobytes()
         assert run.frames.tobytes() == runs[0].frames.tobytes()
         assert run.state.fields.tobytes() == runs[0].state.fields.tobytes()
+
+
+def test_no_bit_of_a_regional_rule_depends_on_the_registers_width(monkeypatch):
+    world, ends = random_world(3, 40, fields=4, depth=3, substeps=2, options=6), []
+    monkeypatch.setattr(stepper, "_kernel", stepper._kernel.__wrapped__)
+    for lanes in (8, 16):
+        monkeypatch.setattr(stepper, "register_lanes", lambda lanes=lanes: lanes)
+        ends.append(replace(world).run(world.unsettled_start(0), random_dials(3)).state.fields)
+    assert len(np.unique(ends[0])) > 40**2 / 2 and ends[0].tobytes() == ends[1].tobytes()
 
 
 def test_an_evicted_kernel_is_freed_but_not_while_a_run_needs_it(monkeypatch):

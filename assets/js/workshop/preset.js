@@ -16,6 +16,10 @@ export function readPreset(language, text) {
   for (const key of ["family", "law"].filter((key) => key in toml.data)) {
     throw new Mistake(key, "needs Python. The workshop runs presets that state their equations");
   }
+  if ("rules" in toml.data || toml.data.regions?.centres) {
+    const key = "rules" in toml.data ? "rules" : "regions.centres";
+    throw new Mistake(key, "needs Python. The workshop runs presets with one rule for all cells");
+  }
   const preset = validated(language.schema, toml);
   if (preset.format !== language.format) {
     throw new Mistake("format", `this site reads format ${language.format}, not ${preset.format}`);

@@ -8,7 +8,8 @@ import numpy as np
 
 from physim.engine import noise
 from physim.engine.backends.grid import Grid
-from physim.engine.rules.lowering import lower, uniform_steps
+from physim.engine.rules.cases import passes_of
+from physim.engine.rules.lowering import uniform_steps
 from physim.engine.rules.operations import primitive
 from physim.engine.rules.tracing import Instruction, Sweep, TickPlan
 
@@ -54,38 +55,66 @@ export function chance(counter, keyA, keyB) {{
 """
 
 
+# The cells of each option, as pairs of a place in a plane and a number for the noise.
+_CELLS = """\
+const cellLists = new WeakMap();
+
+function cellsOf(inputs) {{
+  if (!cellLists.has(inputs)) {{
+    const lists = Array.from({{ length: {options} }}, () => []);
+    for (let number = 0; number < {side} * {side}; number++) {{
+      const cell = Math.floor(number / {side}) * {stride} + (number % {side});
+      lists[inputs[cell + {origin}]]?.push(cell, number);
+    }}
+    cellLists.set(inputs, lists.map((list) => Int32Array.from(list)));
+  }}
+  return cellLists.get(inputs);
+}}
+"""
+_ARGUMENTS = "old, next, inputs, scalars, keyA, keyB"
+
+
 def module_source(plan: TickPlan, grid: Grid) -> str:
     """Exports the noise, and the `sweeps` of one tick in order. They leave ghost cells stale."""
-    distinct = list(dict.fromkeys(plan.sweeps))
-    functions = [
-        _function(f"sweep{number}", lower(sweep), plan, grid)
-        for number, sweep in enumerate(distinct)
-    ]
-    order = ", ".join(f"sweep{distinct.index(sweep)}" for sweep in plan.sweeps)
-    return "\n".join([PRELUDE, *functions, f"export const sweeps = [{order}];\n"])
+    parts = [PRELUDE]
+    if plan.chooser:
+        origin = grid.offset(plan.inputs.index(("map", plan.chooser[0])))
+        shape = {"side": grid.side, "stride": grid.stride}
+        parts.append(_CELLS.format(options=plan.chooser[1], origin=origin, **shape))
+    for number, passes in enumerate(passes_of(plan).values()):
+        calls = [f"case{number}_{option}({_ARGUMENTS});" for option in passes.cases]
+        for option, case in passes.cases.items():
+            loop = [
+                f"const cells = cellsOf(inputs)[{option}];",
+                "for (let at = 0; at < cells.length; at += 2) {",
+                "  const cell = cells[at], number = cells[at + 1];",
+            ]
+            stores = [f"inputs[cell + {grid.offset(plane)}]" for plane in case.planes]
+            parts.append(_function(f"case{number}_{option}", case.sweep, plan, grid, loop, stores))
+        loop = [
+            f"for (let row = 0, number = 0; row < {grid.side}; row++)",
+            f"for (let column = 0; column < {grid.side}; column++, number++) {{",
+            f"  const cell = row * {grid.stride} + column;",
+        ]
+        stores = [f"next[cell + {grid.offset(plane)}]" for plane in range(len(plan.fields))]
+        parts.append(_function(f"sweep{number}", passes.rest, plan, grid, calls + loop, stores))
+    order = ", ".join(f"sweep{plan.distinct_sweeps.index(sweep)}" for sweep in plan.sweeps)
+    return "\n".join([*parts, f"export const sweeps = [{order}];\n"])
 
 
-def _function(name: str, sweep: Sweep, plan: TickPlan, grid: Grid) -> str:
+def _function(
+    name: str, sweep: Sweep, plan: TickPlan, grid: Grid, loop: list[str], stores: list[str]
+) -> str:
+    """`loop` opens a block for each `cell` and its `number`. Each result goes to its store."""
     uniform = uniform_steps(sweep)
     once: list[str] = []
     per_cell: list[str] = []
     for at, step in enumerate(sweep.steps):
         text = _compute(step) if step.operands else _read(step, plan, grid)
         (once if at in uniform else per_cell).append(f"const v{at} = {text};")
-    for plane, result in enumerate(sweep.results):
-        per_cell.append(f"next[cell + {grid.offset(plane)}] = v{result};")
-    lines = [
-        f"function {name}(old, next, inputs, scalars, keyA, keyB) {{",
-        *(f"  {line}" for line in once),
-        f"  for (let row = 0; row < {grid.side}; row++) {{",
-        f"    for (let column = 0; column < {grid.side}; column++) {{",
-        f"      const cell = row * {grid.stride} + column;",
-        *(f"      {line}" for line in per_cell),
-        "    }",
-        "  }",
-        "}",
-    ]
-    return "\n".join(lines) + "\n"
+    per_cell += [f"{store} = v{at};" for store, at in zip(stores, sweep.results, strict=True)]
+    body = [*once, *loop, *(f"  {line}" for line in per_cell), "}"]
+    return "\n  ".join([f"function {name}({_ARGUMENTS}) {{", *body]) + "\n}\n"
 
 
 def _read(step: Instruction, plan: TickPlan, grid: Grid) -> str:
@@ -95,7 +124,7 @@ def _read(step: Instruction, plan: TickPlan, grid: Grid) -> str:
     if step.op in ("constant", "clock"):
         return f"scalars[{plan.scalars.index(step.detail)}]"
     if step.op in ("bell", "chance"):
-        return f"{step.op}({step.detail * grid.side**2} + row * {grid.side} + column, keyA, keyB)"
+        return f"{step.op}({step.detail * grid.side**2} + number, keyA, keyB)"
     planes = "old" if step.op == "field" else "inputs"
     return f"{planes}[cell + {grid.offset(*plan.place(step))}]"
 

@@ -61,7 +61,10 @@ class ReferenceStepper:
         last_use = {used: at for at, step in enumerate(sweep.steps) for used in step.operands}
         values: dict[int, Any] = {}
         for at, step in enumerate(sweep.steps):
-            if step.operands:
+            if step.op == "choose":
+                index, *options = (values[used] for used in step.operands)
+                values[at] = np.select([index == n for n in range(len(options))], options)
+            elif step.operands:
                 compute = OPERATIONS[step.op].reference
                 assert compute
                 values[at] = compute(*(values[used] for used in step.operands))

@@ -15,7 +15,8 @@ class Instruction(NamedTuple):
 
     Steps without operands read something, which `detail` identifies: `number` (the number),
     `field` and `map` (name, down, right), `drive`, `constant` and `clock` (name), `mean` (field
-    name, "region" or "lattice"), `bell` and `chance` (which draw of the sweep).
+    name, "region" or "lattice"), `bell` and `chance` (which draw of the sweep), `chosen` (which
+    `choose` of the plan).
     """
 
     op: str
@@ -50,19 +51,37 @@ class TickPlan:
         """Cheap, since a kernel is looked up by its plan for every new world."""
         return hash((self.fields, self.constants, len(self.sweeps), self.sweeps[0].results))
 
-    @property
+    @cached_property
     def scalars(self) -> tuple[str, ...]:
         return self.clocks + self.constants
 
     @cached_property
     def inputs(self) -> tuple[tuple[str, object], ...]:
         """What each plane that is not a field holds. Drives come first."""
-        kinds = {"drive": self.drives, "map": self.maps, "mean": self.means}
+        chosen = range(sum(len(sweep.details("choose")) for sweep in self.distinct_sweeps))
+        kinds = {"drive": self.drives, "map": self.maps, "mean": self.means, "chosen": chosen}
         return tuple((kind, name) for kind, names in kinds.items() for name in names)
 
     @cached_property
+    def distinct_sweeps(self) -> tuple[Sweep, ...]:
+        return tuple(dict.fromkeys(self.sweeps))
+
+    @cached_property
+    def chooser(self) -> tuple[str, int] | None:
+        """The map by which its rules choose, and among how many options, if they do."""
+        found = {
+            (sweep.steps[step.operands[0]].detail[0], len(step.operands) - 1)
+            for sweep in self.distinct_sweeps
+            for step in sweep.steps
+            if step.op == "choose"
+        }
+        if len(found) > 1:
+            raise PhysimError("rules must all choose by one map, among as many options")
+        return next(iter(found), None)
+
+    @cached_property
     def field_reads(self) -> set[tuple[str, int, int]]:
-        return {read for sweep in set(self.sweeps) for read in sweep.details("field")}
+        return {read for sweep in self.distinct_sweeps for read in sweep.details("field")}
 
     def place(self, read: Instruction) -> tuple[int, int, int]:
         """The plane that it reads, among the fields or the inputs, and how far down and right."""

@@ -176,7 +176,7 @@ class Function:
         self.parameters = [Register(self, type, self.new_name()) for type in parameter_types]
 
     def __str__(self) -> str:
-        head = f"define void @{self.name}({', '.join(map(str, self.parameters))}) #0 {{"
+        head = f"define dso_local void @{self.name}({', '.join(map(str, self.parameters))}) #0 {{"
         return "\n".join([head, *self.slots, *self._lines, "ret void\n}"])
 
     def new_name(self) -> str:
@@ -210,9 +210,14 @@ class Function:
         self.write(f'call void asm sideeffect "", "r,~{{memory}}"({table.pointer})')
         return places
 
-    def call(self, address: Register, *arguments: Register) -> None:
-        callee = address.cast("inttoptr", "ptr")
-        self.write(f"call void {callee.name}({', '.join(map(str, arguments))})")
+    def call(self, callee: Register | Function, *arguments: Register) -> None:
+        """Calls an address, or another function of the module."""
+        name = (
+            f"@{callee.name}"
+            if isinstance(callee, Function)
+            else callee.cast("inttoptr", "ptr").name
+        )
+        self.write(f"call void {name}({', '.join(map(str, arguments))})")
 
     @contextmanager
     def when(self, condition: Register) -> Iterator[None]:

@@ -17,6 +17,7 @@ FLOAT, WHOLE = np.dtype(np.float32), np.dtype(np.int64)
 SHARED: Mapping[str, Any] = {
     "sweeps": "u8",
     "grid": "i8",  # Its stride, parts and part size.
+    "blocks": "u4",
     "footprints": patches.TYPES,
     "probes": patches.TYPES,
     "mean_weights": patches.TYPES,
@@ -143,7 +144,7 @@ def _take_means(code: Function, run: Any) -> None:
 def _sweep(code: Function, run: Any, number: Register, key: draws.Key) -> None:
     shift = run.shift[0]
     direction = (shift > 0).select(shift.like(1), -1)
-    buffers = _fields(run).pointer, run.inputs.pointer, run.scalars.pointer
+    buffers = _fields(run).pointer, run.inputs.pointer, run.scalars.pointer, run.blocks.pointer
     code.call(run.sweeps[number], *buffers, *key, direction)
     run.shift[0] = run.shift[1] - shift
 

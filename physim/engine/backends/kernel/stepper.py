@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from physim.arrays import Singles
 from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid, address, aligned_zeros
 from physim.engine.backends.kernel import loop, patches
+from physim.engine.backends.kernel.cases import pack_blocks
 from physim.engine.backends.kernel.compiler import Library, register_lanes
-from physim.engine.backends.kernel.sweeps import choose_shape, sweeps_source
+from physim.engine.backends.kernel.sweeps import sweeps_source
 from physim.engine.backends.machine import Runnable, pack
 from physim.engine.rules.tracing import TickPlan
 from physim.engine.state import State
@@ -105,6 +106,7 @@ class _Loaded:
             **vars(machine),
             "sweeps": sweeps,
             "grid": np.array([grid.stride, grid.parts, grid.part_size], np.int64),
+            "blocks": pack_blocks(world, grid, register_lanes()),
             "footprints": patches.pack_for_painting(machine.footprints, grid),
             "mean_cells": patches.pack_for_painting(machine.mean_cells, grid),
             "probes": (probes := patches.pack_for_weighing(machine.probes)),
@@ -137,8 +139,7 @@ _loaded_worlds: WeakKeyDictionary[Runnable, _Loaded] = WeakKeyDictionary()
 
 @lru_cache(maxsize=KERNELS_KEPT)
 def _kernel(plan: TickPlan, side: int) -> tuple[Library, NDArray[np.uint64], Grid]:
-    grid, lanes = choose_shape(plan, side, register_lanes())
-    source, order = sweeps_source(plan, grid, lanes)
+    source, order, grid = sweeps_source(plan, side, register_lanes())
     library = Library(source)
     return library, np.array([library.address(name) for name in order], np.uint64), grid
 

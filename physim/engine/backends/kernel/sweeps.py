@@ -6,38 +6,33 @@ moves the rows back.
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterable
 from functools import cache
-
-import numpy as np
+from itertools import groupby
 
 from physim.engine import noise
 from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid
 from physim.engine.backends.kernel import draws
-from physim.engine.backends.kernel.ir import Array, Function, Register, Variable, module, vector
-from physim.engine.rules.lowering import lower, uniform_steps
-from physim.engine.rules.operations import primitive
-from physim.engine.rules.tracing import Instruction, Sweep, TickPlan
+from physim.engine.backends.kernel.arithmetic import Arithmetic, sweep_function
+from physim.engine.backends.kernel.cases import write_case
+from physim.engine.backends.kernel.ir import Array, Function, Register, Variable, module
+from physim.engine.rules.cases import Passes, passes_of
+from physim.engine.rules.tracing import Sweep, TickPlan
 
-FLOAT = np.dtype(np.float32)
 # Rows in two parts double the code, and the blocks that a gauge reads. They pay where the lattice
 # is large and the rule is short.
 _LEAST_SIDE_IN_PARTS = 48
 _MOST_STEPS_IN_PARTS = 200
 # By the steps in a sweep. More registers at once make a long rule slow to compile, for little gain.
 _REGISTERS_AT_ONCE = ((4, 200), (2, 1500), (1, math.inf))
-# Past this many constants, AVX2's sixteen registers spill. LLVM then does worse than if all but a
-# few are plainly read from memory.
-_MOST_CONSTANTS_IN_REGISTERS = 10
-_CONSTANTS_KEPT_IN_REGISTERS = 5
 
 
-def choose_shape(plan: TickPlan, side: int, register: int) -> tuple[Grid, int]:
+def choose_shape(plan: TickPlan, first: Passes, side: int, register: int) -> tuple[Grid, int]:
     """The fastest layout, and how many cells to take at once. Neither changes a bit of a result."""
-    steps = len(lower(plan.sweeps[0]).steps)
+    steps = len(first.rest.steps)
     if (
-        side >= _LEAST_SIDE_IN_PARTS
+        not plan.chooser
+        and side >= _LEAST_SIDE_IN_PARTS
         and side % (2 * register) == 0
         and steps <= _MOST_STEPS_IN_PARTS
         and any(right for _, _, right in plan.field_reads)
@@ -49,35 +44,71 @@ def choose_shape(plan: TickPlan, side: int, register: int) -> tuple[Grid, int]:
     return Grid(side), next(n for n in (32, 24, 16, 8) if n <= most and width % n == 0)
 
 
-def sweeps_source(plan: TickPlan, grid: Grid, lanes: int) -> tuple[str, list[str]]:
-    """A module, and the names in it of one tick's sweeps, in order."""
-    functions: dict[Sweep, Function] = {}
-    for sweep in plan.sweeps:
-        if sweep not in functions:
-            functions[sweep] = Function(f"sweep{len(functions)}", *["ptr"] * 3, "i32", "i32", "i64")
-            _SweepWriter(functions[sweep], lower(sweep), plan, grid, lanes).write()
-    return module(functions.values()), [functions[sweep].name for sweep in plan.sweeps]
+def sweeps_source(plan: TickPlan, side: int, register: int) -> tuple[str, list[str], Grid]:
+    """A module, the names in it of one tick's sweeps, in order, and the layout that they need."""
+    passes, functions, order = passes_of(plan), list[Function](), list[Function]()
+    grid, lanes = choose_shape(plan, passes[plan.sweeps[0]], side, register)
+
+    def begin() -> Function:
+        functions.append(sweep_function(f"pass{len(functions)}"))
+        return functions[-1]
+
+    @cache
+    def rest(sweep: Sweep, skipped: frozenset[str] = frozenset()) -> Function:
+        _SweepWriter(code := begin(), passes[sweep].rest, plan, grid, lanes, skipped).write()
+        return code
+
+    @cache
+    def whole(sweep: Sweep) -> Function:
+        if not passes[sweep].cases:
+            return rest(sweep)
+        code = begin()
+        for option, case in passes[sweep].cases.items():
+            write_case(Arithmetic(own := begin(), case.sweep, plan, grid, register), option, case)
+            code.call(own, *code.parameters)
+        code.call(rest(sweep), *code.parameters)
+        return code
+
+    for sweep, run in groupby(plan.sweeps):
+        own, repeats = passes[sweep], len(list(run)) - 1
+        order.append(whole(sweep))
+        if repeats > 1 and own.can_reuse_cases and _ignores_kept_fields(own, plan):
+            # Two sweeps put the rows back where they were, so neither need move those fields.
+            order += [rest(sweep, own.kept)] * (repeats - repeats % 2)
+            repeats %= 2
+        order += [rest(sweep) if own.can_reuse_cases else whole(sweep)] * repeats
+    return module(functions), [function.name for function in order], grid
 
 
-class _SweepWriter:
-    """Writes `sweep(fields, inputs, scalars, key_a, key_b, direction)`. Direction 1 is down."""
+def _ignores_kept_fields(passes: Passes, plan: TickPlan) -> bool:
+    """Whether it keeps some, and works out the others without them."""
+    steps, moved = passes.rest.steps, zip(plan.fields, passes.rest.results, strict=True)
+    used = {at for step in steps for at in step.operands}
+    used |= {at for name, at in moved if name not in passes.kept}
+    read = {steps[at].detail[0] for at in used if steps[at].op in ("field", "mean")}
+    return bool(passes.kept) and passes.kept.isdisjoint(read)
+
+
+class _SweepWriter(Arithmetic):
+    """Visits every cell, and leaves the skipped fields alone. Direction 1 is down."""
 
     def __init__(
-        self, code: Function, sweep: Sweep, plan: TickPlan, grid: Grid, lanes: int
+        self,
+        code: Function,
+        sweep: Sweep,
+        plan: TickPlan,
+        grid: Grid,
+        lanes: int,
+        skipped: frozenset[str],
     ) -> None:
-        self.code, self.sweep, self.plan, self.grid, self.lanes = code, sweep, plan, grid, lanes
-        *pointers, self.key_a, key_b, self.direction = code.parameters
-        self.old, self.inputs, self.scalars = (Array(pointer, FLOAT) for pointer in pointers)
+        super().__init__(code, sweep, plan, grid, lanes)
         self.new = self.old + self.direction * (-SHIFT_ROWS * grid.stride)
-        self.key_b = key_b.spread(lanes)
         seen = {name for name, down, right in plan.field_reads if down or right}
-        self.wrapped = [plane for plane, name in enumerate(plan.fields) if name in seen]
-        self.uniform: dict[int, Register] = {}
-        self.in_memory: dict[int, Array] = {}
+        self.wrapped = [plane for plane, name in enumerate(plan.fields) if name in seen - skipped]
+        self.skipped = {plane for plane, name in enumerate(plan.fields) if name in skipped}
 
     def write(self) -> None:
         side, stride, parts, lanes = self.grid.side, self.grid.stride, self.grid.parts, self.lanes
-        self._hoist()
         blocks = -(-self.grid.part_size // lanes)
         first_row, first_place = self._first(side, 1), self._first(blocks, lanes)
         advance = (self.direction * (lanes * parts * noise.GOLDEN)).cast("trunc", "i32")
@@ -90,24 +121,6 @@ class _SweepWriter:
             self._wrap_row(self.new + row * stride)
         self._wrap_top_and_bottom()
 
-    def _hoist(self) -> None:
-        steps, uniform = self.sweep.steps, self.uniform
-        for at in sorted(uniform_steps(self.sweep)):
-            step = steps[at]
-            if step.operands:
-                uniform[at] = primitive(step.op).llvm(*(uniform[used] for used in step.operands))
-            elif step.op == "number":
-                uniform[at] = self.code.constant(vector("float", self.lanes), step.detail)
-            else:
-                uniform[at] = self.scalars[self.plan.scalars.index(step.detail)].spread(self.lanes)
-        per_cell = (step for at, step in enumerate(steps) if at not in uniform)
-        uses = Counter(used for step in per_cell for used in step.operands if used in uniform)
-        if self.lanes == 8 and self.grid.parts > 1 and len(uses) > _MOST_CONSTANTS_IN_REGISTERS:
-            rarer = [at for at, _ in uses.most_common()[_CONSTANTS_KEPT_IN_REGISTERS:]]
-            self.in_memory = dict(
-                zip(rarer, self.code.in_memory([uniform[at] for at in rarer]), strict=True)
-            )
-
     def _first(self, count: int, step: int) -> Register:
         return (self.direction > 0).select(self.direction.like(0), (count - 1) * step)
 
@@ -118,41 +131,14 @@ class _SweepWriter:
     def _block(self, row: Register, place: Register, words: Register) -> None:
         """One vector of cells from each part of the row."""
         grid, lanes, cell = self.grid, self.lanes, row * self.grid.stride + place
-        old, new, inputs = self.old + cell, self.new + cell, self.inputs + cell
         room = (place.like(grid.side) - place).cast("trunc", "i32").spread(lanes)
-        is_inside = self.code.words(range(lanes)) < room
-        load = cache(lambda is_field, offset: (old if is_field else inputs).vector(offset, lanes))
-
-        def compute(step: Instruction, part: int) -> Register:
-            if step.operands:
-                operands = (
-                    self.in_memory[at].vector(0, lanes)
-                    if at in self.in_memory
-                    else values[part][at]
-                    for at in step.operands
-                )
-                result: Register = primitive(step.op).llvm(*operands)
-                return result
-            if step.op in ("bell", "chance"):
-                draw = draws.bell if step.op == "bell" else draws.chance
-                earlier_draws = step.detail * grid.side**2 + part
-                return draw(words + (earlier_draws * noise.GOLDEN & noise.WORD), self.key_b)
-            plane, down, right = self.plan.place(step)
-            return load(step.op == "field", grid.offset(plane, down, part + right))
-
-        values = [dict(self.uniform) for _ in range(grid.parts)]
-        planes_of: dict[int, list[int]] = {}
-        for plane, at in enumerate(self.sweep.results):
-            planes_of.setdefault(at, []).append(plane)
-        for at, step in enumerate(self.sweep.steps):
-            for part, known in enumerate(values):
-                if at not in known:
-                    known[at] = compute(step, part)
-                # Storing each result at once frees its register.
-                for plane in planes_of.get(at, ()):
-                    # Lanes past the row's end would otherwise drift off to NaN or denormals.
-                    kept = is_inside.select(known[at], 0) if grid.side % lanes else known[at]
-                    new[grid.offset(plane, 0, part)] = kept
+        is_inside, new = self.code.words(range(lanes)) < room, self.new + cell
+        for plane, part, value in self.results(cell, words):
+            if plane in self.skipped:
+                continue
+            # Lanes past the row's end would otherwise drift off to NaN or denormals.
+            kept = is_inside.select(value, 0) if grid.side % lanes else value
+            new[grid.offset(plane, 0, part)] = kept
 
     def _wrap_row(self, row: Array) -> None:
         side, offset = self.grid.side, self.grid.offset
