@@ -231,5 +231,4 @@ class Handlers:
         return [c.id for c in self._contracts.predictions if c.id not in answered]
 
     def _dials_of(self, contract: Contract) -> DialRows:
-        longest = self._truth_cache.grammar.longest
-        return parse_program(contract.program, self._world.dials, longest).expand()
+        return self._world.expand(contract.program)

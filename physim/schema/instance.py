@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from physim.engine.geometry import bump
 from physim.engine.ports import Device, Dial, Gauge, Wiring
@@ -16,8 +16,17 @@ from physim.interface.contracts import STATISTICS, Measure, Preparation, Stat
 from physim.interface.program import parse_program
 from physim.interface.recipes import Stratum
 
+
+def _in_order(ends: list[float]) -> list[float]:
+    if ends[0] > ends[1]:
+        raise ValueError("is written [least, most]")
+    return ends
+
+
+Interval = Annotated[Point, AfterValidator(_in_order)]
 Index = Annotated[int, Field(ge=0)]
-_MAX_PROGRAM_TICKS = 100_000
+MAX_PROGRAM_TICKS = 100_000
+"""Of any contract, whether it is listed or drawn."""
 FEEDBACK_PERIOD = 4
 """Ticks between a witness's moves."""
 
@@ -113,10 +122,19 @@ class Feedback(Section):
 
 
 class FixedPreparation(FixedQuestion):
-    band: Point
+    band: Interval
     ticks: int = Field(ge=1, le=100_000)
     hold: int = Field(ge=1, le=100_000)
     witness: Feedback
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.window > self.hold:
+            raise ValueError("window must not be longer than hold")
+        low, high = self.measure.range
+        if self.band[1] < low or self.band[0] > high:
+            raise ValueError(f"band must reach into {low:g} to {high:g}, where {self.stat} lies")
+        return self
 
     def contract(self, id: int) -> Preparation:
         goal = vars(self.measure)
@@ -139,7 +157,7 @@ class Instance(Section):
     gauges: list[FixedGauge] = Field(default=[], max_length=256)
     """Without these two lists, the wiring is drawn from the secret."""
     couplings: list[Coupling] = Field(default=[], max_length=256)
-    ranges: dict[str, Point] = Field(default={}, max_length=512)
+    ranges: dict[str, Interval] = Field(default={}, max_length=512)
     """The public range from which each constant was drawn."""
     contracts: FixedContracts | None = None
 
@@ -160,7 +178,7 @@ class Instance(Section):
     def _check_program(self, place: str, program: FixedProgram) -> None:
         assert self.contracts
         try:
-            ticks = parse_program(program.segments, len(self.dials), _MAX_PROGRAM_TICKS).ticks
+            ticks = parse_program(program.segments, len(self.dials), MAX_PROGRAM_TICKS).ticks
         except PhysimError as error:
             raise ValueError(f"{place}: {error}") from None
         if ticks < (window := max(question.window for question in self.contracts.questions)):
@@ -183,11 +201,16 @@ class Instance(Section):
             for key in ("questions", "preparations"):
                 for n, question in enumerate(getattr(fixed, key)):
                     yield f"contracts.{key}.{n}.channel", question.channel, gauges
-            for n, program in enumerate(fixed.programs):
-                place, asked = f"contracts.programs.{n}", range(len(fixed.questions))
-                yield from ((f"{place}.questions", at, asked) for at in program.questions)
-                if program.mechanism:
-                    yield f"{place}.mechanism", program.mechanism, mechanisms
+            for n, goal in enumerate(fixed.preparations):
+                place = f"contracts.preparations.{n}.witness"
+                yield f"{place}.dial", goal.witness.dial, range(len(self.dials))
+                yield f"{place}.gauge", goal.witness.gauge, gauges
+            for key in ("programs", "held_out"):
+                for n, program in enumerate(getattr(fixed, key)):
+                    place, asked = f"contracts.{key}.{n}", range(len(fixed.questions))
+                    yield from ((f"{place}.questions", at, asked) for at in program.questions)
+                    if program.mechanism:
+                        yield f"{place}.mechanism", program.mechanism, mechanisms
 
     def wiring(self, side: int) -> Wiring:
         dials, devices = [], list[Device]()

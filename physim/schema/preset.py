@@ -17,11 +17,13 @@ from physim.errors import PhysimError, quoted, suggestion
 from physim.families import find_family
 from physim.interface.grammar import Grammar
 from physim.interface.program import parse_program
-from physim.schema.instance import Instance
+from physim.schema.instance import MAX_PROGRAM_TICKS, Instance
 
 FORMAT = 1
 _EQUATION_KEYS = tuple(key for key in EquationTables.model_fields if key != "parameters")
 MAX_SEED = 2**63 - 1
+MAX_TRUTH_WORK = 10**13
+"""Cells times ticks, over all the programs and starts of one truth. It would take hours."""
 Track = Literal["bulk", "chemistry", "ecology", "evolution"]
 """The tracks of the built-in worlds. A preset may name any other."""
 
@@ -135,6 +137,31 @@ class Preset(EquationTables):
             for key, spec in (("dials", self.dials), ("gauges", self.gauges)):
                 if (listed := len(getattr(self.instance, key))) not in (0, spec.count):
                     raise ValueError(f"{key}.count: must be {listed}, as many as instance.{key}")
+        return self
+
+    @model_validator(mode="after")
+    def _check_work(self) -> Self:
+        grammar = self.contracts
+        if grammar.longest > MAX_PROGRAM_TICKS:
+            raise ValueError(
+                f"contracts: one can take {grammar.longest:,} ticks, over the limit of "
+                f"{MAX_PROGRAM_TICKS:,}"
+            )
+        if self.instance and (listed := self.instance.contracts):
+            ticks = sum(
+                parse_program(program.segments, self.dials.count, MAX_PROGRAM_TICKS).ticks
+                for program in listed.programs + listed.held_out
+            )
+        else:
+            ticks = sum(recipe.copies * recipe.longest for recipe in grammar.programs)
+            ticks += grammar.held_out * grammar.longest
+        starts = grammar.truth_starts + grammar.pilot_starts
+        if (self.settle + ticks) * starts * self.side**2 > MAX_TRUTH_WORK:
+            raise ValueError(
+                f"contracts: {self.settle + ticks:,} ticks from each of {starts:,} starts on "
+                f"{self.side**2:,} cells are over the limit of {MAX_TRUTH_WORK:.0e} in all. "
+                "Shorten the programs, or lower truth_starts."
+            )
         return self
 
     @model_validator(mode="after")

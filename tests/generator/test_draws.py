@@ -22,6 +22,7 @@ from physim.interface.program import parse_program
 from physim.presets import draw_world, parse_preset, revealing
 from physim.presets.generated import generated_preset
 from tests.caches import move_cache
+from tests.evaluator.support import PERSISTENCE
 
 SEED = 1
 EACH_LEVEL = pytest.mark.parametrize("level", physim.level_ids())
@@ -164,6 +165,19 @@ def test_messages_differ_between_levels_only_in_readings_and_contracts(monkeypat
             "segments = [{t = -",
             r"instance.contracts.programs.\d+.segments: ",
         ),
+        (r"band = \[.*?\]", "band = [0.5, 0.1]", r"preparations.0.band: is written \[least"),
+        (r"band = \[.*?\]", "band = [6, 7]", "preparations.0: band must reach into -5 to 5"),
+        (r"(ticks = \d+, hold = )\d+", r"\g<1>3", "preparations.0: window must not be longer"),
+        (r"witness = {dial = \d", "witness = {dial = 50", "witness.dial: must be one of 0 to"),
+        (r"(witness = .*gauge = )\d+", r"\g<1>99", "witness.gauge: must be one of 0 to"),
+        (r"held_out = \[\s+{", 'held_out = [{mechanism = "x", ', "held_out.0.mechanism: must"),
+        (r"\[instance.ranges]", "[instance.ranges]\nx = [2, 1]", "ranges.x: is written"),
+        (r"ticks = \[200, 400]", "ticks = 1_000_000", "contracts: one can take 1,000,000 ticks"),
+        (
+            r"(?s)side = 12(.*)truth_starts = 64",
+            r"side = 512\1truth_starts = 4096",
+            "contracts: .* from each of 4,104 starts on 262,144 cells are over the limit",
+        ),
         ('secret = "', 'secret = "x', "instance.secret: "),
         (r"\[gauges]\ncount = ", "[gauges]\ncount = 1", "gauges.count: must be"),
     ],
@@ -171,3 +185,15 @@ def test_messages_differ_between_levels_only_in_readings_and_contracts(monkeypat
 def test_a_damaged_instance_is_refused_by_name(truth, old, new, message):
     with pytest.raises(physim.PhysimError, match=message):
         parse_preset(re.sub(old, new, truth.preset.source, count=1))
+
+
+def test_a_listed_program_may_outlast_every_recipe(truth):
+    longer = f"segments = [{{t = 900, u = {[0] * truth.world.dials}}}, "
+    preset = parse_preset(truth.preset.source.replace("segments = [", longer, 1))
+    with Episode(preset, threads=1) as episode:
+        lab = Client(episode.handle)
+        lab.ready(confirm=True)
+        assert int(lab.analyse("print(len(contracts[0].dials))")) > 900
+        lab.submit_theory(PERSISTENCE)
+        assert lab.finish().theory is not None
+    assert episode.report.theory.error is None

@@ -21,7 +21,6 @@ from physim.evaluator.scores.report import (
 from physim.evaluator.truth import TruthCache
 from physim.interface.answers import Answer
 from physim.interface.contracts import Contract
-from physim.interface.program import parse_program
 from physim.sandbox import CodeError, Sandbox
 from physim.scoring import Forecast
 
@@ -132,7 +131,7 @@ def _simulate(
 ) -> list[Answer]:
     """The theory's answers to contracts that share a program."""
     world = truth_cache.world
-    dials = parse_program(contracts[0].program, world.dials, truth_cache.grammar.longest).expand()
+    dials = world.expand(contracts[0].program)
     replays = [
         sandbox.replay(code, history, dials, code_seed(world, f"{purpose}/{number}")).gauges
         for number, history in enumerate(truth_cache.histories())
