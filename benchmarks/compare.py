@@ -20,7 +20,7 @@ import numpy as np, physim
 
 @functools.cache
 def prepared(name):
-    world = physim.load_world(name)
+    world = physim.load_world(name, salt="")
     ticks = 2_000_000 // world.side**2
     return world, world.start(), np.linspace(np.full(world.dials, -0.2), 0.2, ticks, dtype="f4")
 

@@ -4,8 +4,8 @@ python benchmarks/episode.py worlds       time and play a full-size episode of e
 python benchmarks/episode.py redraw D4    how far new draws of the truth move a score
 """
 
-import os
 import resource
+import secrets
 import tempfile
 import time
 from collections.abc import Iterator
@@ -20,11 +20,11 @@ from numpy.typing import NDArray
 
 from physim.contracts.preparations import trial_starts
 from physim.evaluator import Episode
-from physim.evaluator.salt import new_salt
 from physim.evaluator.scores.grading import grade_answers
 from physim.evaluator.scores.report import mean_skill
 from physim.generator.levels import LEVELS
 from physim.host.files import cache_folder
+from physim.host.salt import chosen_salt
 from physim.interface.answers import Answer
 from physim.interface.client import Client, Score
 from physim.interface.program import Segment, parse_program
@@ -33,7 +33,7 @@ from physim.presets import builtin_presets, draw_world, load_preset
 
 app = typer.Typer(help=__doc__, add_completion=False)
 Worlds = Annotated[list[str] | None, typer.Argument(help="By default, all of them.")]
-SALT = os.environ.get("PHYSIM_SALT") or new_salt()
+SALT = chosen_salt() or secrets.token_hex(32)
 PERSISTENCE = "def init(h): return np.mean(h, axis=0)\ndef step(s, dials): return s, s"
 
 

@@ -23,7 +23,7 @@ def seconds(job: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    world = physim.load_world("C1").altered(feed=FEED, kill=KILL)
+    world = physim.load_world("C1", salt="").altered(feed=FEED, kill=KILL)
     start, steps = world.start(0), TICKS * world.family.substeps
     grid = pde.UnitGrid([world.side] * 2, periodic=True)
     fields = pde.FieldCollection([pde.ScalarField(grid, f.astype(float)) for f in start.fields])

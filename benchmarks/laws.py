@@ -17,7 +17,7 @@ MOST_REJECTED = 0.2
 def sweep(preset: Preset, seeds: range, verbose: bool) -> bool:
     held = rejected = 0
     for seed in seeds:
-        world = draw_world(preset, seed)
+        world = draw_world(preset, seed, salt="")
         verdict = examine(law_of(preset), world)
         held += verdict.holds
         rejected += world.redraws

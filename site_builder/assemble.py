@@ -63,7 +63,10 @@ def plan_pages(only: Sequence[str], settings: Mapping[str, Any]) -> list[Page]:
 
 
 def _presets(names: list[str]) -> tuple[Preset, ...]:
-    chosen = [draw_preset(name) for name in names] or [*builtin_presets(), *example_presets()]
+    chosen = [draw_preset(name, 0, "") for name in names] or [
+        *builtin_presets(),
+        *example_presets(),
+    ]
     return tuple({preset.id.lower(): preset for preset in chosen}.values())
 
 

@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 import pytest
 
@@ -6,6 +7,13 @@ pytest_plugins = ["tests.site.fixtures"]
 
 # A salt in the developer's shell would change every world that a command draws.
 os.environ.pop("PHYSIM_SALT", None)
+# The salts and transcripts of tests must not join the developer's own.
+_DATA = tempfile.TemporaryDirectory(prefix="physim-test-data-")
+os.environ["PHYSIM_DATA"] = _DATA.name
+
+
+def pytest_unconfigure():
+    _DATA.cleanup()
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -35,7 +35,7 @@ def bench(
     progress = track(
         presets, "Timing", console=Console(stderr=True), transient=True, auto_refresh=False
     )
-    rows = [measure(draw_world(preset), seconds) for preset in progress]
+    rows = [measure(draw_world(preset, salt=""), seconds) for preset in progress]
     if as_json:
         print(json.dumps(rows, indent=2))
     else:

@@ -11,3 +11,18 @@ ToolsOff = Annotated[
     typer.Option(metavar="TOOL", help="Switch off a tool, or with 'code' all that run code."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+SuiteName = Annotated[
+    str | None,
+    typer.Option(help="Take the world that `physim eval --suite` plays, such as core-1's."),
+]
+
+
+def salt_of(suite: str | None, world: str, seed: int, episodes: int = 1) -> str | None:
+    """The salt that --suite or PHYSIM_SALT names, if either does."""
+    from physim.host.salt import named_salt
+
+    if suite is None:
+        return named_salt()
+    from physim.runs.suites import salt_in_suite
+
+    return salt_in_suite(suite, world, range(seed, seed + episodes))

@@ -12,7 +12,7 @@ from physim.errors import PhysimError
 
 
 def replay(
-    file: Annotated[Path, typer.Argument(help="A transcript. Its salt must be in PHYSIM_SALT.")],
+    file: Annotated[Path, typer.Argument(help="A transcript.")],
     preset: Annotated[
         Path | None, typer.Option(help="The preset file, for a world that is not built in.")
     ] = None,
@@ -30,6 +30,8 @@ def replay(
     from physim.display.film import check_film_path, enlarge, write_pictures
     from physim.evaluator.replays.playback import play_back
     from physim.evaluator.replays.rescoring import replay_transcript
+    from physim.evaluator.transcript import read_transcript
+    from physim.runs.suites import known_salt
 
     record = file.with_suffix(".json")
     _check_distinct(
@@ -37,7 +39,8 @@ def replay(
     )
     if film:
         check_film_path(film)
-    replayed = replay_transcript(file, _salt_of(file), preset)
+    salt = known_salt(read_transcript(file)[0].salt_fingerprint, file)
+    replayed = replay_transcript(file, salt, preset)
     print(json.dumps(replayed.summary(), indent=2))
     if html or film or out:
         budget, is_drawn = replayed.header.budget, bool(replayed.preset.instance)
@@ -54,17 +57,6 @@ def replay(
     if replayed.matches is False:
         print("The score differs from the recorded one.", file=sys.stderr)
         raise typer.Exit(1)
-
-
-def _salt_of(transcript: Path) -> str:
-    """A suite's salt is public, so it need not be given."""
-    from physim.evaluator.salt import salt_from_environment
-    from physim.evaluator.transcript import read_transcript
-    from physim.runs.suites import SUITES
-
-    fingerprint = read_transcript(transcript)[0].salt_fingerprint
-    public = (suite.salt for suite in SUITES.values() if suite.fingerprint == fingerprint)
-    return next(public, salt_from_environment()) if fingerprint else salt_from_environment()
 
 
 def _check_distinct(paths: list[Path | None]) -> None:

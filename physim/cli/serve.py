@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from physim.cli.options import ToolsOff, WorldName
+from physim.cli.options import SuiteName, ToolsOff, WorldName, salt_of
 from physim.errors import PhysimError
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8765
@@ -22,6 +22,7 @@ def serve(
     seed: Annotated[
         int, typer.Option(min=0, help="Draws the laws, with the salt in PHYSIM_SALT.")
     ] = 0,
+    suite: SuiteName = None,
     http: Annotated[
         bool, typer.Option("--http", help="Serve over HTTP, and print each episode's token.")
     ] = False,
@@ -35,7 +36,7 @@ def serve(
     ] = 1,
     transcripts: Annotated[
         Path | None,
-        typer.Option(help="The folder that episodes resume from. By default, one in the cache."),
+        typer.Option(help="The folder that episodes resume from. By default, with your data."),
     ] = None,
     without: ToolsOff = None,
     allow_host: Annotated[
@@ -58,22 +59,30 @@ def serve(
         raise PhysimError("--allow-host, --idle-seconds and --max-open need --http")
 
     from physim.adapters.mcp.http import checked_host_name, http_server, listen, tokens_for, url_of
-    from physim.adapters.mcp.resumable import ResumableEpisode, closing_idle
+    from physim.adapters.mcp.resumable import ResumableEpisode, closing_idle, salt_served
     from physim.adapters.mcp.server import serve_stdio
     from physim.environments.worlds import WorldEnvironment
-    from physim.evaluator.salt import salt_from_environment
-    from physim.host.files import cache_folder
+    from physim.host.console import say
+    from physim.host.salt import salt_fingerprint
+    from physim.runs.suites import whose_world
 
     environment = WorldEnvironment.of(world, tools_off=without or ())
-    preset, tools_off, salt = environment.preset, environment.tools_off, salt_from_environment()
+    preset, tools_off = environment.preset, environment.tools_off
+    if (salt := salt_of(suite, world, seed, episodes)) is None:
+        salt = salt_served(transcripts) if transcripts else ""
     names = [checked_host_name(name) for name in allow_host or ()]
     environment.check()
-    folder = transcripts or cache_folder("served")
     with ExitStack() as stack:
         served = [
-            stack.enter_context(closing(ResumableEpisode(preset, each, salt, folder, tools_off)))
-            for each in range(seed, seed + episodes)
+            stack.enter_context(closing(ResumableEpisode(preset, n, salt, transcripts, tools_off)))
+            for n in range(seed, seed + episodes)
         ]
+        say(f"This is {whose_world(salt_fingerprint(salt), suite)}.")
+        if begun := sum(episode.is_resumed for episode in served):
+            say(
+                f"Resuming {begun:,} of {episodes:,} episodes, with the ticks that were spent in "
+                "them. For another agent, name another --transcripts folder."
+            )
         if not http:
             # Desktop clients start a server twice, so its transcript is not locked before a call.
             print(f"Transcript: {served[0].transcript}", file=sys.stderr, flush=True)
@@ -84,7 +93,8 @@ def serve(
         listener = stack.enter_context(listen(host, port))
         for token, episode in by_token.items():
             entry = {"seed": episode.seed, "url": url_of(listener), "token": token}
-            print(json.dumps(entry | {"transcript": str(episode.transcript)}), flush=True)
+            entry |= {"transcript": str(episode.transcript), "resumed": episode.is_resumed}
+            print(json.dumps(entry), flush=True)
         stack.enter_context(closing_idle(served, idle_seconds, max_open))
         http_server(by_token, listener, tools_off, names, _SESSION_IDLE_PERIODS * idle_seconds).run(
             [listener]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from physim.cli.options import Seed, WorldName
+from physim.cli.options import Seed, SuiteName, WorldName, salt_of
 from physim.errors import PhysimError
 
 FORMAT = 1
@@ -17,6 +17,7 @@ def simulate(
     program: Annotated[Path, typer.Option(help="A JSON file of holds, ramps and repeats.")],
     out: Annotated[Path, typer.Option(help="The .npz file to write.")],
     seed: Seed = 0,
+    suite: SuiteName = None,
     start: Annotated[int, typer.Option(help="Draws the initial state and the noise.")] = 0,
     film: Annotated[Path | None, typer.Option(help="Also write a .mp4 or .gif film.")] = None,
     mode_stride: Annotated[
@@ -32,12 +33,13 @@ def simulate(
     from physim.display.film import check_film_path
     from physim.engine.filming import write_film
     from physim.engine.world import MAX_TICKS
-    from physim.evaluator.salt import salt_from_environment
     from physim.host.files import replacing
+    from physim.host.salt import salt_fingerprint
     from physim.interface.program import read_program
     from physim.presets import draw_preset, draw_world
+    from physim.runs.suites import whose_world
 
-    salt = salt_from_environment()
+    salt = salt_of(suite, world, seed) or ""
     preset = draw_preset(world, seed, salt)
     played = read_program(program, preset.dials.count, MAX_TICKS)
     if film:
@@ -75,7 +77,8 @@ def simulate(
     if played.clipped:
         typer.echo("note: dials outside [-1, 1] were clipped", err=True)
     filmed = f", and a film to {film}" if film else ""
-    typer.echo(f"Wrote {played.ticks:,} ticks to {out}{filmed}")
+    whose = whose_world(salt_fingerprint(salt), suite)
+    typer.echo(f"Wrote {played.ticks:,} ticks to {out}{filmed}. This is {whose}.")
 
 
 def _frame_stride(ticks: int, mode_stride: int) -> int:

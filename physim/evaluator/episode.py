@@ -11,18 +11,20 @@ import numpy as np
 
 from physim.errors import PhysimError
 from physim.evaluator.handlers import Handlers
+from physim.evaluator.lab.session import PolicyDiverged
 from physim.evaluator.retries import Retries, take_ticket
-from physim.evaluator.salt import salt_fingerprint
 from physim.evaluator.scores.report import Report
-from physim.evaluator.transcript import Entry, Header, Transcript
+from physim.evaluator.transcript import Entry, Header, Transcript, salt_for
 from physim.evaluator.truth import TruthCache
 from physim.host.release import __version__
+from physim.host.salt import keep_salt, salt_fingerprint
 from physim.interface import lenient, tools
 from physim.interface.client import Client
 from physim.interface.lenient import Refusal
 from physim.interface.observe import DECIMALS
 from physim.interface.tools import EpisodePhase, Message
-from physim.presets import Level, Preset, draw_preset, draw_world
+from physim.presets import Level, Preset, draw_preset, draw_world, load_preset
+from physim.presets.digests import draw_digest
 from physim.sandbox import Sandbox, SandboxUnavailable
 from physim.scoring import SCORING_VERSION
 
@@ -40,13 +42,16 @@ class Episode(AbstractContextManager["Episode"]):
 
     The contracts and their truth are prepared in the background from the first moment. Close
     the episode, or use it in a `with` block, to stop that work and end its sandbox.
+
+    The salt is PHYSIM_SALT unless one is given, and "" asks for the public practice world. With
+    neither, a resumed episode carries on under the salt that it began with.
     """
 
     def __init__(
         self,
         preset: Preset | Level | str | Path,
         seed: int = 0,
-        salt: str = "",
+        salt: str | None = None,
         *,
         transcript: str | Path | None = None,
         resume: bool = False,
@@ -55,8 +60,12 @@ class Episode(AbstractContextManager["Episode"]):
         tools_off: Iterable[str] | str = (),
         budget_scale: float = 1.0,
     ) -> None:
-        self.preset = draw_preset(preset, seed, salt)
+        path = None if transcript is None else Path(transcript)
+        salt = salt_for(path if resume else None, salt)
+        kind = preset if isinstance(preset, Preset | Level) else load_preset(preset)
+        self.preset = draw_preset(kind, seed, salt)
         self.world = draw_world(self.preset, seed, salt)
+        self.draw_digest = draw_digest(kind, self.preset, self.world)
         self.truth_cache = TruthCache(self.world, self.preset, threads)
         self._sandbox, self._owns_sandbox = sandbox or Sandbox(), sandbox is None
         if not 0 < budget_scale <= MAX_BUDGET_SCALE:
@@ -67,7 +76,8 @@ class Episode(AbstractContextManager["Episode"]):
         self._retries = Retries()
         self._turn = threading.Lock()
         self._closed_because: str | None = None
-        path = None if transcript is None else Path(transcript)
+        if path:
+            keep_salt(salt)
         self.transcript = Transcript(self._header(salt, tools_off, budget_scale), path, resume)
         self.tools_off = self.transcript.header.tools_off
         """A resumed episode also goes without the tools that it went without before."""
@@ -141,11 +151,14 @@ class Episode(AbstractContextManager["Episode"]):
     def restore(self, entries: list[Entry], source: str) -> None:
         """Come to where recorded entries left off, checking that the world still does the same."""
         for number, entry in enumerate(entries, 1):
-            if entry.request is not None:
-                try:
+            try:
+                if entry.request is not None:
                     self._retries.remember(entry.ticket, self._redo(dict(entry.request), entry))
-                except PhysimError as error:
-                    raise PhysimError(f"{source}: entry {number}: {error}") from None
+                elif entry.charged:
+                    self._handlers.session.forfeit(entry.charged)
+                    self._retries.remember(entry.ticket, entry.reply)
+            except PhysimError as error:
+                raise PhysimError(f"{source}: entry {number}: {error}") from None
 
     def _reply(self, message: Any) -> Message:
         try:
@@ -162,7 +175,13 @@ class Episode(AbstractContextManager["Episode"]):
         if (earlier := self._retries.recall(ticket)) is not None:
             return earlier
         name, arguments = tools.parse_call(message, self.phase, self.tools_off)
-        entry: Entry = getattr(self._handlers, name)(**arguments)
+        try:
+            entry: Entry = getattr(self._handlers, name)(**arguments)
+        except PolicyDiverged as undone:
+            reply, begun = tools.refusal_reply(undone), lenient.preview(message)
+            self._record(Entry(refused=begun, reply=reply, ticket=ticket, charged=undone.ticks))
+            self._retries.remember(ticket, reply)
+            return reply
         if name == "finish" and self.transcript.header.practice:
             entry.reply["reveal"] = f"A practice world. To see its laws: {self.reveal_command}"
         if entry.request is not None:

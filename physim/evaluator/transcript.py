@@ -21,7 +21,8 @@ from pydantic import BaseModel, Field
 from physim.arrays import Singles
 from physim.errors import PhysimError, quoted
 from physim.evaluator.retries import Ticket
-from physim.host.files import cache_folder, read_text
+from physim.host.files import data_folder, read_text
+from physim.host.salt import chosen_salt, find_salt, named_salt
 from physim.interface import lenient
 from physim.interface.tools import TOOLS_NOT_IN_0_1, Message
 from physim.interface.validation import validated
@@ -63,6 +64,8 @@ class Entry(BaseModel, frozen=True):
     ticket: Ticket | None = None
     dials: str | None = None
     """What a policy did, so that it need not be run again."""
+    charged: int | None = Field(default=None, ge=1)
+    """The ticks that a policy saw, in an experiment that diverged and was undone."""
     seconds: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     """What an analysis took of the episode's allowance."""
     result: Message | None = None
@@ -135,7 +138,7 @@ class Transcript:
 
 def new_transcript_path() -> Path:
     stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-    return cache_folder("transcripts") / f"{stamp}-{secrets.token_hex(3)}.jsonl"
+    return data_folder("transcripts") / f"{stamp}-{secrets.token_hex(3)}.jsonl"
 
 
 def _open_locked(path: Path) -> BinaryIO:
@@ -159,8 +162,8 @@ def _open_locked(path: Path) -> BinaryIO:
 
 def check_same_episode(path: Path, recorded: Header, present: Header) -> None:
     if recorded.salt_fingerprint != present.salt_fingerprint:
-        fix = "without a salt. Unset" if recorded.practice else "with another salt. Put it in"
-        raise PhysimError(f"{path}: was played {fix} PHYSIM_SALT.")
+        how = "without a salt" if recorded.practice else "with another salt"
+        raise PhysimError(f"{path}: was played {how}. Name no salt, and unset PHYSIM_SALT.")
     for key in ("world", "world_version", "seed", "scoring_version", "budget"):
         was, now = getattr(recorded, key), getattr(present, key)
         if was != now:
@@ -193,6 +196,13 @@ def read_transcript(path: Path) -> tuple[Header, list[Entry]]:
         )
     entries = [validated(Entry, lenient.parse_json(line, place), place) for place, line in rest]
     return validated(Header, first, place), entries
+
+
+def salt_for(path: Path | None, salt: str | None) -> str:
+    """The salt that is named, or else that of the transcript, if it has been begun."""
+    if named_salt(salt) is None and path and path.is_file() and path.stat().st_size:
+        return find_salt(read_transcript(path)[0].salt_fingerprint, path)
+    return chosen_salt(salt)
 
 
 def _is_torn(line: str) -> bool:

@@ -57,14 +57,22 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def cache_folder(name: str) -> Path:
     """A folder of the user's cache that nobody else can read. PHYSIM_CACHE moves the cache."""
-    root = Path(os.environ.get("PHYSIM_CACHE") or platformdirs.user_cache_dir("physim"))
-    folder = root.absolute() / name
+    return _private_folder("PHYSIM_CACHE", platformdirs.user_cache_dir("physim"), name, "the cache")
+
+
+def data_folder(name: str) -> Path:
+    """The same for what cannot be made again. PHYSIM_DATA moves the user's data."""
+    return _private_folder("PHYSIM_DATA", platformdirs.user_data_dir("physim"), name, "your data")
+
+
+def _private_folder(variable: str, default: str, name: str, purpose: str) -> Path:
+    folder = Path(os.environ.get(variable) or default).absolute() / name
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise PhysimError(
-            f"{folder}: cannot hold the cache: {error.strerror}. "
-            "Set PHYSIM_CACHE to a writable folder."
+            f"{folder}: cannot hold {purpose}: {error.strerror}. "
+            f"Set {variable} to a writable folder."
         ) from None
     return folder
 

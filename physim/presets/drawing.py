@@ -1,7 +1,8 @@
-"""From a preset, a seed and a salt to one healthy world."""
+"""From a preset, a seed and a salt to one healthy world.
 
-import os
-import warnings
+The salt is PHYSIM_SALT unless one is given, and "" gives the public practice world.
+"""
+
 from dataclasses import replace
 from os import PathLike
 
@@ -12,6 +13,8 @@ from physim.engine.state import State
 from physim.engine.world import World, derive
 from physim.errors import ExplodedError, PhysimError, quoted
 from physim.generator.level import Level
+from physim.host.salt import chosen_salt
+from physim.presets.digests import check_released
 from physim.presets.generated import generated_preset
 from physim.presets.loader import load_preset
 from physim.schema.preset import MAX_SEED, Preset
@@ -22,17 +25,11 @@ MAX_DRAWS = 20
 
 def load_world(name: str | PathLike[str], seed: int = 0, salt: str | None = None) -> World:
     """The world that a built-in id or a preset file gives for this seed and salt."""
-    if salt is None and os.environ.get("PHYSIM_SALT"):
-        warnings.warn(
-            "PHYSIM_SALT is set, but load_world does not read it: this is the unsalted world, not "
-            'the one that an episode plays. Pass salt="" or the salt to say which you mean.',
-            stacklevel=2,
-        )
-    return draw_world(load_preset(name), seed, "" if salt is None else salt)
+    return draw_world(load_preset(name), seed, salt)
 
 
 def draw_preset(
-    name: Preset | Level | str | PathLike[str], seed: int = 0, salt: str = ""
+    name: Preset | Level | str | PathLike[str], seed: int = 0, salt: str | None = None
 ) -> Preset:
     """The preset that this seed and salt play. Only a level's depends on them."""
     if (
@@ -41,16 +38,18 @@ def draw_preset(
         or not 0 <= seed <= MAX_SEED
     ):
         raise PhysimError(f"seed: must be a whole number from 0 to 2^63 - 1, not {quoted(seed)}")
-    if not isinstance(salt, str):
-        raise PhysimError(f"salt: must be text, not {type(salt).__name__}")
+    salt = chosen_salt(salt)
     kind = name if isinstance(name, Preset | Level) else load_preset(name)
     if isinstance(kind, Preset):
         return kind
-    return generated_preset(kind, _secret(kind.id, int(seed), salt, "laws"))
+    preset = generated_preset(kind, _secret(kind.id, int(seed), salt, "laws"))
+    check_released(preset, int(seed), salt)
+    return preset
 
 
-def draw_world(preset: Preset | Level, seed: int = 0, salt: str = "") -> World:
+def draw_world(preset: Preset | Level, seed: int = 0, salt: str | None = None) -> World:
     """The first healthy draw. It is the same every time."""
+    salt = chosen_salt(salt)
     preset = draw_preset(preset, seed, salt)
     if preset.instance:
         world = instance_world(preset, int(seed))

@@ -34,10 +34,10 @@ def facts(preset: Preset, world: World) -> dict[str, Any]:
     }
 
 
-def text(preset: Preset, world: World) -> str:
-    found = facts(preset, world)
+def text(preset: Preset, world: World, whose: str = "") -> str:
+    found, aside = facts(preset, world), f" ({whose})" if whose else ""
     sections = {
-        f"{world.id}, seed {world.seed}: {preset.title or world.family.title}": [],
+        f"{world.id}, seed {world.seed}: {preset.title or world.family.title}{aside}": [],
         "Mechanisms (in the equations, each name is 1, and 0 in its control)": [
             f"{each['name']}: {each['description'] or each['title']}"
             for each in found["mechanisms"]

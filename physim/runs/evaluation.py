@@ -8,19 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from physim.environments import environment_of
-from physim.environments.protocol import Agent
+from physim.environments.protocol import Agent, Environment
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
-from physim.evaluator.salt import salt_from_environment
 from physim.host.console import say
+from physim.host.salt import keep_salt, named_salt, only_salt, salt_fingerprint
 from physim.interface.tools import TOOLS_NOT_IN_0_1
+from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.execution.agents import choose_agents
 from physim.runs.execution.plan import Plan
 from physim.runs.execution.progress import run_with_progress
 from physim.runs.execution.selection import Seeds, parse_seeds, parse_worlds
-from physim.runs.records.folder import records_by
+from physim.runs.records.folder import first_records, records_by
 from physim.runs.reports.results import Results
-from physim.runs.suites import Suite, suite_named
+from physim.runs.suites import Suite, is_private, suite_named
 
 Names = str | Path | Iterable[str | Path]
 
@@ -79,19 +80,24 @@ def plan_run(
     if may_lose_tools and any(_is_from_0_1(out, spec.name) for spec in specs):
         say(f"Release 0.1 began this run, so {', '.join(TOOLS_NOT_IN_0_1)} stay off.")
         chosen = parse_worlds(named, settings, **conditions, tools_off=TOOLS_NOT_IN_0_1)
-    salt = salt_from_environment() if salt is None else salt
+    if (salt := named_salt(salt)) is None:
+        salt = _salt_of_run(out, specs, chosen)
+    if chosen[0].is_salted:
+        keep_salt(salt)
     plan = Plan(specs, chosen, chosen_seeds, out, salt, timeout, retry_failed, allow_changed)
     return _within(fixed, plan, seeds is None) if fixed else plan
 
 
 def _within(suite: Suite, plan: Plan, all_seeds: bool) -> Plan:
     """The plan under the suite's conditions. Its worlds and seeds may choose a part."""
-    by_world = {}
+    by_world, released = {}, {record.world: record.world_digest for record in suite.baselines()}
     for world in plan.environments:
         # A preset file may claim any id and version, so the name that was given must be the id.
         given = getattr(world.settings, "world", world.id)
         if suite.versions.get(world.id) != world.version or given.lower() != world.id.lower():
             raise PhysimError(f"--suite: {given}, version {world.version}, is not in {suite.name}")
+        if released.get(world.id, world.digest) != world.digest:
+            raise PhysimError(f"--suite: the preset of {given} is not that of {suite.name}")
         seeds = [seed for seed in suite.seeds[world.id] if all_seeds or seed in plan.seeds]
         by_world[world.id] = Seeds(tuple(range(seed, seed + 1) for seed in seeds))
     union = {seed for seeds in by_world.values() for seed in seeds}
@@ -105,9 +111,21 @@ def _within(suite: Suite, plan: Plan, all_seeds: bool) -> Plan:
                 raise PhysimError(f"--option: {suite.name} fixes max_turns and max_tokens")
             agents[place] = replace(agent, options=agent.options | limits)
     if plan.salt and plan.salt != suite.salt:
-        say(f"PHYSIM_SALT is set, so this is a private copy of {suite.name}.")
+        say(f"Under a salt of your own, this is a private copy of {suite.name}.")
     plan = replace(plan, agents=agents, seeds=parse_seeds(union), fewer_seeds=by_world)
     return replace(plan, salt=plan.salt or suite.salt, suite=suite.name)
+
+
+def _salt_of_run(folder: Path, agents: list[AgentSpec], worlds: list[Environment]) -> str:
+    """That of the folder's episodes which are most like these, or "" if they are public."""
+    names, ids = {agent.name for agent in agents}, {world.id for world in worlds}
+    played = [r for r in first_records(folder) if environment_of(r.world).is_salted]
+    own = [record for record in played if record.agent in names]
+    alike = [record for record in own if record.world in ids] or own or played
+    salts = {r.salt_fingerprint if is_private(r.salt_fingerprint) else None for r in alike}
+    if salt := only_salt(salts, folder) if worlds[0].is_salted else "":
+        say(f"Carrying on under this run's salt, {salt_fingerprint(salt)}.")
+    return salt
 
 
 def _is_from_0_1(folder: Path, agent: str) -> bool:

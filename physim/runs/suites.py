@@ -6,11 +6,12 @@ A suite never changes once released. `python benchmarks/baselines.py` plays its 
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from physim.errors import PhysimError, quoted, suggestion
-from physim.evaluator.salt import salt_fingerprint
 from physim.host.files import replacing
+from physim.host.salt import chosen_salt, find_salt, salt_fingerprint
 from physim.runs.records.record import Record
 
 _BASELINES = Path(__file__).with_name("baselines")
@@ -31,7 +32,7 @@ class Suite:
     def __len__(self) -> int:
         return sum(map(len, self.seeds.values()))
 
-    @property
+    @cached_property
     def fingerprint(self) -> str | None:
         return salt_fingerprint(self.salt)
 
@@ -88,6 +89,43 @@ SUITES = {
         ),
     )
 }
+
+
+def suite_salted(fingerprint: str | None) -> Suite | None:
+    """The suite whose public salt this is."""
+    return next((suite for suite in SUITES.values() if suite.fingerprint == fingerprint), None)
+
+
+def is_private(fingerprint: str | None) -> bool:
+    return bool(fingerprint) and suite_salted(fingerprint) is None
+
+
+def known_salt(fingerprint: str | None, played: object) -> str:
+    """A suite's salt, or one of the user's own."""
+    suite = suite_salted(fingerprint)
+    return suite.salt if suite else find_salt(fingerprint, played)
+
+
+def salt_in_suite(name: str, world: str, seeds: range) -> str:
+    """The salt under which `physim eval --suite` plays these episodes."""
+    suite = suite_named(name)
+    id = next((id for id in suite.versions if id.lower() == world.strip().lower()), None)
+    if id is None:
+        worlds = ", ".join(suite.versions)
+        raise PhysimError(f"--suite: {suite.name} has {worlds}, and not {quoted(world)}")
+    if seeds[0] not in (own := suite.seeds[id]) or seeds[-1] not in own:
+        raise PhysimError(f"--seed: those of {id} in {suite.name} are {own[0]}-{own[-1]}")
+    return chosen_salt() or suite.salt
+
+
+def whose_world(fingerprint: str | None, suite: str | None = None) -> str:
+    """Which of the worlds of one id and seed it is, since each salt draws another."""
+    if public := suite_salted(fingerprint):
+        return f"the world of {public.name}"
+    if not fingerprint:
+        return "the practice world"
+    copy = f", in a private copy of {suite_named(suite).name}" if suite else ""
+    return f"the world of the private salt {fingerprint}{copy}"
 
 
 def suite_named(name: str) -> Suite:

@@ -20,8 +20,8 @@ SAMPLES = 12
 
 def set_challenge(media: Media, kind: Preset | str, seed: int) -> dict[str, Any]:
     """`kind` is a preset, or the id of a level of the generated track."""
-    preset = draw_preset(kind, seed)
-    world = draw_world(preset, seed)
+    preset = draw_preset(kind, seed, salt="")
+    world = draw_world(preset, seed, salt="")
     # Preparations have random streams of their own, so leaving them out changes no prediction.
     grammar = preset.contracts.model_copy(update={"preparations": ()})
     truth = TruthCache(world, preset.model_copy(update={"contracts": grammar}), threads=1)

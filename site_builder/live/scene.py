@@ -30,7 +30,7 @@ LONGEST_PULSE = 1000
 
 def live_world(media: Media, preset: Preset) -> dict[str, Any]:
     """The seed and the start are those of the world's film."""
-    world = draw_world(preset, seed=preset.showcase_seed)
+    world = draw_world(preset, preset.showcase_seed, salt="")
     return export_live_world(media, preset, world, [world.start(0)])
 
 

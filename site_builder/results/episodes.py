@@ -17,7 +17,7 @@ from physim.evaluator.transcript import Entry, read_transcript
 from physim.host.files import replacing
 from physim.presets import draw_preset, draw_world, parse_preset
 from physim.runs.records.folder import read_record
-from physim.runs.suites import SUITES
+from physim.runs.suites import suite_salted
 from site_builder.media import Media, to_json
 from site_builder.results import read_stored
 from site_builder.scenes.composition import describe_composition
@@ -35,7 +35,7 @@ _BULKY = ("series", "tail_sd", "contracts", "preparation_contracts", "open", "an
 def keep_episode(transcript: Path) -> Path:
     record = read_record(transcript.with_suffix(".json"))
     fingerprint = read_transcript(transcript)[0].salt_fingerprint
-    suite = next((each for each in SUITES.values() if each.fingerprint == fingerprint), None)
+    suite = suite_salted(fingerprint)
     if suite is None:
         raise PhysimError(f"{transcript}: was not played under a suite's public salt")
     replayed = replay_transcript(transcript, suite.salt)

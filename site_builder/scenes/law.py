@@ -17,7 +17,7 @@ MOST_FLATTENING = 3
 
 def examine_law(media: Media, preset: Preset) -> dict[str, Any]:
     """The first law, with those of any further mechanisms under "others"."""
-    world = draw_world(preset, seed=preset.showcase_seed)
+    world = draw_world(preset, preset.showcase_seed, salt="")
     first, *others = (_law(media, f"{n}-", law, world) for n, law in enumerate(laws_of(preset)))
     return {**first, "others": others}
 

@@ -19,7 +19,7 @@ STARTS = 12
 
 def follow_a_push(media: Media, preset: Preset) -> dict[str, Any]:
     """One dial is pushed, and followed to a gauge. The pair is the one that answers most."""
-    world = draw_world(preset, seed=preset.showcase_seed)
+    world = draw_world(preset, preset.showcase_seed, salt="")
     wiring, start = world.wiring, world.start(0)
     pushes = np.zeros((world.dials, PUSH_TICKS, world.dials), np.float32)
     pushes[:, PUSH] = np.eye(world.dials)[:, None]
@@ -50,7 +50,7 @@ def follow_a_push(media: Media, preset: Preset) -> dict[str, Any]:
 
 def sample_gauges(media: Media, preset: Preset) -> dict[str, Any]:
     """The most and least faithful gauges of one run, and what each was really reading."""
-    world = draw_world(preset, seed=preset.showcase_seed)
+    world = draw_world(preset, preset.showcase_seed, salt="")
     run = world.run(world.start(0), program_of(law_of(preset).story(world)))
     gauges = world.wiring.gauges
     live = sorted((n for n, g in enumerate(gauges) if not g.dead), key=lambda n: gauges[n].gain)
@@ -68,7 +68,7 @@ def sample_gauges(media: Media, preset: Preset) -> dict[str, Any]:
 
 def forecast_target(media: Media, preset: Preset) -> dict[str, Any]:
     """One gauge under one program, from many starts."""
-    world = draw_world(preset, seed=preset.showcase_seed)
+    world = draw_world(preset, preset.showcase_seed, salt="")
     program = program_of(law_of(preset).story(world))
     runs = world.ensemble(world.starts(range(STARTS), threads=1), program, threads=1)
     gauge = liveliest_gauges(runs[0].gauges)[0]

@@ -26,7 +26,7 @@ SNAPSHOTS = 6
 
 
 def record_story(media: Media, preset: Preset) -> dict[str, Any]:
-    world = draw_world(preset, seed=preset.showcase_seed)
+    world = draw_world(preset, preset.showcase_seed, salt="")
     story = law_of(preset).story(world)
     check_captions(world, story)
     lengths = [len(world.expand(phase.program)) for phase in story]

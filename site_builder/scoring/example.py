@@ -27,7 +27,7 @@ WORLD, SEED = "D0", 1
 
 def work_example(media: Media, preset: Preset) -> dict[str, Any]:
     sandbox = TrustedCode()
-    with Episode(preset, SEED, threads=1, sandbox=sandbox) as episode:
+    with Episode(preset, SEED, "", threads=1, sandbox=sandbox) as episode:
         theory = play_tutorial(Client(episode.handle))
         report, truth_cache = episode.report, episode.truth_cache
         assert report and report.theory

@@ -24,6 +24,7 @@ def environment(folder, **variables):
         "PYTHONPATH": str(OFFLINE),
         "HOSTS_LOG": str(folder / "hosts.log"),
         "PHYSIM_CACHE": str(cache_folder("kernels").parent),
+        "PHYSIM_DATA": os.environ["PHYSIM_DATA"],
         "PHYSIM_SALT": SALT,
         **variables,
     }

@@ -98,12 +98,3 @@ def test_a_preset_with_no_healthy_draw_says_why(tmp_path):
 def test_a_bad_seed_is_refused(seed):
     with pytest.raises(physim.PhysimError, match="seed: "):
         physim.load_world("D0", seed)
-
-
-def test_load_world_warns_that_it_leaves_the_salt_of_the_environment_unread(monkeypatch, recwarn):
-    monkeypatch.setenv("PHYSIM_SALT", "pepper")
-    unsalted = physim.load_world("D0", 0, salt="")
-    assert physim.load_world("D0", 0, "pepper").secret != unsalted.secret
-    assert not recwarn
-    with pytest.warns(UserWarning, match="PHYSIM_SALT is set"):
-        assert physim.load_world("D0", 0).secret == unsalted.secret

@@ -9,7 +9,7 @@ from physim.environments.story import RESET, Action
 from physim.errors import PhysimError
 from physim.evaluator import Episode
 from physim.evaluator.replays.rescoring import replay_transcript
-from physim.evaluator.salt import salt_fingerprint
+from physim.host.salt import salt_fingerprint
 from physim.interface.tools import RESET_COST, TOOLS_NOT_IN_0_1
 from physim.life import CAGas, Settings, play
 from physim.runs import evaluation

@@ -1,20 +1,23 @@
 """The worlds of `core-1` are drawn as on the day of its release.
 
-`core-1.json` has the SHA-256 of each preset's text. With PHYSIM_TEST_ALL_DRAWS=1, all 50 are drawn.
+The package has the SHA-256 of each preset's text. With PHYSIM_TEST_ALL_DRAWS=1, all 50 are drawn.
 """
 
 import hashlib
-import json
 import os
-from pathlib import Path
 
 import pytest
 
 import physim
+from physim.presets.digests import released_draws
 from physim.runs.suites import SUITES
 
 CORE = SUITES["core-1"]
-DIGESTS = json.loads(Path(__file__).with_name("core-1.json").read_text())
+DIGESTS = {
+    world: digest
+    for (salt, world), (_, digest) in released_draws().items()
+    if salt == CORE.fingerprint
+}
 CHEAP = ("G1/9", "G2/8", "G3/8", "G4/8", "G5/0")
 
 

@@ -55,7 +55,7 @@ def test_a_ladder_summary_opens():
 def test_an_episode_kept_for_the_site_plays_back(tmp_path, monkeypatch):
     monkeypatch.setattr(episodes, "FOLDER", tmp_path)
     shown = episodes.show_episode(Media(tmp_path, "scene"), "site-episode.json")
-    assert shown["player"] and shown["calls"] and shown["laws"]
+    assert shown["player"] and shown["calls"] and shown["composition"]
     assert shown["answers"] == json.loads(Path("site-episode.json").read_text())["answers"]
 
 

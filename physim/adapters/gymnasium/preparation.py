@@ -16,7 +16,6 @@ from physim.display.film import paint
 from physim.engine.backends.kernel.stepper import Stepper
 from physim.engine.ensemble import Start, fresh_start
 from physim.errors import PhysimError
-from physim.evaluator.salt import salt_from_environment
 from physim.evaluator.truth import TruthCache
 from physim.interface import lenient
 from physim.interface.contracts import READING_LIMIT
@@ -42,8 +41,8 @@ class PreparationEnv(gymnasium.Env[Vector, Vector]):
         render_mode: str | None = None,
     ) -> None:
         self.render_mode = checked_mode(render_mode, self.metadata["render_modes"])
-        preset = draw_preset(world, world_seed, salt_from_environment())
-        self._world = draw_world(preset, world_seed, salt_from_environment())
+        preset = draw_preset(world, world_seed)
+        self._world = draw_world(preset, world_seed)
         self._truth_cache = TruthCache(self._world, preset, threads=1)
         contract_set, goal = self._truth_cache.contract_set(), lenient.integer(goal, "goal")
         if goal >= (count := len(contract_set.goals)):

@@ -1,25 +1,31 @@
 """An episode that outlives its connections, and its server's process."""
 
 import json
+import re
 import secrets
+import shutil
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
 
+from physim.errors import PhysimError
 from physim.evaluator import Episode
-from physim.evaluator.salt import salt_fingerprint
+from physim.host.files import cache_folder, data_folder, replacing
+from physim.host.salt import only_salt, salt_fingerprint
 from physim.interface.lenient import is_empty
 from physim.interface.tools import Message
 from physim.presets import Level, Preset
 
 T = TypeVar("T")
 _SWEEP_SECONDS = 0.5
+_TRANSCRIPT_NAME = re.compile(r".+-seed\d+-(practice|(?P<fingerprint>[0-9a-f]{16}))\.jsonl")
 
 
 class ResumableEpisode:
@@ -33,12 +39,17 @@ class ResumableEpisode:
         preset: Preset | Level,
         seed: int,
         salt: str,
-        folder: Path,
+        folder: Path | None,
         tools_off: Sequence[str] = (),
     ) -> None:
         self.seed = seed
         drawn = salt_fingerprint(salt) or "practice"
-        self.transcript = folder / f"{preset.id}-v{preset.version}-seed{seed}-{drawn}.jsonl"
+        name = f"{preset.id}-v{preset.version}-seed{seed}-{drawn}.jsonl"
+        self.transcript = folder / name if folder else _with_the_users_data(name)
+        self.is_resumed = _has_calls(self.transcript)
+        """Whether an earlier server took calls in it, perhaps from another agent."""
+        self._was_opened = False
+        self._notice: Message = {}
         self.idle_since: float | None = None
         """When it was last used, by the monotonic clock. None while it is closed."""
         self._preset, self._salt, self._tools_off = preset, salt, tools_off
@@ -59,6 +70,9 @@ class ResumableEpisode:
                     tools_off=self._tools_off,
                 )
                 self.idle_since = time.monotonic()
+                if self._episode.transcript.entries and not self._was_opened:
+                    self._notice = {"resumed": _resumed_in_words(self._episode)}
+                self._was_opened = True
             return self._episode
 
     async def data(self) -> str:
@@ -79,9 +93,11 @@ class ResumableEpisode:
             self._abandoned.clear()
         try:
             async with self._in_order:
-                return await anyio.to_thread.run_sync(
+                reply = await anyio.to_thread.run_sync(
                     self._handle, message | {"request_id": request_id}, abandon_on_cancel=True
                 )
+                notice, self._notice = self._notice, {}
+                return notice | reply
         except anyio.get_cancelled_exc_class():
             self._abandoned[key] = request_id
             raise
@@ -112,6 +128,42 @@ class ResumableEpisode:
             finally:
                 if is_over:
                     self.close()
+
+
+def salt_served(folder: Path) -> str:
+    """The salt of the episodes that were served from this folder, or "" if it has none."""
+    names = (_TRANSCRIPT_NAME.fullmatch(path.name) for path in folder.glob("*.jsonl"))
+    return only_salt({name["fingerprint"] for name in names if name}, folder)
+
+
+def _with_the_users_data(name: str) -> Path:
+    """Releases before 0.3 kept it in the cache, from which it is moved."""
+    path = data_folder("served") / name
+    try:
+        earlier = cache_folder("served") / name
+    except PhysimError:  # A cache that cannot be opened holds nothing.
+        return path
+    if earlier.is_file() and not path.exists():
+        with replacing(path) as scratch:
+            shutil.copyfile(earlier, scratch)
+        with suppress(OSError):
+            earlier.unlink()
+    return path
+
+
+def _has_calls(transcript: Path) -> bool:
+    """Without taking its lock. A file that cannot be read is refused when it is opened."""
+    with suppress(OSError), transcript.open("rb") as file:
+        return len(list(islice(file, 2))) == 2
+    return False
+
+
+def _resumed_in_words(episode: Episode) -> str:
+    return (
+        f"This episode was begun earlier, and was resumed in the phase '{episode.phase}' with "
+        f"{episode.ticks_used:,} of its {episode.budget:,} ticks spent. If those calls were not "
+        "yours, tell your user: its score will not be yours alone."
+    )
 
 
 def close_idle(episodes: Iterable[ResumableEpisode], idle_seconds: float, max_open: int) -> None:

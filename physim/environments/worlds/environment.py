@@ -4,6 +4,7 @@ import copy
 import secrets
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
@@ -27,12 +28,12 @@ from physim.environments.worlds.session import WorldSession
 from physim.errors import PhysimError, quoted
 from physim.evaluator import Episode
 from physim.evaluator.episode import MAX_BUDGET_SCALE
-from physim.evaluator.salt import salt_from_environment
 from physim.families import MAX_MODULE_BYTES
 from physim.host.files import read_text
 from physim.interface.client import Client
 from physim.interface.tools import CODE_TOOLS, check_tools_off, system_prompt
 from physim.presets import Level, Preset, draw_preset, draw_world, load_preset
+from physim.presets.digests import draw_digest
 from physim.sandbox import Sandbox
 from physim.schema.preset import Track
 from physim.scoring import SCORING_VERSION
@@ -142,7 +143,6 @@ class WorldEnvironment(Environment):
     ) -> Session:
         if folder := self.settings.transcripts:
             transcript = Path(folder, f"{self.id}-{seed}-{secrets.token_hex(4)}.jsonl")
-        salt = salt_from_environment() if salt is None else salt
         episode = Episode(
             self.preset,
             seed,
@@ -180,7 +180,10 @@ class WorldEnvironment(Environment):
 
     def reference(self, name: str, seed: int, salt: str, threads: int) -> Result:
         preset = draw_preset(self.preset, seed, salt)
-        return references.play(name, preset, draw_world(preset, seed, salt), threads)
+        world = draw_world(preset, seed, salt)
+        result = references.play(name, preset, world, threads)
+        drawn = {"draw_digest": draw_digest(self.preset, preset, world)}
+        return replace(result, figures=result.figures | drawn)
 
     def relocated(self) -> Self:
         moved = copy.copy(self)

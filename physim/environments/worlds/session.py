@@ -30,6 +30,7 @@ class WorldSession(Session):
     def conclude(self) -> Result:
         report, transcript = self.episode.conclude(), self.episode.transcript
         header = transcript.header.model_dump(exclude={"format", "version"})
+        header["draw_digest"] = self.episode.draw_digest
         figures = header | report.summary() | {"ticks_used": self.episode.ticks_used}
         bounded = bounded_scores(report, "submit_theory" not in header.get("tools_off", ()))
         file = str(transcript.path) if transcript.path else None

@@ -60,7 +60,7 @@ def _action(step: Entry, asked: list[int]) -> Action | None:
     request, reply = step.request or {}, step.reply
     error = reply.get("error", {}).get("message")
     if step.refused is not None:
-        return Action(what=f"Refused: {step.refused}", error=error)
+        return Action(what=f"Refused: {step.refused}", ticks=step.charged or 0, error=error)
     if request["op"] == "reset":
         return Action(what=RESET, ticks=RESET_COST)
     if request["op"] in _FREE_CODE:

@@ -1,8 +1,6 @@
 """The live system that an agent experiments on, and the budget that it spends."""
 
-import contextlib
 import logging
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from physim.arrays import Singles
@@ -10,11 +8,18 @@ from physim.engine.ensemble import fresh_start
 from physim.engine.state import State
 from physim.engine.world import World
 from physim.errors import ExplodedError
-from physim.evaluator.lab.steering import PolicyRun, steer
+from physim.evaluator.lab.steering import PolicyExploded, PolicyRun, steer
 from physim.interface.lenient import Refusal
 from physim.interface.program import check_length
 from physim.interface.tools import RESET_COST
 from physim.sandbox import Sandbox
+
+_DIVERGED = (
+    "These dials drove the system beyond all bounds, so the experiment was undone. {}. "
+    "Push less hard, or for less long."
+)
+# An overflow's own words name the world and what it is made of, so they go to this log alone.
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,18 +33,13 @@ class Experiment:
     gauges: Singles
 
 
-@contextlib.contextmanager
-def _refusing_divergence() -> Iterator[None]:
-    try:
-        yield
-    except ExplodedError as error:
-        # Its words name the world and what it is made of, so they go to the evaluator's log alone.
-        logging.getLogger(__name__).warning("%s", error)
-        raise Refusal(
-            "These dials drove the system beyond all bounds, so the experiment was undone and cost "
-            "nothing. Push less hard, or for less long.",
-            "diverged",
-        ) from None
+class PolicyDiverged(Refusal):
+    """The one refusal with a cost: a policy can pass on what it read, if only by its timing."""
+
+    def __init__(self, ticks: int, budget_left: int) -> None:
+        cost = f"The {ticks:,} ticks that the policy saw are charged, and {budget_left:,} are left"
+        super().__init__(_DIVERGED.format(cost), "diverged")
+        self.ticks = ticks
 
 
 class ExperimentSession:
@@ -51,17 +51,28 @@ class ExperimentSession:
         self._begin()
 
     def run(self, dials: Singles) -> Singles:
-        with _refusing_divergence():
+        try:
             run = self.world.run(self._state, dials)
+        except ExplodedError as error:
+            _log.warning("%s", error)
+            raise Refusal(_DIVERGED.format("It cost nothing"), "diverged") from None
         self._charge(run.state, run.dials, run.gauges)
         return run.gauges
 
     def steer(self, sandbox: Sandbox, code: str, ticks: int) -> PolicyRun:
         purpose = f"explore/{self.budget_left}"
-        with _refusing_divergence():
+        try:
             run = steer(self.world, self._state, self._reading, sandbox, code, ticks, purpose)
+        except PolicyExploded as error:
+            _log.warning("%s", error)
+            self.forfeit(error.ticks)
+            raise PolicyDiverged(error.ticks, self.budget_left) from None
         self._charge(run.state, run.dials, run.gauges)
         return run
+
+    def forfeit(self, ticks: int) -> None:
+        check_length(ticks, self.budget_left, "charged")
+        self.budget_left -= ticks
 
     def reset(self) -> None:
         check_length(RESET_COST, self.budget_left, "reset")

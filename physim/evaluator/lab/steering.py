@@ -7,7 +7,18 @@ import numpy as np
 from physim.arrays import Singles
 from physim.engine.state import State
 from physim.engine.world import World
+from physim.errors import ExplodedError
 from physim.sandbox import CodeError, Sandbox
+
+# So that a long policy is not charged for all the ticks after an overflow.
+_CHECK_PERIOD = 64
+
+
+class PolicyExploded(ExplodedError):
+    def __init__(self, cause: ExplodedError, ticks: int) -> None:
+        super().__init__(str(cause))
+        self.ticks = ticks
+        """How many the policy had run."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,13 @@ def steer(
     gauges = np.empty((ticks, world.gauges), np.float32)
     apparatus = np.empty((1, len(state.apparatus)), np.float32)
     policy, error, done = None, None, 0
+
+    def check_finite() -> None:
+        try:
+            stepper.check_finite()
+        except ExplodedError as cause:
+            raise PolicyExploded(cause, done) from None
+
     try:
         with sandbox.policy(code, world.dials, code_seed(world, purpose)) as policy:
             while done < ticks:
@@ -44,8 +62,11 @@ def steer(
                 stepper.fill(dials[done : done + 1], gauges[done : done + 1], apparatus)
                 reading = gauges[done]
                 done += 1
+                if done % _CHECK_PERIOD == 0:
+                    check_finite()
     except CodeError as fault:
         error = fault
+    check_finite()
     printed = policy.output if policy else error.output if error else ""
     clipped = policy is not None and policy.clipped
     return PolicyRun(dials[:done], gauges[:done], stepper.state(), clipped, printed, error)

@@ -11,6 +11,7 @@ from physim.evaluator.episode import Episode
 from physim.evaluator.scores.report import Report
 from physim.evaluator.transcript import Entry, Header, check_same_episode, read_transcript
 from physim.generator.levels import LEVELS
+from physim.host.salt import find_salt
 from physim.presets import Preset, builtin_ids
 
 
@@ -44,12 +45,13 @@ class Replayed:
 
 def replay_transcript(
     path: str | Path,
-    salt: str = "",
+    salt: str | None = None,
     preset: Preset | str | Path | None = None,
     threads: int | None = None,
 ) -> Replayed:
     """Repeat every entry, check its readings, and grade what had been submitted by the end.
 
+    Unless a salt is given, it is found by the transcript's fingerprint of it.
     A preset file can name code to run, so only the caller chooses one, never the transcript.
     """
     path = Path(path)
@@ -62,6 +64,7 @@ def replay_transcript(
     recorded = ends[0].reply.get("score") if ends else None
     if ends and not isinstance(recorded, dict):
         raise PhysimError(f"{path}: its finish entry has no score")
+    salt = find_salt(header.salt_fingerprint, path) if salt is None else salt
     conditions = header.model_dump(include={"tools_off", "budget_scale"})
     with Episode(
         preset or header.world, header.seed, salt, threads=threads, **conditions

@@ -10,8 +10,8 @@ from typing import Any
 
 from physim.environments.protocol import Environment, Json, Result, Session
 from physim.errors import PhysimError
-from physim.evaluator.salt import salt_fingerprint
 from physim.host.release import __version__
+from physim.host.salt import salt_fingerprint
 from physim.runs.execution.agent_call import Ending, call_agent, call_in_process, failure
 from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.records.folder import TRANSCRIPT, EpisodeFiles, checkpoint_path

@@ -16,7 +16,7 @@ from physim.runs.records.record import Record, Status
 _SAME_AGENT = {"entry": "another agent of this name", "options": "other options"}
 _SAME_WORLD = {
     "suite": "another --suite",
-    "salt_fingerprint": "another salt (PHYSIM_SALT)",
+    "salt_fingerprint": "another salt (unset PHYSIM_SALT to carry on under it)",
     "world_version": "another version of the world",
     "scoring_version": "another version of the scoring",
     "world_digest": "another preset or other settings",

@@ -15,6 +15,8 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -96,8 +98,20 @@ def read_record(path: Path) -> Record:
 def records_by(folder: Path, agent: str) -> Iterator[tuple[Path, Record]]:
     """An agent's records on any world, with those of episodes that were only started."""
     for path in (folder / _folder_name(agent)).glob("*/[0-9]*"):
-        if path.stem.isdecimal() and path.suffix in (".json", STARTED):
+        if _is_record(path):
             yield path, read_record(path)
+
+
+def first_records(folder: Path) -> Iterator[Record]:
+    """One for each agent on each world, which has the conditions of all the others there."""
+    for world in sorted(folder.glob("*/*/")):
+        for path in islice(filter(_is_record, world.glob("[0-9]*")), 1):
+            with suppress(PhysimError):  # Not all in a folder need be this run's.
+                yield read_record(path)
+
+
+def _is_record(path: Path) -> bool:
+    return path.stem.isdecimal() and path.suffix in (".json", STARTED)
 
 
 def read_story(record_file: Path) -> Story | None:

@@ -32,6 +32,9 @@ class Record(BaseModel):
     world: str
     world_version: int
     world_digest: str
+    """Of the preset or the level."""
+    draw_digest: str | None = None
+    """Of the world that this seed and salt drew from it. Releases before 0.3 kept none."""
     scoring_version: int
     package_version: str
     seed: int
