@@ -61,7 +61,9 @@ def _offered(system: System, moving: Moving) -> list[str]:
 def _inputs(system: System, moving: Moving) -> dict[str, Role]:
     inputs: dict[str, Role] = dict.fromkeys(system.tables.all_fields, "field")
     offered = _offered(system, moving)
-    for key, scope, fields in zip([*system.rules, ""], system.scopes, moving, strict=True):
+    *rules, lattice = zip([*system.rules, ""], system.scopes, moving, strict=True)
+    # With the lattice's inputs first, its compiled code stays the same when a rule changes.
+    for key, scope, fields in (lattice, *rules):
         expressions = _expressions(scope, fields)
         expressions += [scope.definitions[name] for name in offered if name in scope.definitions]
         read, own = scope.reads(*expressions), system.tables.rules[key].parameters if key else {}

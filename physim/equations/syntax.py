@@ -12,7 +12,7 @@ Python's own parser will not do: it reserves `lambda`, and reads `^` as exclusiv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple, NoReturn, TypeAlias
 
 from physim.errors import PhysimError, quoted, suggestion
@@ -115,6 +115,7 @@ class Expression:
         raise _mistake(self.key, self.text, node.at, problem)
 
 
+@lru_cache(maxsize=1024)  # The generator reads most of a preset again for each change to it.
 def parse(text: str, key: str = "expression") -> Expression:
     if len(text) > MAX_LENGTH:
         raise PhysimError(f"{key}: has {len(text):,} characters, over the limit of {MAX_LENGTH:,}")

@@ -14,7 +14,7 @@ import pytest
 from physim.engine import symbols
 from physim.engine.backends import reference
 from physim.engine.backends.grid import Grid
-from physim.engine.backends.kernel import stepper, sweeps
+from physim.engine.backends.kernel import arithmetic, cases, stepper, sweeps
 from physim.engine.rules.operations import OPERATIONS
 from physim.engine.symbols import Field
 from tests.engine.random_rules import NOT_FINITE, random_dials, random_world
@@ -116,12 +116,25 @@ def test_no_bit_of_a_regional_rule_depends_on_the_registers_width(monkeypatch):
     assert len(np.unique(ends[0])) > 40**2 / 2 and ends[0].tobytes() == ends[1].tobytes()
 
 
+@pytest.mark.parametrize("options", [0, 3])
+def test_no_bit_changes_when_a_rule_is_compiled_in_pieces(options, monkeypatch):
+    world = random_world(5, 12, fields=2, depth=3, options=options)
+    start, dials = world.unsettled_start(0), random_dials(3)
+    whole = world.run(start, dials).state.fields
+    monkeypatch.setattr(stepper, "_kernel", stepper._kernel.__wrapped__)
+    monkeypatch.setattr(cases, "_source", cases._source.__wrapped__)
+    monkeypatch.setattr(arithmetic, "MOST_STEPS_IN_ONE_PIECE", 30)
+    monkeypatch.setattr(arithmetic, "STEPS_IN_A_PIECE", 10)
+    assert any("@piece3" in call.source for call in sweeps.calls_of(world.plan, 12, 8)[0][0])
+    assert replace(world).run(start, dials).state.fields.tobytes() == whole.tobytes()
+
+
 def test_an_evicted_kernel_is_freed_but_not_while_a_run_needs_it(monkeypatch):
     monkeypatch.setattr(stepper, "_kernel", lru_cache(1)(stepper._kernel.__wrapped__))
     first, second = (random_world(seed, 8, fields=1, depth=1) for seed in (0, 1))
     expected = first.run(first.start(0), random_dials(3)).gauges
     running = first.stepper(first.start(0))
-    library = weakref.ref(stepper._kernel(first.plan, 8)[0])
+    library = weakref.ref(stepper._kernel(first.plan, 8)[0][0])
     second.start(0)
     del first
     gc.collect()

@@ -7,6 +7,8 @@ from physim.engine.rules.operations import OPERATIONS, Composite
 from physim.engine.rules.tracing import Sweep, record
 from physim.engine.symbols import Value
 
+SCALARS = ("number", "constant", "clock")
+
 
 def lower(sweep: Sweep) -> Sweep:
     """Expands composite operations, and fuses each sum with a product that only it uses."""
@@ -31,8 +33,7 @@ def uniform_steps(sweep: Sweep) -> set[int]:
     """The steps that are the same in every cell, which back ends hoist out of their loops."""
     uniform: set[int] = set()
     for at, step in enumerate(sweep.steps):
-        is_scalar = step.op in ("number", "constant", "clock")
-        if is_scalar or (step.operands and uniform.issuperset(step.operands)):
+        if step.op in SCALARS or (step.operands and uniform.issuperset(step.operands)):
             uniform.add(at)
     return uniform
 

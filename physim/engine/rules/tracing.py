@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple, get_args, get_type_hints
 
 from physim.engine.symbols import DeclaredRule, Role, Rule, Value, as_value, operands_first
@@ -30,6 +30,9 @@ class Sweep:
 
     steps: tuple[Instruction, ...]
     results: tuple[int, ...]  # For each field, the step that holds its next value.
+
+    def __hash__(self) -> int:
+        return hash((len(self.steps), self.results))
 
     def details(self, op: str) -> list[Any]:
         return [step.detail for step in self.steps if step.op == op]
@@ -109,10 +112,11 @@ def trace(rules: Sequence[Rule], substeps: int) -> TickPlan:
         return tuple(name for name in roles if roles[name] == role)
 
     fields = named("field")
-    first = tuple(_sweep(rule, fields, is_first=True) for rule in declared)
-    later = tuple(_sweep(rule, fields, is_first=False) for rule in declared if substeps > 1)
+    sweep = cache(lambda rule, has_kick: _sweep(rule, fields, has_kick))
+    first = tuple(sweep(rule, "kick" in rule.inputs.values()) for rule in declared)
+    later = tuple(sweep(rule, False) for rule in declared if substeps > 1)
     sweeps = first + later * (substeps - 1)
-    means = tuple(dict.fromkeys(mean for sweep in first + later for mean in sweep.details("mean")))
+    means = tuple(dict.fromkeys(mean for each in first + later for mean in each.details("mean")))
     return TickPlan(
         sweeps, fields, named("map"), named("drive"), named("constant"), named("clock"), means
     )

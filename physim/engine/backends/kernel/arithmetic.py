@@ -1,52 +1,61 @@
 """Prints a lowered sweep's steps as LLVM, for one vector of cells. The caller writes the loop."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
-import numpy as np
-
-from physim.engine import noise
-from physim.engine.backends.grid import Grid
 from physim.engine.backends.kernel import draws
 from physim.engine.backends.kernel.ir import Array, Function, Register, vector
+from physim.engine.backends.kernel.reads import FLOAT, Reads, pass_function
 from physim.engine.rules.lowering import uniform_steps
 from physim.engine.rules.operations import primitive
-from physim.engine.rules.tracing import Instruction, Sweep, TickPlan
+from physim.engine.rules.pieces import cut
+from physim.engine.rules.tracing import Instruction, Sweep
 
-FLOAT = np.dtype(np.float32)
+MOST_STEPS_IN_ONE_PIECE = 3000
+STEPS_IN_A_PIECE = 600
 # Past this many constants, AVX2's sixteen registers spill. LLVM then does worse than if all but a
 # few are plainly read from memory.
 _MOST_CONSTANTS_IN_REGISTERS = 10
 _CONSTANTS_KEPT_IN_REGISTERS = 5
 
 
-def sweep_function(name: str) -> Function:
-    """`name(fields, inputs, scalars, blocks, key_a, key_b, direction)`"""
-    return Function(name, *["ptr"] * 4, "i32", "i32", "i64")
-
-
 class Arithmetic:
-    """Making it writes the steps that are the same in every cell."""
+    """Making it writes all that is the same in every cell."""
 
-    def __init__(
-        self, code: Function, sweep: Sweep, plan: TickPlan, grid: Grid, lanes: int
-    ) -> None:
-        self.code, self.sweep, self.plan, self.grid, self.lanes = code, sweep, plan, grid, lanes
-        *pointers, blocks, self.key_a, key_b, self.direction = code.parameters
-        self.old, self.inputs, self.scalars = (Array(pointer, FLOAT) for pointer in pointers)
-        self.blocks, self.key_b = Array(blocks, np.dtype(np.uint32)), key_b.spread(lanes)
+    def __init__(self, code: Function, sweep: Sweep, reader: Callable[[Function], Reads]) -> None:
+        self.code, self.sweep, self._reader, self.reads = code, sweep, reader, reader(code)
+        self.grid, self.lanes = self.reads.grid, self.reads.lanes
         self.uniform: dict[int, Register] = {}
         self.in_memory: dict[int, Array] = {}
-        self._hoist()
+        self._is_long = len(sweep.steps) > MOST_STEPS_IN_ONE_PIECE
+        if not self._is_long:
+            self._hoist()
 
     def results(self, cell: Register, words: Register) -> Iterator[tuple[int, int, Register]]:
         """Each result's number and value, for each part of the row.
 
         It comes as soon as it is known, since storing it at once frees its register.
         """
-        grid, lanes, old, inputs = self.grid, self.lanes, self.old + cell, self.inputs + cell
-        load = cache(lambda is_field, offset: (old if is_field else inputs).vector(offset, lanes))
+        return self._in_pieces(cell, words) if self._is_long else self._at_once(cell, words)
+
+    def _in_pieces(self, cell: Register, words: Register) -> Iterator[tuple[int, int, Register]]:
+        code, lanes = self.code, self.lanes
+        pieces, ends = cut(self.sweep, STEPS_IN_A_PIECE)
+        handed = code.allocate(lanes * sum(len(piece.places) for piece in pieces))
+        for number, piece in enumerate(pieces):
+            own = pass_function(f"piece{number}", cell.type, words.type, "ptr")
+            own_cell, own_words, pointer = own.parameters[-3:]
+            steps = Arithmetic(own, piece.sweep, self._reader)
+            for result, _, value in steps._at_once(own_cell, own_words):
+                Array(pointer, FLOAT)[lanes * piece.places[result]] = value
+            code.call(own, *code.parameters, cell, words, handed.pointer)
+        return ((number, 0, handed.vector(lanes * at, lanes)) for number, at in enumerate(ends))
+
+    def _at_once(self, cell: Register, words: Register) -> Iterator[tuple[int, int, Register]]:
+        grid, lanes = self.grid, self.lanes
+        moved = cache(lambda planes: planes + cell)
+        load = cache(lambda planes, offset: moved(planes).vector(offset, lanes))
 
         def compute(step: Instruction, part: int) -> Register:
             if step.operands:
@@ -58,12 +67,13 @@ class Arithmetic:
                 )
                 result: Register = primitive(step.op).llvm(*operands)
                 return result
+            if step.op == "handed":
+                return Array(self.code.parameters[-1], FLOAT).vector(lanes * step.detail, lanes)
             if step.op in ("bell", "chance"):
                 draw = draws.bell if step.op == "bell" else draws.chance
-                earlier_draws = step.detail * grid.side**2 + part
-                return draw(words + (earlier_draws * noise.GOLDEN & noise.WORD), self.key_b)
-            plane, down, right = self.plan.place(step)
-            return load(step.op == "field", grid.offset(plane, down, part + right))
+                return draw(words + self._draws[step, part], self.reads.key_b)
+            loaded: Register = load(*self._planes[step, part])
+            return loaded
 
         values = [dict(self.uniform) for _ in range(grid.parts)]
         numbers_of: dict[int, list[int]] = {}
@@ -84,7 +94,15 @@ class Arithmetic:
             elif step.op == "number":
                 uniform[at] = self.code.constant(vector("float", self.lanes), step.detail)
             else:
-                uniform[at] = self.scalars[self.plan.scalars.index(step.detail)].spread(self.lanes)
+                uniform[at] = self.reads.scalar(step).spread(self.lanes)
+        self._draws: dict[tuple[Instruction, int], Register | int] = {}
+        self._planes: dict[tuple[Instruction, int], tuple[Array, int]] = {}
+        for at, step in enumerate(steps):
+            for part in () if step.operands or at in uniform else range(self.grid.parts):
+                if step.op in ("bell", "chance"):
+                    self._draws[step, part] = self.reads.draws(step, part)
+                elif step.op != "handed":
+                    self._planes[step, part] = self.reads.plane(step, part)
         per_cell = (step for at, step in enumerate(steps) if at not in uniform)
         uses = Counter(used for step in per_cell for used in step.operands if used in uniform)
         if self.lanes == 8 and self.grid.parts > 1 and len(uses) > _MOST_CONSTANTS_IN_REGISTERS:

@@ -1,7 +1,10 @@
 """Visits the cells of one option of `choose`, in blocks of one vector each.
 
-A table lists the blocks, so the same code serves any layout of the options.
+A table lists the blocks, so the same code serves any layout of the options. Another says where
+the case's constants and planes are, so it is compiled once for all rules of the same form.
 """
+
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +12,14 @@ from numpy.typing import NDArray
 from physim.engine.backends.grid import Grid
 from physim.engine.backends.kernel import draws
 from physim.engine.backends.kernel.arithmetic import Arithmetic
+from physim.engine.backends.kernel.ir import module
+from physim.engine.backends.kernel.reads import Reads, draw_offset, pass_function
 from physim.engine.backends.machine import Runnable
 from physim.engine.rules.cases import Case
+from physim.engine.rules.lowering import SCALARS
+from physim.engine.rules.tracing import Instruction, Sweep, TickPlan
 
+CASES_KEPT = 512
 _BLOCK = 3
 """A block is its first cell's place in a plane, that cell's number, and a bit for each lane."""
 
@@ -36,12 +44,41 @@ def pack_blocks(world: Runnable, grid: Grid, lanes: int) -> NDArray[np.uint32]:
     return np.array([*bounds, *(n for own in blocks for block in own for n in block)], np.uint32)
 
 
-def write_case(steps: Arithmetic, option: int, case: Case) -> None:
-    code, blocks, lanes = steps.code, steps.blocks, steps.lanes
-    bits = code.words([1 << lane for lane in range(lanes)])
+def case_source(
+    option: int, case: Case, plan: TickPlan, grid: Grid, lanes: int
+) -> tuple[str, tuple[int, ...]]:
+    """Its module, and its slots: the option, the place of each result, and all that it reads."""
+    slots, known = [option, *map(grid.offset, case.planes)], dict[tuple[str, int], int]()
+
+    def slot(kind: str, entry: int) -> int:
+        if (kind, entry) not in known:
+            known[kind, entry] = len(slots)
+            slots.append(entry)
+        return known[kind, entry]
+
+    def through_slot(step: Instruction) -> Instruction:
+        if step.operands or step.op == "number":
+            return step
+        if step.op in SCALARS:
+            return Instruction("constant", (), slot("scalar", plan.scalars.index(step.detail)))
+        if step.op in ("bell", "chance"):
+            return Instruction(step.op, (), slot("draw", draw_offset(step.detail, grid)))
+        op, (plane, down, right) = "field" if step.op == "field" else "map", plan.place(step)
+        return Instruction(op, (), (slot(op, plane * grid.plane_size), down, right))
+
+    sweep = Sweep(tuple(map(through_slot, case.sweep.steps)), case.sweep.results)
+    return _source(sweep, grid, lanes), tuple(slots)
+
+
+@lru_cache(maxsize=CASES_KEPT)
+def _source(sweep: Sweep, grid: Grid, lanes: int) -> str:
+    steps = Arithmetic(code := pass_function(), sweep, partial(Reads, grid=grid, lanes=lanes))
+    reads, blocks = steps.reads, steps.reads.blocks
+    option, bits = reads.slots[0], code.words([1 << lane for lane in range(lanes)])
+    planes = [reads.inputs + reads.slots[1 + number] for number in range(len(sweep.results))]
     for at in code.range(blocks[option], blocks[option + 1], _BLOCK):
-        cell, words = blocks[at], draws.counters(blocks[at + 1], steps.key_a, lanes)
+        cell, words = blocks[at], draws.counters(blocks[at + 1], reads.key_a, lanes)
         is_own = (blocks[at + 2].cast("trunc", "i32").spread(lanes) & bits).differs(0)
         for number, _, value in steps.results(cell, words):
-            chosen = steps.inputs + cell + steps.grid.offset(case.planes[number])
-            chosen[0] = is_own.select(value, chosen.vector(0, lanes))
+            planes[number][cell] = is_own.select(value, planes[number].vector(cell, lanes))
+    return module([code])

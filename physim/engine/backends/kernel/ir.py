@@ -10,7 +10,7 @@ import re
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partialmethod
 from typing import Any
 
@@ -118,7 +118,7 @@ class Array:
     size: Any = None
 
     def __add__(self, index: Register | int) -> Array:
-        return replace(self, pointer=self._address(index, self.dtype.itemsize))
+        return Array(self._address(index, self.dtype.itemsize), self.dtype, self.size)
 
     def __getitem__(self, index: Register | int) -> Register:
         """Counts are widened, so that all indices have one type."""
@@ -171,6 +171,7 @@ class Function:
         self.name = name
         self.declarations: set[str] = set()
         self.slots: list[str] = []
+        self.callees: list[Function] = []
         self._lines: list[str] = []
         self._names = 0
         self.parameters = [Register(self, type, self.new_name()) for type in parameter_types]
@@ -200,10 +201,15 @@ class Function:
         text = ", ".join(f"i32 {number}" for number in numbers)
         return Register(self, vector("i32", len(numbers)), f"<{text}>")
 
+    def allocate(self, floats: int) -> Array:
+        """Room on the stack."""
+        table = Array(Register(self, "ptr", self.new_name()), np.dtype(np.float32))
+        self.slots.append(f"{table.pointer.name} = alloca [{floats} x float], align 64")
+        return table
+
     def in_memory(self, vectors: Sequence[Register]) -> list[Array]:
         """Copies them to the stack, where LLVM must read them afresh at each use."""
-        table = Array(Register(self, "ptr", self.new_name()), np.dtype(np.float32))
-        self.slots.append(f"{table.pointer.name} = alloca [{len(vectors)} x {vectors[0].type}]")
+        table = self.allocate(len(vectors) * vectors[0].lanes)
         places = [table + number * value.lanes for number, value in enumerate(vectors)]
         for place, value in zip(places, vectors, strict=True):
             place[0] = value
@@ -212,11 +218,11 @@ class Function:
 
     def call(self, callee: Register | Function, *arguments: Register) -> None:
         """Calls an address, or another function of the module."""
-        name = (
-            f"@{callee.name}"
-            if isinstance(callee, Function)
-            else callee.cast("inttoptr", "ptr").name
-        )
+        if isinstance(callee, Function):
+            self.callees.append(callee)
+            name = f"@{callee.name}"
+        else:
+            name = callee.cast("inttoptr", "ptr").name
         self.write(f"call void {name}({', '.join(map(str, arguments))})")
 
     @contextmanager
@@ -241,7 +247,7 @@ class Function:
 
 
 def module(functions: Iterable[Function]) -> str:
-    functions = list(functions)
+    functions = [each for function in functions for each in (function, *function.callees)]
     declarations = sorted({line for function in functions for line in function.declarations})
     attributes = 'attributes #0 = { nounwind "min-legal-vector-width"="512" }'
     return "\n".join([*map(str, functions), *declarations, attributes])

@@ -15,7 +15,9 @@ from physim.engine.backends.kernel.ir import Array, Function, Register, Variable
 
 FLOAT, WHOLE = np.dtype(np.float32), np.dtype(np.int64)
 SHARED: Mapping[str, Any] = {
-    "sweeps": "u8",
+    "sweeps": "u4",  # Sweep i makes the calls from entry i to entry i + 1.
+    "calls": "u8",  # The address of a pass, and where its slots begin.
+    "slots": "u4",
     "grid": "i8",  # Its stride, parts and part size.
     "blocks": "u4",
     "footprints": patches.TYPES,
@@ -81,11 +83,11 @@ def loop_source() -> str:
         _move_devices(code, run, row)
         _apply_dials(code, run, row)
         _set_clocks(code, run, tick)
-        for number in code.range(0, run.sweeps.size):
+        for number in code.range(0, run.sweeps.size - 1):
             _take_means(code, run)
             _sweep(code, run, number, draws.sweep_key(noise_key, tick, number))
         with code.when(_is_given(gauges)):
-            key = draws.sweep_key(noise_key, tick, run.sweeps.size)
+            key = draws.sweep_key(noise_key, tick, run.sweeps.size - 1)
             _read_gauges(code, run, key, gauges + step * run.gauges.size)
         with code.when(_is_given(settings)):
             for number in code.range(0, run.settings.size):
@@ -145,7 +147,9 @@ def _sweep(code: Function, run: Any, number: Register, key: draws.Key) -> None:
     shift = run.shift[0]
     direction = (shift > 0).select(shift.like(1), -1)
     buffers = _fields(run).pointer, run.inputs.pointer, run.scalars.pointer, run.blocks.pointer
-    code.call(run.sweeps[number], *buffers, *key, direction)
+    for call in code.range(run.sweeps[number], run.sweeps[number + 1]):
+        slots = run.slots + run.calls[call * 2 + 1]
+        code.call(run.calls[call * 2], *buffers, slots.pointer, *key, direction)
     run.shift[0] = run.shift[1] - shift
 
 

@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from physim.arrays import Singles
 from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid, address, aligned_zeros
 from physim.engine.backends.kernel import loop, patches
-from physim.engine.backends.kernel.cases import pack_blocks
+from physim.engine.backends.kernel.cases import CASES_KEPT, pack_blocks
 from physim.engine.backends.kernel.compiler import Library, register_lanes
-from physim.engine.backends.kernel.sweeps import sweeps_source
+from physim.engine.backends.kernel.sweeps import calls_of
 from physim.engine.backends.machine import Runnable, pack
 from physim.engine.rules.tracing import TickPlan
 from physim.engine.state import State
@@ -100,11 +100,11 @@ class _Loaded:
     """A world's tables and kernel, as the loop takes them. While this lives, so do they."""
 
     def __init__(self, world: Runnable) -> None:
-        self._library, sweeps, grid = _kernel(world.plan, world.side)
+        self._libraries, calls, grid = _kernel(world.plan, world.side)
         self.grid, machine = grid, pack(world, grid)
         self._shared = {
             **vars(machine),
-            "sweeps": sweeps,
+            **calls,
             "grid": np.array([grid.stride, grid.parts, grid.part_size], np.int64),
             "blocks": pack_blocks(world, grid, register_lanes()),
             "footprints": patches.pack_for_painting(machine.footprints, grid),
@@ -138,10 +138,24 @@ _loaded_worlds: WeakKeyDictionary[Runnable, _Loaded] = WeakKeyDictionary()
 
 
 @lru_cache(maxsize=KERNELS_KEPT)
-def _kernel(plan: TickPlan, side: int) -> tuple[Library, NDArray[np.uint64], Grid]:
-    source, order, grid = sweeps_source(plan, side, register_lanes())
-    library = Library(source)
-    return library, np.array([library.address(name) for name in order], np.uint64), grid
+def _kernel(plan: TickPlan, side: int) -> tuple[list[Library], dict[str, NDArray[Any]], Grid]:
+    """The machine code, the tables by which the loop calls it, and the layout that it needs."""
+    sweeps, grid = calls_of(plan, side, register_lanes())
+    calls = [call for sweep in sweeps for call in sweep]
+    libraries, entries, slots = [], {}, [0]
+    for call in dict.fromkeys(calls):
+        libraries.append((_case_library if call.slots else Library)(call.source))
+        entries[call] = libraries[-1].address("pass"), len(slots)
+        slots += call.slots
+    tables: dict[str, NDArray[Any]] = {
+        "sweeps": np.cumsum([0, *map(len, sweeps)], dtype=np.uint32),
+        "calls": np.array([entries[call] for call in calls], np.uint64),
+        "slots": np.array(slots, np.uint32),
+    }
+    return libraries, tables, grid
+
+
+_case_library = lru_cache(maxsize=CASES_KEPT)(Library)
 
 
 @cache

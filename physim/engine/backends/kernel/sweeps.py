@@ -7,15 +7,17 @@ moves the rows back.
 
 import math
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
+from typing import NamedTuple
 
 from physim.engine import noise
 from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid
 from physim.engine.backends.kernel import draws
-from physim.engine.backends.kernel.arithmetic import Arithmetic, sweep_function
-from physim.engine.backends.kernel.cases import write_case
-from physim.engine.backends.kernel.ir import Array, Function, Register, Variable, module
+from physim.engine.backends.kernel.arithmetic import MOST_STEPS_IN_ONE_PIECE, Arithmetic
+from physim.engine.backends.kernel.cases import case_source
+from physim.engine.backends.kernel.ir import Array, Register, Variable, module
+from physim.engine.backends.kernel.reads import PlannedReads, pass_function
 from physim.engine.rules.cases import Passes, passes_of
 from physim.engine.rules.tracing import Sweep, TickPlan
 
@@ -27,9 +29,21 @@ _MOST_STEPS_IN_PARTS = 200
 _REGISTERS_AT_ONCE = ((4, 200), (2, 1500), (1, math.inf))
 
 
-def choose_shape(plan: TickPlan, first: Passes, side: int, register: int) -> tuple[Grid, int]:
+class Call(NamedTuple):
+    """One pass of a sweep."""
+
+    source: str
+    """A module with a function `pass`."""
+    slots: tuple[int, ...] = ()
+
+
+def choose_shape(
+    plan: TickPlan, passes: Iterable[Passes], side: int, register: int
+) -> tuple[Grid, int]:
     """The fastest layout, and how many cells to take at once. Neither changes a bit of a result."""
-    steps = len(first.rest.steps)
+    steps, *later = (len(each.rest.steps) for each in passes)
+    if max(later, default=0) > MOST_STEPS_IN_ONE_PIECE:
+        steps = max(later)
     if (
         not plan.chooser
         and side >= _LEAST_SIDE_IN_PARTS
@@ -44,30 +58,19 @@ def choose_shape(plan: TickPlan, first: Passes, side: int, register: int) -> tup
     return Grid(side), next(n for n in (32, 24, 16, 8) if n <= most and width % n == 0)
 
 
-def sweeps_source(plan: TickPlan, side: int, register: int) -> tuple[str, list[str], Grid]:
-    """A module, the names in it of one tick's sweeps, in order, and the layout that they need."""
-    passes, functions, order = passes_of(plan), list[Function](), list[Function]()
-    grid, lanes = choose_shape(plan, passes[plan.sweeps[0]], side, register)
-
-    def begin() -> Function:
-        functions.append(sweep_function(f"pass{len(functions)}"))
-        return functions[-1]
+def calls_of(plan: TickPlan, side: int, register: int) -> tuple[list[list[Call]], Grid]:
+    """The calls that make up each sweep of a tick, and the layout that they need."""
+    passes, order = passes_of(plan), list[list[Call]]()
+    grid, lanes = choose_shape(plan, passes.values(), side, register)
 
     @cache
-    def rest(sweep: Sweep, skipped: frozenset[str] = frozenset()) -> Function:
-        _SweepWriter(code := begin(), passes[sweep].rest, plan, grid, lanes, skipped).write()
-        return code
+    def rest(sweep: Sweep, skipped: frozenset[str] = frozenset()) -> list[Call]:
+        return [Call(_SweepWriter(passes[sweep].rest, plan, grid, lanes, skipped).source())]
 
     @cache
-    def whole(sweep: Sweep) -> Function:
-        if not passes[sweep].cases:
-            return rest(sweep)
-        code = begin()
-        for option, case in passes[sweep].cases.items():
-            write_case(Arithmetic(own := begin(), case.sweep, plan, grid, register), option, case)
-            code.call(own, *code.parameters)
-        code.call(rest(sweep), *code.parameters)
-        return code
+    def whole(sweep: Sweep) -> list[Call]:
+        cases = passes[sweep].cases.items()
+        return [Call(*case_source(*case, plan, grid, register)) for case in cases] + rest(sweep)
 
     for sweep, run in groupby(plan.sweeps):
         own, repeats = passes[sweep], len(list(run)) - 1
@@ -77,7 +80,7 @@ def sweeps_source(plan: TickPlan, side: int, register: int) -> tuple[str, list[s
             order += [rest(sweep, own.kept)] * (repeats - repeats % 2)
             repeats %= 2
         order += [rest(sweep) if own.can_reuse_cases else whole(sweep)] * repeats
-    return module(functions), [function.name for function in order], grid
+    return order, grid
 
 
 def _ignores_kept_fields(passes: Passes, plan: TickPlan) -> bool:
@@ -93,33 +96,30 @@ class _SweepWriter(Arithmetic):
     """Visits every cell, and leaves the skipped fields alone. Direction 1 is down."""
 
     def __init__(
-        self,
-        code: Function,
-        sweep: Sweep,
-        plan: TickPlan,
-        grid: Grid,
-        lanes: int,
-        skipped: frozenset[str],
+        self, sweep: Sweep, plan: TickPlan, grid: Grid, lanes: int, skipped: frozenset[str]
     ) -> None:
-        super().__init__(code, sweep, plan, grid, lanes)
-        self.new = self.old + self.direction * (-SHIFT_ROWS * grid.stride)
+        reader = partial(PlannedReads, grid=grid, lanes=lanes, plan=plan)
+        super().__init__(pass_function(), sweep, reader)
+        self.plan, self.direction = plan, self.reads.direction
+        self.new = self.reads.old + self.direction * (-SHIFT_ROWS * grid.stride)
         seen = {name for name, down, right in plan.field_reads if down or right}
         self.wrapped = [plane for plane, name in enumerate(plan.fields) if name in seen - skipped]
         self.skipped = {plane for plane, name in enumerate(plan.fields) if name in skipped}
 
-    def write(self) -> None:
+    def source(self) -> str:
         side, stride, parts, lanes = self.grid.side, self.grid.stride, self.grid.parts, self.lanes
         blocks = -(-self.grid.part_size // lanes)
         first_row, first_place = self._first(side, 1), self._first(blocks, lanes)
         advance = (self.direction * (lanes * parts * noise.GOLDEN)).cast("trunc", "i32")
         for row in self._count(first_row, side, 1):
             first_cell = row * side + first_place * parts
-            words = Variable(draws.counters(first_cell, self.key_a, lanes, parts))
+            words = Variable(draws.counters(first_cell, self.reads.key_a, lanes, parts))
             for place in self._count(first_place, blocks, lanes):
                 self._block(row, place, words.value)
                 words.value += advance.spread(lanes)
             self._wrap_row(self.new + row * stride)
         self._wrap_top_and_bottom()
+        return module([self.code])
 
     def _first(self, count: int, step: int) -> Register:
         return (self.direction > 0).select(self.direction.like(0), (count - 1) * step)
