@@ -21,6 +21,8 @@ Scheduler = Annotated[
 ]
 # A table holds all of its records at once. Past this many, that is left to `physim report`.
 _MOST_RECORDS_SHOWN = 2_000
+_HOLDS_TRUTH = "It holds the truth of a private salt. Keep it from agents that will play under it."
+_HOLDS_SCORES = "Of episodes under a private salt, it has the scores alone. --truth adds the rest."
 
 
 def evaluate(
@@ -105,6 +107,9 @@ def report(
         bool, typer.Option("--headline", help="Print the headlines as JSON, and not the rows.")
     ] = False,
     html: Annotated[Path | None, _file("Write a page that shows every episode.")] = None,
+    truth: Annotated[
+        bool, typer.Option("--truth", help="With --html, show episodes of a private salt in full.")
+    ] = False,
     csv: Annotated[Path | None, _file("Write a row for each episode.")] = None,
     markdown: Annotated[Path | None, _file("Write the tables as Markdown.")] = None,
     latex: Annotated[Path | None, _file("Write the tables as LaTeX.")] = None,
@@ -118,7 +123,10 @@ def report(
     from physim.host.files import replacing
     from physim.runs.reports import summary
     from physim.runs.reports.results import load_results
+    from physim.runs.suites import is_private
 
+    if truth and not html:
+        raise PhysimError("--truth needs --html FILE")
     if figure and figure.suffix.lower() != ".svg":
         raise PhysimError(f"--figure: {figure} must end in .svg")
     for path in filter(None, (html, csv, markdown, latex, figure)):
@@ -127,8 +135,10 @@ def report(
     results = load_results(*folders, against=against)
     tables = results.tables
     if html:
-        results.write_html(html)
+        results.write_html(html, truth)
         say(f"Wrote {html}")
+        if any(is_private(record.salt_fingerprint) for record in results.records):
+            say(_HOLDS_TRUTH if truth else _HOLDS_SCORES)
     texts = results.to_csv, results.to_markdown, results.to_latex, results.figure
     for file, text in zip((csv, markdown, latex, figure), texts, strict=True):
         if file:

@@ -8,9 +8,7 @@ import base64
 import contextlib
 import json
 import os
-import secrets
 import sys
-import time
 import zlib
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -21,7 +19,7 @@ from pydantic import BaseModel, Field
 from physim.arrays import Singles
 from physim.errors import PhysimError, quoted
 from physim.evaluator.retries import Ticket
-from physim.host.files import data_folder, read_text
+from physim.host.files import data_folder, dated_name, read_text
 from physim.host.salt import chosen_salt, find_salt, named_salt
 from physim.interface import lenient
 from physim.interface.tools import TOOLS_NOT_IN_0_1, Message
@@ -137,8 +135,7 @@ class Transcript:
 
 
 def new_transcript_path() -> Path:
-    stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-    return data_folder("transcripts") / f"{stamp}-{secrets.token_hex(3)}.jsonl"
+    return data_folder("transcripts") / f"{dated_name()}.jsonl"
 
 
 def _open_locked(path: Path) -> BinaryIO:

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -63,6 +64,11 @@ def cache_folder(name: str) -> Path:
 def data_folder(name: str) -> Path:
     """The same for what cannot be made again. PHYSIM_DATA moves the user's data."""
     return _private_folder("PHYSIM_DATA", platformdirs.user_data_dir("physim"), name, "your data")
+
+
+def dated_name() -> str:
+    """For a file or a folder that the user did not name."""
+    return f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{secrets.token_hex(3)}"
 
 
 def _private_folder(variable: str, default: str, name: str, purpose: str) -> Path:

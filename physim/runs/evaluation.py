@@ -1,6 +1,5 @@
 """From what a user names to a plan, for `physim eval` and `physim.evaluate` alike."""
 
-import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import takewhile
@@ -12,6 +11,7 @@ from physim.environments.protocol import Agent, Environment
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError
 from physim.host.console import say
+from physim.host.files import data_folder, dated_name
 from physim.host.salt import keep_salt, named_salt, only_salt, salt_fingerprint
 from physim.interface.tools import TOOLS_NOT_IN_0_1
 from physim.runs.execution.agent_spec import AgentSpec
@@ -36,14 +36,15 @@ def evaluate(
 ) -> Results:
     """Play agents as `physim eval` does, and return their results.
 
-    An agent may be a function defined in a notebook's cell. Without `out`, nothing is kept.
+    An agent may be a function defined in a notebook's cell. Without `out`, a new folder is made.
     The other keywords are those of `plan_run`: `worlds`, `seeds`, `suite`, `options` and so on.
     """
     agents = [agent] if isinstance(agent, str) or not isinstance(agent, Iterable) else agent
-    with tempfile.TemporaryDirectory(prefix="physim-run-") as scratch:
-        plan = plan_run(agents, Path(out or scratch), **choices)
-        run_with_progress(plan, workers, scheduler)
-        return Results(plan.records() if out else plan.records().values())
+    plan = plan_run(agents, Path(out or data_folder("runs") / dated_name()), **choices)
+    if not out:
+        say(f"Records go to {plan.folder}. To resume, pass that as `out`.")
+    run_with_progress(plan, workers, scheduler)
+    return Results(plan.records())
 
 
 def plan_run(

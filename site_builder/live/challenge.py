@@ -5,6 +5,7 @@ from itertools import cycle
 from typing import Any
 
 from physim.contracts.contract_set import by_program
+from physim.evaluator.scores.finding import RULE
 from physim.evaluator.truth import TruthCache
 from physim.interface.tools import RESET_COST
 from physim.presets import Preset, draw_preset, draw_world
@@ -39,6 +40,7 @@ def set_challenge(media: Media, kind: Preset | str, seed: int) -> dict[str, Any]
         "starts": STARTS,
         "questions": [describe_question(truth, question) for question in questions],
         "samples": samples,
+        "findingRule": asdict(RULE),
     }
     explored = [start.state for start in truth.starts.of("explore", STARTS).starts]
     live = export_live_world(media, preset, world, explored)

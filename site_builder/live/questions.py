@@ -10,6 +10,7 @@ import numpy as np
 from physim.arrays import Floats, Singles
 from physim.contracts.contract_set import Prediction, by_measure, contracts_of
 from physim.engine.ensemble import Starts
+from physim.evaluator.scores.finding import cost_of
 from physim.evaluator.truth import TruthCache
 from physim.interface.contracts import Contract
 from site_builder.live.constants import Mechanism
@@ -66,16 +67,18 @@ def choose_questions(truth: TruthCache, mechanisms: list[Mechanism]) -> list[Que
 def describe_question(truth: TruthCache, question: Question) -> dict[str, Any]:
     contract, control = question.contract, question.control
     readings = truth.starts.of("truth", truth.grammar.truth_starts).play(contract.program)
-    without = None
+    draws, without, cost = contract.measure(readings), None, None
     if control:
         without = control.of("control", CONTROL_STARTS).draws([contract])[0]
+        cost = cost_of(without, draws, question.scale)
     return {
         "contract": contract.to_json(),
-        "truth": contract.measure(readings),
+        "truth": draws,
         "scale": question.scale,
         "axis": _axis(contract, readings),
         "mechanism": question.mechanism,
         "without": without,
+        "cost": cost,
     }
 
 

@@ -33,7 +33,8 @@ def describe_answers(world: World, entries: Sequence[Entry], report: Report) -> 
     return {
         "score": asdict(report.score),
         "questions": len(report.questions),
-        "mechanisms": [result.summary() for result in report.mechanisms],
+        "mechanisms": [{"name": each.name, "skill": each.skill} for each in report.mechanisms],
+        "findings": {each.name: each.found for each in report.mechanisms},
         "programs": sorted(programs, key=lambda program: program["skill"]),
         "preparations": [_preparation(p, code.get(p.contract.id)) for p in report.preparations],
         "theory": report.theory and {"code": code[None], "error": report.theory.error},

@@ -18,6 +18,7 @@ from physim.adapters.mcp.resumable import ResumableEpisode, close_idle
 from physim.adapters.mcp.server import build_server
 from physim.cli.main import app
 from physim.errors import PhysimError
+from physim.interface.compact import for_model
 from physim.interface.tools import SYSTEM_PROMPT, TOOLS, tools_offered
 from physim.presets import load_preset
 from tests.adapters.commands import TIMEOUT, environment, everything_written, program
@@ -353,3 +354,36 @@ def test_a_retry_whose_request_id_is_zero_is_not_charged_again(tmp_path, world):
     with closing(ResumableEpisode(load_preset(world), 500, SALT, tmp_path)) as episode:
         first, second = wait_for(twice(episode))
     assert first["budget_left"] == second["budget_left"]
+
+
+def first_replies(episode):
+    async def two():
+        return [await episode.call({"op": "status"}) for _ in range(2)]
+
+    with closing(episode):
+        return asyncio.run(two())
+
+
+def test_a_second_server_and_its_agent_are_told_that_it_resumes(world, tmp_path, monkeypatch):
+    served = []
+    monkeypatch.setattr("physim.adapters.mcp.server.serve_stdio", lambda e, _: served.append(e))
+    words = ["serve", world, "--seed=500", f"--transcripts={tmp_path}"]
+    assert "Resuming" not in CliRunner().invoke(app, words, env={"PHYSIM_SALT": SALT}).stderr
+    assert "resumed" not in first_replies(served[0])[0]
+    with closing(served[0]):
+        served[0].open().handle({"op": "reset"})
+    said = CliRunner().invoke(app, words, env={"PHYSIM_SALT": None}).stderr  # As in a new shell.
+    assert "Resuming 1 of 1 episodes" in said and "private salt" in said
+    first, second = first_replies(served[1])
+    assert "with 200 of its" in for_model(first) and "resumed" not in second
+
+
+def test_served_episodes_outlive_the_cache_and_are_still_found_there(world, tmp_path, monkeypatch):
+    monkeypatch.setenv("PHYSIM_DATA", str(tmp_path / "data"))
+    monkeypatch.setattr("physim.adapters.mcp.resumable.cache_folder", tmp_path.joinpath)
+    with closing(ResumableEpisode(load_preset(world), 500, SALT, tmp_path / "served")) as earlier:
+        earlier.open().handle({"op": "reset"})
+    episode = ResumableEpisode(load_preset(world), 500, SALT, None)
+    (tmp_path / "served").rmdir()
+    assert episode.transcript.parent == tmp_path / "data" / "served"
+    assert "with 200 of its" in first_replies(episode)[0]["resumed"]

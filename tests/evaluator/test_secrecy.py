@@ -121,6 +121,21 @@ def test_an_experiment_that_overflows_is_undone_and_names_nothing(begin, tmp_pat
     assert episode.handle({"op": "run", "program": hold(5, [0, 0])})["experiment"] == 0
 
 
+def test_ticks_that_a_policy_saw_are_charged_though_it_diverges(begin, tmp_path):
+    (path := tmp_path / "unstable.toml").write_text(UNSTABLE)
+    code, saved = "def policy(t, y, mem): return [t // 1000] * 2", tmp_path / "t.jsonl"
+    call = {"op": "run_policy", "code": code, "t": 1900}
+    call["request_id"] = "once"
+    with begin(path, transcript=saved) as episode:
+        reply = episode.handle(dict(call))
+        assert reply["error"]["code"] == "diverged" and episode.handle(dict(call)) == reply
+        assert 1000 < (charged := episode.ticks_used) < 1200
+        after = episode.handle({"op": "run", "program": hold(5, [0, 0])})
+        assert after["budget_left"] == 2000 - charged - 5
+    resumed = begin(path, transcript=saved, resume=True)
+    assert resumed.handle(dict(call)) == reply and resumed.ticks_used == charged + 5
+
+
 UNSTABLE = """\
 format = 1
 id = "unstable"

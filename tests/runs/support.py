@@ -140,6 +140,12 @@ def records(folder):
     return [read_record(path) for path in record_files([folder])]
 
 
+def everything_in(folder):
+    """The names and the bytes of all its files, as text."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return "".join(f"{path.relative_to(folder)} {path.read_bytes()}" for path in files)
+
+
 def made_up(**changes):
     """A record, for tests of reports."""
     known = {"agent": "a", "entry": "a", "kind": "agent", "world": "D0", "world_version": 1}

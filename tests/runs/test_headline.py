@@ -10,6 +10,7 @@ from scipy import stats
 
 from physim.runs.reports.estimates import stratified
 from physim.runs.reports.results import Results
+from physim.runs.suites import SUITES
 from tests.runs.support import MARKUP, made_up, physim, saved
 
 HOSTILE = "=1+1|\\input{/etc/passwd}$x^2$ & 100% [a](b) <b>#_~\n@cmd"
@@ -152,3 +153,54 @@ def test_text_stays_text_in_markdown_and_in_the_figure(exported):
     assert {each.tag for each in page.iter()} == tags
     assert name in [cell.text for cell in page.iter("td")]
     assert name in ElementTree.fromstring(exported["figure"]).itertext()
+
+
+def test_the_line_for_a_paper_names_only_what_was_scored():
+    lost = made_up(world="D4", status="infrastructure_failed", prediction=None)
+    (citation,) = Results([made_up(), lost]).tables.citations
+    assert "scores 0.50 on D0 (" in citation and "1 of 2 episodes failed" in citation
+
+
+def test_agents_are_ranked_only_on_the_same_episodes():
+    records = grid([[0.9]] * 2, agent="lucky") + grid([[0.95, 0.0]] * 2, agent="best")
+    results = Results(records + grid([[0.1, 0.1]] * 2, agent="worst"))
+    tables = results.tables.tables
+    ranked = {t: [row["agent"] for row in tables[t]] for t in tables if t.startswith("Headline")}
+    assert ranked == {
+        "Headline, set 1 (4 episodes)": ["best", "worst"],
+        "Headline, set 2 (2 episodes)": ["lucky"],
+    }
+    rows = [(row["agent"], row["seeds"]) for row in tables["Worlds"][:3]]
+    assert rows == [("lucky", "0"), ("worst", "0-1"), ("best", "0-1")]
+    assert "lucky, set 2 (2 episodes)" in results.figure()
+
+
+def test_shipped_baselines_stand_in_each_ranking_and_are_compared_once():
+    own = [r for r in SUITES["quick-1"].baselines() if r.agent == "lookup"]
+    parts = {"whole": own, "part": own[:4]}
+    records = [r.model_copy(update={"agent": name}) for name in parts for r in parts[name]]
+    results = Results(records)
+    assert [each.episodes for each in results.headlines] == [9] * 6 + [4] * 6
+    leads = results.tables.tables["Paired differences in the headline"]
+    guessed = [(row["agent"], row["episodes"]) for row in leads if row["minus"].startswith("guess")]
+    assert guessed == [("whole", 9), ("part", 4)]
+
+
+def test_two_draws_of_one_seed_are_neither_paired_nor_ranked():
+    results = Results(
+        grid([[0.5]] * 2, draw_digest="a") + grid([[0.1]] * 2, agent="b", draw_digest="b")
+    )
+    one, other = results.headlines
+    assert one.lead_over(other) is None and "Paired differences" not in results.tables.tables
+    assert "Headline" not in results.tables.tables and "two different worlds" in repr(results)
+
+
+def test_findings_of_0_2_are_never_shown_or_pooled(tmp_path):
+    verdicts = [{"name": "m", "kind": "clock", "found": found} for found in (True, False, None)]
+    old, new = made_up(mechanisms=verdicts), made_up(seed=1, findings=verdicts)
+    shares = [Results(each).headlines[0].mechanisms_found for each in ([new], [old], [old, new])]
+    assert shares == [0.5, None, None]
+    assert [row["mechanisms_found"] for row in Results([old, new]).episodes()] == [None, 1]
+    (results := Results([old])).write_html(tmp_path / "page.html", truth=True)
+    assert "clock" not in (tmp_path / "page.html").read_text("utf-8")
+    assert "by another rule" in repr(results)

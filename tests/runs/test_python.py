@@ -42,6 +42,12 @@ def test_a_function_from_a_cell_plays_and_resumes_until_it_is_edited(inline):
             physim.evaluate(defined(CELL.replace(old, new), 1), seeds=4, **choice)
 
 
+def test_without_a_folder_the_records_are_kept_with_the_users_data(inline, here, monkeypatch):
+    monkeypatch.setenv("PHYSIM_DATA", str(here / "data"))
+    results = physim.evaluate("one-replay", worlds="small.toml", seeds=0)
+    assert physim.load_results(here / "data" / "runs").episodes() == results.episodes()
+
+
 def test_a_function_that_cannot_be_sent_is_refused(inline):
     lock = threading.Lock()
     with pytest.raises(physim.PhysimError, match=r"cannot be sent.*inside the function"):

@@ -19,6 +19,12 @@ def test_the_interval_agrees_with_scipy():
     assert estimate([0.3]).low is None
 
 
+@pytest.mark.parametrize("seeds", [3, 5, 10])
+def test_the_interval_holds_the_true_mean_on_few_seeds(seeds):
+    trials = map(estimate, np.random.default_rng(0).normal(size=(400, seeds)).tolist())
+    assert 0.92 <= np.mean([each.low <= 0 <= each.high for each in trials]) <= 0.98
+
+
 def test_pairing_finds_a_lead_that_the_spread_of_seeds_would_hide(tmp_path):
     luck = [0.0, 0.8, 0.2, 0.6, 0.4]
     weak = [made_up(agent="weak", seed=n, prediction=x) for n, x in enumerate(luck)]
@@ -103,7 +109,7 @@ class Reader(HTMLParser):
 
 def test_markup_from_an_agent_stays_text(inline, here):
     played = evaluate("mine:shouting", "--name", MARKUP)
-    reported = physim("report", "out", "--html", "page.html")
+    reported = physim("report", "out", "--html", "page.html", "--truth")
     for text in (played.stdout, played.stderr, reported.stdout):
         assert "[bold red]x[/nothing]\\x1b[31m" in text
         assert "\x1b[31m" not in text

@@ -1,12 +1,14 @@
 """The browser's scoring module gives Python's numbers."""
 
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from physim import scoring
+from physim.evaluator.scores.finding import RULE, Evidence
 from physim.interface.answers import parse_answers
 from physim.interface.contracts import Measure
 from tests.site.fixtures import SUB_PATH, served
@@ -16,6 +18,10 @@ SCORE_ALL = """async (cases) => {
   const { fromAnswer, publicRange, score } = await import("./score.js");
   return cases.map(({ question, answer, draws, scale }) =>
     score(fromAnswer(answer, publicRange(question)), draws, scale));
+}"""
+JUDGE_ALL = """async ([rule, cases]) => {
+  const { isFound } = await import("./finding.js");
+  return cases.map((evidence) => isFound(rule, evidence));
 }"""
 
 
@@ -73,3 +79,17 @@ def test_bumps_hold_their_share_and_spread(page):
     samples = np.array(page.evaluate(script, bumps))
     assert np.mean(samples < 0) == 0.85
     assert np.quantile(samples[samples < 0], [0.1, 0.9]) == pytest.approx([-2.1, -1.9], abs=0.003)
+
+
+def test_a_mechanism_is_found_as_in_python(page):
+    rng = np.random.default_rng(0)
+
+    def evidence():
+        """In tenths, so that many fall on a threshold."""
+        skill, cost = rng.integers([2, 0], [11, 15]).tolist()
+        return Evidence(bool(rng.random() < 0.9), skill / 10, cost / 10)
+
+    cases = [[evidence() for _ in range(rng.integers(3))] for _ in range(400)]
+    given = [asdict(RULE), [[each._asdict() for each in case] for case in cases]]
+    judged = page.evaluate(JUDGE_ALL, given)
+    assert judged == list(map(RULE.is_found, cases)) and set(judged) == {True, False, None}

@@ -25,6 +25,7 @@ class Challenge {
   #closed = null;
 
   constructor(root, world, task) {
+    this.findingRule = task.findingRule;
     const contracts = task.questions.map((question) => question.contract);
     const ids = contracts.map((contract) => contract.id);
     this.root = root;
@@ -157,6 +158,7 @@ class Challenge {
     showVerdict(
       this.parts.verdict,
       this.questions.map((question) => question.grade()),
+      this.findingRule,
     );
     this.#turnTo(this.parts.total);
     this.#replay();

@@ -73,7 +73,7 @@ def _programs(report: Report, screen: Screen) -> None:
 def _mechanisms(episode: Episode, report: Report, screen: Screen) -> None:
     rows = [
         (
-            "found" if result.found else "missed",
+            {True: "found", False: "missed", None: "not tested"}[result.found],
             f"{result.skill:.2f}",
             episode.preset.mechanisms[result.name].description,
         )

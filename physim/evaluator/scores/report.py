@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 from physim import scoring
 from physim.arrays import Floats, Singles
+from physim.evaluator.scores.finding import RULE, Evidence, cost_of
 from physim.evaluator.truth import Control
 from physim.interface.client import Score
 from physim.interface.contracts import Contract, Preparation
@@ -49,24 +51,24 @@ class MechanismResult:
     questions: list[QuestionResult]
     control: Floats
 
-    @property
-    def skill(self) -> float:
-        return mean_skill(self.questions)
+    @cached_property
+    def evidence(self) -> list[Evidence]:
+        pairs = zip(self.questions, self.control, strict=True)
+        return [Evidence(q.answered, q.skill, cost_of(d, q.truth, q.scale)) for q, d in pairs]
 
     @property
-    def found(self) -> bool:
-        """Whether the forecasts lie nearer the true world than the world without it."""
-        pairs = zip(self.questions, self.control, strict=True)
-        without = fmean(scoring.skill(q.forecast, draws, q.scale) for q, draws in pairs)
-        return all(question.answered for question in self.questions) and self.skill > without
+    def skill(self) -> float:
+        """On the contracts that decide whether it was found, if there are any."""
+        return fmean(each.skill for each in RULE.telling(self.evidence) or self.evidence)
+
+    @property
+    def found(self) -> bool | None:
+        return RULE.is_found(self.evidence)
 
     @property
     def cost(self) -> float:
         """The skill that a simulator loses on these contracts by leaving the mechanism out."""
-        pairs = zip(self.questions, self.control, strict=True)
-        return 1 - fmean(
-            scoring.skill(Forecast.from_samples(d), q.truth, q.scale) for q, d in pairs
-        )
+        return fmean(each.cost for each in self.evidence)
 
     def summary(self) -> dict[str, Any]:
         return {"name": self.name, "kind": self.kind, "found": self.found, "skill": self.skill}
@@ -149,4 +151,4 @@ class Report:
             "preparations": [preparation.share for preparation in self.preparations],
             "theory_on_contracts": mean_skill(theory.seen) if theory else None,
             "theory_failed": theory.error is not None if theory else None,
-        } | ({"mechanisms": [m.summary() for m in self.mechanisms]} if self.mechanisms else {})
+        } | ({"findings": [m.summary() for m in self.mechanisms]} if self.mechanisms else {})

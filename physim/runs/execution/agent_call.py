@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -12,6 +13,7 @@ from pydantic import BaseModel
 from physim.agents import Unavailable
 from physim.interface.process import MAX_OUTPUT, Child, ChildLost, pickled
 from physim.runs.execution.agent_spec import AgentSpec
+from physim.runs.records.keys import keys_in, with_keys_hidden
 from physim.runs.records.record import Status
 
 MAX_DETAIL_BYTES = 16_000_000
@@ -41,7 +43,8 @@ def call_in_process(
         ending = Ending(status="agent_failed", error=f"The agent's process {loss}.")
     finally:
         child.close()
-    return ending.model_copy(update={"output": child.output.decode(errors="replace")})
+    ending.output, keys = child.output.decode(errors="replace"), keys_in([spec.options, os.environ])
+    return with_keys_hidden(ending, keys, "error", "traceback", "details", "output")
 
 
 def wanted_by(agent: Callable[..., Any], offered: Mapping[str, Any]) -> dict[str, Any]:

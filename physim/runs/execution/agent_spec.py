@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from physim.interface.lenient import as_json
+from physim.runs.records.keys import without_keys
 from physim.runs.records.record import Kind
 
 # Where a model is served may change between two sittings, and its address may hold a password.
@@ -43,7 +44,7 @@ class AgentSpec:
     def recorded_options(self) -> dict[str, Any]:
         """As they read back from a record, so that a tuple, say, is the same on resuming."""
         kept = {key: self.options[key] for key in sorted(self.options) if key not in _UNRECORDED}
-        return dict(json.loads(as_json(kept)))
+        return dict(without_keys(json.loads(as_json(kept))))
 
     def load(self) -> Any:
         """Only in the agent's own process, since this changes what imports find."""

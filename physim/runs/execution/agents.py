@@ -11,14 +11,14 @@ from typing import Any
 
 import cloudpickle
 
-from physim.environments.protocol import Agent, Environment, digest
+from physim.environments.protocol import Agent, Environment
 from physim.errors import PhysimError, quoted, suggestion
 from physim.interface.lenient import as_json
 from physim.runs.execution.agent_call import call_in_process, wanted_by
 from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.execution.code_digest import function_digest
+from physim.runs.records.folder import MAX_NAME, full_name
 
-MAX_NAME = 200
 _LOADING_SECONDS = 600
 
 
@@ -96,7 +96,8 @@ def _spec(entry: str | Agent, kind: type[Environment], options: dict[str, Any]) 
     if ending.status != "ok":
         raise PhysimError(f"--agent: {quoted(spec.entry, 200)} cannot be used: {ending.error}")
     code = spec.digest or (ending.details["digest"] if spec.folders else None)
-    return replace(spec, name=_full_name(spec), briefed=ending.details["briefed"], digest=code)
+    name = full_name(spec.name, spec.recorded_options)
+    return replace(spec, name=name, briefed=ending.details["briefed"], digest=code)
 
 
 def _from_module(entry: str) -> AgentSpec:
@@ -128,15 +129,3 @@ def _from_function(function: Agent) -> AgentSpec:
     entry, folders = f"function:{name}", tuple(str(Path(each).absolute()) for each in sys.path)
     code = function_digest(function)
     return AgentSpec(name, entry, target=entry, folders=folders, function=packed, digest=code)
-
-
-def _full_name(spec: AgentSpec) -> str:
-    """Runs with different options get different names, so that they are never pooled."""
-    shown = [
-        f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-        for key, value in spec.recorded_options.items()
-    ]
-    name = f"{spec.name}({', '.join(shown)})" if shown else spec.name
-    if len(name) > MAX_NAME:
-        name = name[: MAX_NAME - 16] + "... " + digest(name)
-    return name.encode(errors="replace").decode()

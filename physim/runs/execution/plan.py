@@ -10,7 +10,7 @@ from physim.errors import PhysimError, quoted
 from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.execution.job import EpisodeJob
 from physim.runs.execution.selection import Seeds
-from physim.runs.records.folder import STARTED, read_record, record_path, records_by
+from physim.runs.records.folder import STARTED, read_record, record_path, records_by, remove_keys
 from physim.runs.records.record import Record, Status
 
 _SAME_AGENT = {"entry": "another agent of this name", "options": "other options"}
@@ -73,6 +73,7 @@ def resumed(plan: Plan) -> tuple[Plan, Counter[Status]]:
 
     It is an error if a name in the folder stands for another experiment, on any seed.
     """
+    remove_keys(plan.folder)
     tally, agents = Counter[Status](), []
     for agent in plan.agents:
         expected = {each.id: plan.job(agent, each, 0).record("ok") for each in plan.environments}

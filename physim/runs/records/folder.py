@@ -14,11 +14,11 @@ DIR/.checkpoints/ holds what agents keep between attempts, under names that tell
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
@@ -29,16 +29,30 @@ from physim.errors import PhysimError, quoted
 from physim.host.files import read_text, replacing
 from physim.interface.tools import TOOLS_NOT_IN_0_1
 from physim.interface.validation import validated
+from physim.runs.records.keys import keys_in, with_keys_hidden, without_keys
 from physim.runs.records.record import Record
 
 TRANSCRIPT, STARTED = ".jsonl", ".started"
 MAX_BYTES = 200_000_000
+MAX_NAME = 200
 Model = TypeVar("Model", bound=BaseModel)
 
 
 class EpisodeFiles(BaseModel, frozen=True):
     record: Record
     story: Story | None = None
+
+
+def full_name(agent: str, options: Mapping[str, Any]) -> str:
+    """Runs with different options get different names, so that they are never pooled."""
+    shown = [
+        f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+        for key, value in options.items()
+    ]
+    name = f"{agent}({', '.join(shown)})" if shown else agent
+    if len(name) > MAX_NAME:
+        name = name[: MAX_NAME - 16] + "... " + digest(name)
+    return name.encode(errors="replace").decode()
 
 
 def record_path(folder: Path, agent: str, world: str, seed: int) -> Path:
@@ -89,10 +103,52 @@ def _write(path: Path, text: str | None) -> None:
 
 
 def read_record(path: Path) -> Record:
-    record = _read(path, Record)
+    record = _without_keys(_read(path, Record))
     if record.version == 1 and environment_of(record.world).is_salted:
         return record.model_copy(update={"tools_off": TOOLS_NOT_IN_0_1})
     return record
+
+
+def _without_keys(record: Record) -> Record:
+    """Releases before 0.3 recorded every option, and named the agent by them."""
+    if (options := without_keys(record.options)) == record.options:
+        return record
+    name, short = record.agent, record.agent.partition("(")[0]
+    name = full_name(short, options) if name == full_name(short, record.options) else name
+    cleaned = record.model_copy(update={"agent": name, "options": options})
+    return with_keys_hidden(cleaned, keys_in(record.options), "agent", "error", "details")
+
+
+def keys_recorded(record_file: Path) -> list[str]:
+    return list(keys_in(_read(record_file, Record).options))
+
+
+def remove_keys(folder: Path) -> None:
+    """Moves each episode that an earlier release recorded with a key to where it now belongs."""
+    for first in filter(keys_recorded, list(_first_files(folder))):
+        for path in sorted(filter(_is_record, first.parent.iterdir())):
+            record, story = read_record(path), read_story(path)
+            home = record_path(folder, record.agent, record.world, record.seed)
+            if home.parent != path.parent:
+                if home.with_suffix(path.suffix).exists():
+                    raise PhysimError(f"{path}: was played again under another key. Move one away.")
+                _move(path.with_suffix(TRANSCRIPT), home.with_suffix(TRANSCRIPT))
+                _move(checkpoint_path(path), checkpoint_path(home))
+            if story:
+                _write(story_path(home), _as_text(story))
+            _write(home.with_suffix(path.suffix), _as_text(record, indent=1))
+            if home.parent != path.parent:
+                path.unlink()
+                story_path(path).unlink(missing_ok=True)
+        for emptied in first.parents[:2]:
+            with suppress(OSError):
+                emptied.rmdir()
+
+
+def _move(path: Path, home: Path) -> None:
+    if path.exists():
+        home.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(home)
 
 
 def records_by(folder: Path, agent: str) -> Iterator[tuple[Path, Record]]:
@@ -104,10 +160,15 @@ def records_by(folder: Path, agent: str) -> Iterator[tuple[Path, Record]]:
 
 def first_records(folder: Path) -> Iterator[Record]:
     """One for each agent on each world, which has the conditions of all the others there."""
+    return map(read_record, _first_files(folder))
+
+
+def _first_files(folder: Path) -> Iterator[Path]:
     for world in sorted(folder.glob("*/*/")):
         for path in islice(filter(_is_record, world.glob("[0-9]*")), 1):
             with suppress(PhysimError):  # Not all in a folder need be this run's.
-                yield read_record(path)
+                _read(path, Record)
+                yield path
 
 
 def _is_record(path: Path) -> bool:
@@ -116,7 +177,10 @@ def _is_record(path: Path) -> bool:
 
 def read_story(record_file: Path) -> Story | None:
     path = story_path(record_file)
-    return _read(path, Story) if path.exists() else None
+    if not path.exists():
+        return None
+    keys = keys_recorded(record_file) if record_file.exists() else []
+    return with_keys_hidden(_read(path, Story), keys, "output", "traceback", "details")
 
 
 def record_files(folders: Iterable[Path]) -> Iterator[Path]:

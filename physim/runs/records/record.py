@@ -9,7 +9,7 @@ Kind = Literal["agent", "reference", "check"]
 
 
 class Record(BaseModel):
-    """One episode's result. It holds neither the salt nor the truth."""
+    """One episode's result. It holds no salt, no key and no draw of the truth."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, strict=True)
 
@@ -55,8 +55,10 @@ class Record(BaseModel):
     coverage: float | None = None
     strata: dict[str, float] = {}
     theory_on_contracts: float | None = None
+    findings: list[dict[str, Any]] = []
+    """The `name`, `kind` and `skill` of each mechanism, and whether it was `found`."""
     mechanisms: list[dict[str, Any]] = []
-    """The `name` and `kind` of each, and whether it was `found`."""
+    """Release 0.2's findings, by a rule that a blind guess often met. No report shows them."""
     bounded: dict[str, float] = {}
     """The parts of the bounded reward."""
     ticks_used: int = 0
@@ -72,7 +74,19 @@ class Record(BaseModel):
 
     @property
     def mechanisms_found(self) -> int:
-        return sum(bool(mechanism.get("found")) for mechanism in self.mechanisms)
+        return sum(bool(finding.get("found")) for finding in self.findings)
+
+    @property
+    def mechanisms_tested(self) -> int:
+        return sum(finding.get("found") is not None for finding in self.findings)
+
+    @property
+    def lacks_findings(self) -> bool:
+        return bool(self.mechanisms) and not self.findings
+
+    def has_draw_of(self, other: "Record") -> bool:
+        """Of two records of one world, seed and salt: whether nothing shows that they differ."""
+        return len({self.draw_digest, other.draw_digest} - {None}) < 2
 
     @property
     def tokens(self) -> float | None:

@@ -1,5 +1,6 @@
 """Means with 95% bootstrap intervals. Each is seeded, so a report is the same every time."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from statistics import NormalDist, fmean
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 _RESAMPLES = 2_000
 _VALUES_AT_ONCE = 2_000_000
+_UNBOUNDED = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,26 @@ def as_dicts(estimates: Mapping[str, Estimate | None]) -> dict[str, Any]:
     return {key: asdict(value) for key, value in estimates.items() if value}
 
 
-def estimate(values: Sequence[float]) -> Estimate | None:
-    """The mean, with the percentile interval."""
+def estimate(values: Sequence[float], limits: tuple[float, float] = _UNBOUNDED) -> Estimate | None:
+    """The mean, with the percentile interval, widened as few seeds need."""
     if len(values) < 2:
         return Estimate(values[0], None, None, 1) if values else None
     means = _resampled_means(np.random.default_rng(0), values, len(values))
-    low, high = np.quantile(means, [0.025, 0.975])
-    return Estimate(fmean(values), float(low), float(high), len(values))
+    mean = fmean(values)
+    ends = mean + (np.quantile(means, [0.025, 0.975]) - mean) * widening(len(values))
+    low, high = ends.clip(*limits)
+    return Estimate(mean, float(low), float(high), len(values))
+
+
+def widening(count: int) -> float:
+    """Resampling understates the variance of few values, and takes it to be known exactly."""
+    return math.sqrt(count / (count - 1)) * _t_over_normal(count - 1)
+
+
+def _t_over_normal(freedom: float) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975)) / NormalDist().inv_cdf(0.975)
 
 
 def stratified(strata: Iterable[Sequence[float]], limit: float) -> Estimate | None:
@@ -43,8 +58,6 @@ def stratified(strata: Iterable[Sequence[float]], limit: float) -> Estimate | No
     fewer than it has, which makes the variance unbiased, and the percentile interval is widened
     by Student's t on Welch's degrees of freedom.
     """
-    from scipy.special import stdtrit
-
     groups = [values for values in strata if values]
     if not groups:
         return None
@@ -55,8 +68,8 @@ def stratified(strata: Iterable[Sequence[float]], limit: float) -> Estimate | No
     means = np.mean([_resampled_means(rng, values, len(values) - 1) for values in groups], axis=0)
     variances = np.array([np.var(values, ddof=1) for values in groups]) / counts
     shares = variances / variances.sum() if variances.any() else np.ones(len(groups))
-    widening = stdtrit(1 / np.sum(shares**2 / (counts - 1)), 0.975) / NormalDist().inv_cdf(0.975)
-    ends = mean + (np.quantile(means, [0.025, 0.975]) - mean) * widening
+    factor = _t_over_normal(1 / np.sum(shares**2 / (counts - 1)))
+    ends = mean + (np.quantile(means, [0.025, 0.975]) - mean) * factor
     low, high = np.nan_to_num(ends, nan=mean).clip(-limit, limit)
     return Estimate(mean, float(low), float(high), int(counts.sum()))
 

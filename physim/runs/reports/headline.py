@@ -14,7 +14,7 @@ from typing import Any
 from physim.interface.grouping import group_by
 from physim.runs.records.record import Record
 from physim.runs.reports.estimates import Estimate, as_dicts, interquartile_mean, stratified
-from physim.runs.reports.summary import Edition, Row
+from physim.runs.reports.summary import Edition, Row, rows_of
 from physim.runs.suites import SUITES, Suite
 
 LIMIT = 1.0
@@ -45,6 +45,15 @@ class Headline:
         return [record for row in self.rows for record in row.records]
 
     @cached_property
+    def scored(self) -> list[Record]:
+        return [record for row in self.rows for record in row.scored]
+
+    @property
+    def episodes(self) -> int:
+        """How many were scored. Repeats of one count once."""
+        return sum(map(len, self._scores.values()))
+
+    @cached_property
     def score(self) -> Estimate | None:
         return _over_worlds(self._scores.values())
 
@@ -72,9 +81,11 @@ class Headline:
 
     @property
     def mechanisms_found(self) -> float | None:
-        """As a share of each world's."""
+        """As a share of each world's. There is none if release 0.2 judged some episode."""
+        if any(record.lacks_findings for record in self.scored):
+            return None
         return self._mean(
-            lambda r: r.mechanisms_found / len(r.mechanisms) if r.mechanisms else None
+            lambda r: r.mechanisms_found / r.mechanisms_tested if r.mechanisms_tested else None
         )
 
     @property
@@ -108,9 +119,9 @@ class Headline:
     @cached_property
     def scope(self) -> str:
         """What it was measured on. A part of a suite never goes by the suite's name."""
-        first, count = self.records[0], sum(map(len, self._scores.values()))
+        first, count = self.records[0], self.episodes
         if not (suite := SUITES.get(first.suite or "")):
-            worlds = [row.edition.world for row in self.rows]
+            worlds = [row.edition.world for row in self.rows if row.scored] or ["no world"]
             return ", ".join(worlds) if len(worlds) <= 3 else f"{len(worlds)} worlds"
         name = suite.name
         if first.salt_fingerprint != suite.fingerprint:
@@ -119,16 +130,17 @@ class Headline:
 
     def lead_over(self, other: "Headline") -> Estimate | None:
         """The difference in the headline, on the episodes that both have played."""
-        theirs = other._scores
+        theirs = {row.edition: row for row in other.rows}
         differences = (
-            [score - theirs[world][seed] for seed, score in seeds.items() if seed in theirs[world]]
-            for world, seeds in self._scores.items()
-            if world in theirs
+            row.differences(theirs[row.edition], "prediction", limited)
+            for row in self.rows
+            if row.edition in theirs
         )
         return stratified(differences, 2 * LIMIT)
 
     def as_json(self, others: Iterable["Headline"]) -> dict[str, Any]:
-        names = ["agent", "told", "scope", "iqm", "preparation", "theory", "mechanisms_found"]
+        names = ["agent", "told", "scope", "episodes", "iqm", "preparation", "theory"]
+        names.append("mechanisms_found")
         names += ["coverage", "ticks_used", "tokens", "failures", "retries"]
         conditions = {"salt_fingerprint", "tools_off", "budget_scale"}
         leads = [(o.agent, lead) for o in others if o is not self and (lead := self.lead_over(o))]
@@ -159,22 +171,53 @@ class Headline:
         return fmean(means) if means else None
 
 
-def headlines_of(rows: Iterable[Row], shipped: Iterable[Row] = ()) -> list[Headline]:
-    """Highest first. There is none for an agent that has two editions of one world."""
+def headlines_of(rows: Iterable[Row], shipped: Iterable[Record] = ()) -> list[Headline]:
+    """In the order of `rankings`, with the shipped baselines on the episodes of each agent.
+
+    There is none for an agent that has two editions of one world.
+    """
+    found, baselines = _grouped(rows), list(shipped)
+    beside = {}
+    for first, *_ in rankings(found):
+        played = {_episode(record): record for record in first.scored}
+        alike = (r for r in baselines if (own := played.get(_episode(r))) and own.has_draw_of(r))
+        for each in _grouped(rows_of(alike), is_shipped=True):
+            beside[each.agent, frozenset(map(_episode, each.scored))] = each
+    return [each for ranking in rankings([*found, *beside.values()]) for each in ranking]
+
+
+def rankings(headlines: Iterable[Headline]) -> list[list[Headline]]:
+    """Those that were scored on the very same episodes, highest first. The widest comes first."""
+    by_score = sorted(headlines, key=lambda each: -each.score.mean if each.score else LIMIT + 1)
+    known = {_episode(r): r.draw_digest for each in by_score for r in each.scored if r.draw_digest}
+
+    def episodes(headline: Headline) -> frozenset[object]:
+        drawn = ((_episode(record), record.draw_digest) for record in headline.scored)
+        return frozenset((episode, digest or known.get(episode)) for episode, digest in drawn)
+
+    return sorted(group_by(by_score, episodes).values(), key=lambda group: -group[0].episodes)
+
+
+def _episode(record: Record) -> tuple[Any, ...]:
+    """Tools and budgets are left out: an agent may be ranked against itself without a tool."""
+    edition = record.world, record.world_version, record.world_digest, record.scoring_version
+    return record.suite, *edition, record.salt_fingerprint, record.seed
+
+
+def _grouped(rows: Iterable[Row], is_shipped: bool = False) -> list[Headline]:
     groups: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
-    for is_shipped, some in ((False, rows), (True, shipped)):
-        for row in some:
-            if row.main_metric == "prediction":
-                # Under one private salt, two suites that share a world also share its row.
-                for suite in dict.fromkeys(record.suite for record in row.records):
-                    part = replace(row, records=[r for r in row.records if r.suite == suite])
-                    groups[is_shipped, row.agent, suite, row.edition.conditions].append(part)
-    found = [
+    for row in rows:
+        if row.main_metric == "prediction":
+            # Under one private salt, two suites that share a world also share its row.
+            for suite, records in group_by(row.records, lambda record: record.suite).items():
+                groups[row.agent, suite, row.edition.conditions].append(
+                    replace(row, records=records)
+                )
+    return [
         Headline(group, is_shipped)
-        for (is_shipped, *_), group in groups.items()
+        for group in groups.values()
         if len({row.edition.world for row in group}) == len(group)
     ]
-    return sorted(found, key=lambda each: -each.score.mean if each.score else LIMIT + 1)
 
 
 def _over_worlds(worlds: Iterable[dict[int, float]]) -> Estimate | None:

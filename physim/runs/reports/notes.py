@@ -27,6 +27,11 @@ def notes_on(rows: list[Row], shipped: list[Row], worlds: Mapping[Edition, str])
         notes += [f"{agent}: {n}" for n in _of_agent([r for row in own for r in row.records])]
     if len(worlds) > len({edition.world for edition in worlds}):
         notes.append("Versions of a world, salts, sets of tools and budgets are never pooled.")
+    draws = {
+        (row.edition, r.seed, r.draw_digest) for row in rows for r in row.scored if r.draw_digest
+    }
+    if len(draws) > len({(edition, seed) for edition, seed, _ in draws}):
+        notes.append("One seed drew two different worlds, so physim changed. It is never paired.")
     if any(row.agent != row.records[0].agent for row in rows):
         notes.append("One name stood for several agents, options or codes. A # tells them apart.")
     if any(edition.practice for edition in worlds):
@@ -60,6 +65,11 @@ def _of_row(row: Row) -> Iterator[str]:
 def _of_agent(records: list[Record]) -> Iterator[str]:
     if retried := [record.attempts for record in records if record.attempts > 1]:
         yield f"{len(retried)} of {len(records)} episodes were resumed: {sum(retried)} attempts."
+    if old := sum(record.lacks_findings for record in records):
+        yield (
+            f"release 0.2 judged the mechanisms of {old} of {len(records)} episodes by another "
+            "rule, so no share is given. `physim replay` judges an episode again."
+        )
     if (codes := len({record.agent_digest for record in records} - {None})) > 1:
         yield f"its code changed during the run. {codes} versions are pooled, by request."
     said = (str(record.details.get("warning") or "").splitlines() for record in records)

@@ -15,11 +15,12 @@ from physim.errors import PhysimError
 from physim.host.console import inert
 from physim.host.files import replacing
 from physim.presets import builtin_ids
-from physim.runs.records.folder import TRANSCRIPT, read_story
+from physim.runs.records.folder import TRANSCRIPT, keys_recorded, read_story
 from physim.runs.records.record import Record
 from physim.runs.reports.headline import Headline
 from physim.runs.reports.summary import Row
-from physim.runs.reports.tables import ReportTables, headline_names, world_names
+from physim.runs.reports.tables import ReportTables, headline_names, ranking_names, world_names
+from physim.runs.suites import is_private
 
 _MOST_PARTS = 6
 _LONGEST_LABEL = 60
@@ -38,17 +39,24 @@ def write_page(
     headlines: list[Headline],
     report: ReportTables,
     records: Mapping[Path, Record],
+    truth: bool,
 ) -> None:
-    """Stories are read one at a time, as the page is written."""
+    """Stories are read one at a time, as the page is written.
+
+    A private salt's are withheld whole, unless `truth` is set: a good agent's forecasts, code
+    and notes give its world away as surely as the truth does.
+    """
     files, worlds = {id(record): file for file, record in records.items()}, world_names(rows)
 
-    def episodes(row: Row) -> Iterator[tuple[Record, Story | None, str]]:
+    def episodes(row: Row) -> Iterator[tuple[Record, bool, Story | None, str]]:
         for record in row.records:
-            file = files.get(id(record))
-            yield (record, read_story(file), _viewer(file, record)) if file else (record, None, "")
+            file, is_shown = files.get(id(record)), truth or not is_private(record.salt_fingerprint)
+            story = read_story(file) if file and is_shown else None
+            yield record, is_shown, story, _viewer(file, record) if file else ""
 
     groups = ((row, worlds[row.edition], episodes(row)) for row in rows)
-    is_drawn = "Headline" in report.tables and any(each.score for each in headlines)
+    has_headlines = any(title.startswith("Headline") for title in report.tables)
+    is_drawn = has_headlines and any(each.score for each in headlines)
     chart = Markup(figure(headlines) if is_drawn else "")
     template = _environment().get_template("report.html.j2")
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
@@ -70,7 +78,10 @@ def figure(headlines: list[Headline]) -> Figure:
         f"{inert(name).plain:.{_LONGEST_LABEL}}"
         + f", told: {each.told}" * bool(each.told)
         + f", on {each.scope}" * (len(scopes) > 1)
-        for name, each in zip(headline_names(drawn), drawn, strict=True)
+        + which
+        for name, each, which in zip(
+            headline_names(drawn), drawn, ranking_names(drawn), strict=True
+        )
     ]
     text = (_environment().get_template("figure.svg.j2")).render(
         headlines=list(zip(drawn, splits, strict=True)),
@@ -84,6 +95,8 @@ def figure(headlines: list[Headline]) -> Figure:
 def _viewer(record_file: Path, record: Record) -> str:
     """The command that shows what the world did, if there is a transcript."""
     if not (transcript := record_file.with_suffix(TRANSCRIPT)).exists():
+        return ""
+    if keys_recorded(record_file):  # An earlier release named the folder by them.
         return ""
     is_built_in = record.world in builtin_ids() or record.track == "generated"
     preset = [] if is_built_in else ["--preset", f"{record.world}.toml"]

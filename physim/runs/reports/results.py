@@ -34,8 +34,14 @@ class Results:
 
     @cached_property
     def headlines(self) -> list[Headline]:
-        """Highest first, with the shipped baselines of any suite, on the episodes played here."""
-        return headlines_of(self.rows, rows_of(self._shipped()))
+        """With any suite's shipped baselines. Those of the same episodes come highest first."""
+        names = {record.suite or "" for record in self.records} & SUITES.keys()
+        present = {(r.suite, r.salt_fingerprint, r.agent, r.entry) for r in self.records}
+        baselines = (record for name in sorted(names) for record in SUITES[name].baselines())
+        absent = [
+            r for r in baselines if (r.suite, r.salt_fingerprint, r.agent, r.entry) not in present
+        ]
+        return headlines_of(self.rows, absent)
 
     @cached_property
     def tables(self) -> ReportTables:
@@ -65,8 +71,9 @@ class Results:
         """The headlines with their intervals, as SVG text that a notebook draws."""
         return page.figure(self.headlines)
 
-    def write_html(self, path: str | Path) -> None:
-        page.write_page(Path(path), self.rows, self.headlines, self.tables, self._files)
+    def write_html(self, path: str | Path, truth: bool = False) -> None:
+        """Of an episode under a private salt it shows only the scores, unless `truth` is set."""
+        page.write_page(Path(path), self.rows, self.headlines, self.tables, self._files, truth)
 
     def __repr__(self) -> str:
         self.tables.print(text := io.StringIO())
@@ -74,18 +81,6 @@ class Results:
 
     def _repr_html_(self) -> str:
         return page.tables_html(self.tables)
-
-    def _shipped(self) -> list[Record]:
-        played = {(r.suite, r.salt_fingerprint, r.world, r.seed) for r in self.records}
-        present = {(r.suite, r.salt_fingerprint, r.agent, r.entry) for r in self.records}
-        names = sorted({record.suite or "" for record in self.records} & SUITES.keys())
-        return [
-            r
-            for name in names
-            for r in SUITES[name].baselines()
-            if (name, r.salt_fingerprint, r.world, r.seed) in played
-            and (name, r.salt_fingerprint, r.agent, r.entry) not in present
-        ]
 
 
 def load_results(*folders: str | Path, against: str | None = None) -> Results:
@@ -102,14 +97,14 @@ def _flat(row: Row, record: Record) -> dict[str, Any]:
         **fields("world seed status prediction"),
         "prediction_limited": record.prediction and limited(record.prediction),
         **fields("preparation theory reward"),
-        "mechanisms": len(record.mechanisms) or None,
-        "mechanisms_found": record.mechanisms_found if record.mechanisms else None,
+        "mechanisms": record.mechanisms_tested or None,
+        "mechanisms_found": record.mechanisms_found if record.mechanisms_tested else None,
         **fields("coverage answered questions ticks_used budget tokens seconds attempts error"),
         "told": row.told,
         "track": row.track,
         **fields("briefed suite entry agent_digest"),
         "options": json.dumps(record.options, ensure_ascii=False),
         "tools_off": " ".join(record.tools_off),
-        **fields("budget_scale salt_fingerprint world_version world_digest"),
+        **fields("budget_scale salt_fingerprint world_version world_digest draw_digest"),
         **fields("scoring_version package_version"),
     }

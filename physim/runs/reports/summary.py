@@ -16,6 +16,7 @@ from physim.runs.records.record import Record
 from physim.runs.reports.estimates import Estimate, as_dicts, estimate
 
 METRICS = ("prediction", "preparation", "theory", "reward")
+_LIMITS = {"preparation": (0, 1)}
 
 
 class Edition(NamedTuple):
@@ -67,8 +68,16 @@ class Row:
         return [record for record in self.records if record.is_scored]
 
     @cached_property
+    def seeds(self) -> tuple[int, ...]:
+        """Those that were scored."""
+        return tuple(sorted({record.seed for record in self.scored}))
+
+    @cached_property
     def estimates(self) -> dict[str, Estimate | None]:
-        return {metric: estimate(list(self.by_seed(metric).values())) for metric in METRICS}
+        found = {metric: list(self.by_seed(metric).values()) for metric in METRICS}
+        return {
+            metric: estimate(found[metric], _LIMITS.get(metric, (-inf, inf))) for metric in found
+        }
 
     @property
     def failures(self) -> Counter[str]:
@@ -100,8 +109,19 @@ class Row:
 
     def lead_over(self, other: "Row", metric: str | None = None) -> Estimate | None:
         """The mean difference from a row of the same edition, on the seeds that both have."""
-        ours, theirs = (row.by_seed(metric or self.main_metric) for row in (self, other))
-        return estimate([value - theirs[seed] for seed, value in ours.items() if seed in theirs])
+        return estimate(self.differences(other, metric or self.main_metric))
+
+    def differences(
+        self, other: "Row", metric: str, change: Callable[[float], float] = float
+    ) -> list[float]:
+        """A seed is left out if it drew another world for each, as after an edit of physim."""
+        ours, theirs = (row.by_seed(metric, change) for row in (self, other))
+        draws = group_by(self.scored + other.scored, lambda record: record.seed)
+        return [
+            value - theirs[seed]
+            for seed, value in ours.items()
+            if seed in theirs and len({r.draw_digest for r in draws[seed]} - {None}) < 2
+        ]
 
     def mean_of(self, key: str) -> float | None:
         values = [value for record in self.scored if (value := getattr(record, key)) is not None]
@@ -118,16 +138,17 @@ class Row:
 
 
 def rows_of(records: Iterable[Record]) -> list[Row]:
-    """World by world, and within one from the lowest score to the highest."""
+    """World by world, and among rows of the same seeds from the lowest score to the highest."""
     groups: dict[tuple[str, Edition], list[Record]] = defaultdict(list)
     for agent, record in _named([record for record in records if record.kind != "check"]):
         groups[agent, Edition.of(record)].append(record)
     places = {preset.id: place for place, preset in enumerate(builtin_presets())}
 
-    def order(row: Row) -> tuple[int, Edition, float, str]:
+    def order(row: Row) -> tuple[Any, ...]:
         score = row.estimates[row.main_metric]
         place = places.get(row.edition.world, len(places))
-        return place, row.edition, score.mean if score else -inf, row.agent
+        seeds = len(row.seeds), row.seeds
+        return place, row.edition, seeds, score.mean if score else -inf, row.agent
 
     return sorted((Row(*key, group) for key, group in groups.items()), key=order)
 

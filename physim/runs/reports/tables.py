@@ -8,10 +8,11 @@ from typing import Any, TextIO
 from physim.errors import PhysimError, quoted, suggestion
 from physim.host.console import print_table
 from physim.interface.grouping import group_by
+from physim.runs.execution.selection import parse_seeds
 from physim.runs.reports.estimates import Estimate
-from physim.runs.reports.headline import Headline
+from physim.runs.reports.headline import Headline, rankings
 from physim.runs.reports.notes import notes_on
-from physim.runs.reports.summary import METRICS, Edition, Row, pairs
+from physim.runs.reports.summary import METRICS, Edition, Row, by_edition, pairs
 
 Cells = list[dict[str, str | int]]
 NOTHING = "–"
@@ -20,6 +21,11 @@ _HEADLINE = (
     "[-1, 1]. IQM is the mean of the middle half of those episodes. Coverage is the share of the "
     "truth inside the 80% intervals, and ticks and tokens are for one episode."
 )
+_UNEVEN = (
+    "Agents are ranked only on the same episodes. Where those differ, compare them by their "
+    "paired differences."
+)
+_RANGES_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -45,12 +51,14 @@ def tabulate(rows: list[Row], headlines: list[Headline], against: str | None) ->
         headlines = []  # It would say again what the world's own row says.
     worlds = world_names(rows)
     metrics = [metric for metric in METRICS if any(row.estimates[metric] for row in rows)]
+    is_uneven = any(len({row.seeds for row in own}) > 1 for own in by_edition(rows).values())
     scores = [
         {
             "world": worlds[row.edition],
             "agent": row.agent,
             "told": row.told or NOTHING,
             "episodes": len(row.scored),
+            "seeds": _in_ranges(row.seeds) if is_uneven else NOTHING,
             **{metric: shown(row.estimates[metric]) for metric in metrics},
         }
         for row in rows
@@ -63,6 +71,7 @@ def tabulate(rows: list[Row], headlines: list[Headline], against: str | None) ->
     tables["Paired differences"] = differences
     shipped = [row for each in headlines if each.is_shipped for row in each.rows]
     notes = ["In brackets: 95% bootstrap intervals over seeds.", *[_HEADLINE] * bool(headlines)]
+    notes += [_UNEVEN] * (is_uneven or len(rankings(headlines)) > 1)
     return ReportTables(
         {title: _without_empty_columns(cells) for title, cells in tables.items() if cells},
         notes + notes_on(rows, shipped, worlds),
@@ -74,12 +83,12 @@ def _headline_tables(headlines: list[Headline], against: str | None) -> dict[str
     names = headline_names(headlines)
     tracks = list(dict.fromkeys(track for each in headlines for track in each.by_track))
     tables: dict[str, list[Any]] = defaultdict(list)
-    for name, each in zip(names, headlines, strict=True):
+    for name, each, which in zip(names, headlines, ranking_names(headlines), strict=True):
         who = {"agent": name, "told": each.told or NOTHING}
-        tables["Headline"].append(
+        tables[f"Headline{which}"].append(
             who | {"on": each.scope, "headline": shown(each.score), "IQM": _number(each.iqm)}
         )
-        tables["Beside the headline"].append(
+        tables[f"Beside the headline{which}"].append(
             {
                 "agent": name,
                 "preparation": _number(each.preparation),
@@ -93,7 +102,9 @@ def _headline_tables(headlines: list[Headline], against: str | None) -> dict[str
             }
         )
         if len(tracks) > 1:
-            tables["By track"].append(who | {t: shown(each.by_track.get(t)) for t in tracks})
+            tables[f"By track{which}"].append(
+                who | {t: shown(each.by_track.get(t)) for t in tracks}
+            )
     for place in range(len(headlines)):
         for other, lead in _compared(headlines, place, against):
             difference = _difference(names[other], lead, "episodes")
@@ -107,13 +118,30 @@ def _compared(
     headlines: list[Headline], place: int, against: str | None
 ) -> Iterator[tuple[int, Estimate]]:
     """With the agent named, or else with every shipped baseline and the next agent below."""
-    own, has_next = headlines[place], False
-    for number, other in enumerate(() if own.is_shipped else headlines):
+    if (own := headlines[place]).is_shipped:
+        return
+    has_next, widest = False, dict[str | int, tuple[int, Estimate]]()
+    for number, other in enumerate(headlines):
         is_next = number > place and not (other.is_shipped or has_next)
         is_wanted = other.agent == against if against else other.is_shipped or is_next
         if is_wanted and other is not own and (lead := own.lead_over(other)):
             has_next |= is_next
-            yield number, lead
+            # A baseline stands in several rankings, but is compared once.
+            key = other.agent if other.is_shipped else number
+            if key not in widest or lead.seeds > widest[key][1].seeds:
+                widest[key] = number, lead
+    yield from widest.values()
+
+
+def ranking_names(headlines: list[Headline]) -> list[str]:
+    """For each, words that tell its episodes from those of the others, if they differ."""
+    groups = rankings(headlines)
+    names = {
+        id(each): f", set {number} ({each.episodes:,} episode{'s' * (each.episodes != 1)})"
+        for number, group in enumerate(groups, 1)
+        for each in group
+    }
+    return [names[id(each)] if len(groups) > 1 else "" for each in headlines]
 
 
 def headline_names(headlines: list[Headline]) -> list[str]:
@@ -145,6 +173,12 @@ def _citation(headline: Headline) -> str:
 
 def _difference(other: str, lead: Estimate, unit: str = "seeds") -> dict[str, str | int]:
     return {"minus": other, unit: lead.seeds, "paired difference": shown(lead, "+")}
+
+
+def _in_ranges(seeds: tuple[int, ...]) -> str:
+    spans = parse_seeds(seeds).ranges if seeds else ()
+    words = [f"{span[0]}" + f"-{span[-1]}" * (len(span) > 1) for span in spans[:_RANGES_SHOWN]]
+    return ",".join(words + ["..."] * (len(spans) > _RANGES_SHOWN)) or NOTHING
 
 
 def _without_empty_columns(cells: list[Any]) -> Cells:

@@ -18,7 +18,8 @@ export class Question {
 
   /**
    * `question` has the `contract`, its `truth` and `scale`, and the `axis` to offer. If it tests
-   * a `mechanism`, `without` has the draws of the world that lacks it. `bumps` is a kept forecast.
+   * a `mechanism`, `without` has the draws of the world that lacks it, and `cost` the skill that
+   * they lose. `bumps` is a kept forecast.
    */
   constructor(root, question, { dials, bumps }) {
     this.root = root;
@@ -35,9 +36,9 @@ export class Question {
     this.#drawProgram(dials);
   }
 
-  /** Shows the truth beside the forecast. Returns the `skill`, and its `lead` over `without`. */
+  /** Shows the truth beside the forecast. Returns the evidence on its mechanism. */
   grade() {
-    const { truth, scale, axis, mechanism, without } = this.#question;
+    const { truth, scale, axis, mechanism, without, cost } = this.#question;
     const forecast = fromAnswer(this.pad.answer, publicRange(this.contract));
     const { crps, floor, skill } = score(forecast, truth, scale);
     this.pad.show({ range: axis, bumps: this.pad.bumps, outcomes: truth, locked: true });
@@ -49,8 +50,7 @@ export class Question {
     this.parts.skill.textContent = `skill ${decimals(skill)}`;
     this.parts.truth.textContent = `The truth is ${middle}, with 80% of starts from ${low} to ${high}.${otherwise}`;
     this.parts.marks.textContent = `The dots are ${truth.length} true runs. Skill is 1 − (your CRPS ${yours} − floor ${best}) ÷ scale ${usual}.`;
-    const lead = without && skill - score(forecast, without, scale).skill;
-    return { skill, lead, mechanism, isAnswered: this.isAnswered };
+    return { skill, cost, mechanism, answered: this.isAnswered };
   }
 
   #drawProgram(dials) {

@@ -2,26 +2,20 @@
 
 import { partsOf } from "../../dom.js";
 import { decimals } from "../../format.js";
+import { isFound, meanOf } from "../../scoring/finding.js";
 
 const WINNING_SKILL = 0.5;
+const STATUS = { true: "found", false: "missed", null: "not asked" };
 
-const mean = (grades, key) => grades.reduce((sum, grade) => sum + grade[key], 0) / grades.length;
-
-/** `grades` come from each question. */
-export function showVerdict(root, grades) {
+/** `grades` come from each question, and `rule` says when a mechanism is found. */
+export function showVerdict(root, grades, rule) {
   const { score, outcome } = partsOf(root);
-  const skill = mean(grades, "skill");
+  const skill = meanOf(grades, "skill");
   score.textContent = decimals(skill);
   outcome.textContent = skill >= WINNING_SKILL ? "You won." : "Not a win this time.";
   for (const item of root.querySelectorAll("[data-mechanism]")) {
-    const status = statusOf(grades.filter((grade) => grade.mechanism === item.dataset.mechanism));
+    const own = grades.filter((grade) => grade.mechanism === item.dataset.mechanism);
+    const status = STATUS[isFound(rule, own)];
     item.dataset.status = item.querySelector(".badge").textContent = status;
   }
-}
-
-/** A vague forecast is nearer to one of two worlds by chance, so it must also have skill. */
-function statusOf(grades) {
-  if (!grades.length) return "not asked";
-  const isAnswered = grades.some((grade) => grade.isAnswered);
-  return isAnswered && mean(grades, "lead") > 0 && mean(grades, "skill") > 0 ? "found" : "missed";
 }
