@@ -16,6 +16,7 @@ from physim.evaluator.transcript import Entry, pack_dials, unpack_dials
 from physim.evaluator.truth import TruthCache
 from physim.interface import tools
 from physim.interface.answers import check_id, parse_answers
+from physim.interface.compact import contract_pages
 from physim.interface.contracts import Contract, Contracts
 from physim.interface.lenient import Refusal, described
 from physim.interface.limits import public_limits
@@ -46,7 +47,7 @@ class Handlers:
         self._submissions = Submissions()
         self._from_theory: set[int] = set()
 
-    def status(self) -> Entry:
+    def status(self, page: int = 1) -> Entry:
         world, grammar = self._world, self._truth_cache.grammar
         reply: Message = {
             "phase": self.phase,
@@ -61,8 +62,14 @@ class Handlers:
         }
         if self.phase == "exploring":
             reply["sample_contracts"] = hints.sample_contracts(grammar, world.dials, world.gauges)
+            if "answer_prep" not in self._tools_off:
+                reply["sample_preparations"] = hints.sample_preparations(grammar, world.gauges)
         if self.phase == "answering":
             reply |= self._contracts.to_json() | {"open": self._open_ids()}
+            if page > 1:  # Every client gets all the contracts. `for_model` picks the page.
+                if page > (count := len(contract_pages(reply))):
+                    raise Refusal(f"page: the last page of the contracts is {count}.")
+                reply["page"] = page
         return Entry(reply=reply)
 
     def run(self, program: Any, observe: Any = None) -> Entry:
@@ -142,11 +149,10 @@ class Handlers:
         deferred = {c.id for c in contracts if from_theory and c.id not in parsed}
         self._submissions.answers |= parsed
         self._from_theory = (self._from_theory | deferred) - parsed.keys()
-        still_open = self._open_ids()
         reply: Message = {
-            "received": hints.receipt(parsed, len(deferred), len(still_open)),
+            "received": hints.receipt(parsed, len(deferred), len(self._open_ids())),
             "accepted": [*parsed, *sorted(deferred)],
-            "open": still_open,
+            **self._still_open(),
         }
         if unused := sorted({key for answer in parsed.values() for key in answer.unused_keys}):
             reply["note"] = (
@@ -162,8 +168,7 @@ class Handlers:
         ticks, world = contracts[check_id(id, "id", contracts)].ticks, self._world
         printed = dry_run.try_policy(self._sandbox, code, ticks, world.dials, world.gauges)
         self._submissions.policies[id] = code
-        still_open = [id for id in contracts if id not in self._submissions.policies]
-        reply = {"accepted": [id], "open": still_open, "printed": printed}
+        reply = {"accepted": [id], **self._still_open(), "printed": printed}
         return Entry(request={"id": id, "code": code}, reply=reply)
 
     def submit_theory(self, code: str) -> Entry:
@@ -229,6 +234,11 @@ class Handlers:
     def _open_ids(self) -> list[int]:
         answered = self._submissions.answers.keys() | self._from_theory
         return [c.id for c in self._contracts.predictions if c.id not in answered]
+
+    def _still_open(self) -> Message:
+        policies = self._submissions.policies
+        preparations = [c.id for c in self._contracts.preparations if c.id not in policies]
+        return {"open": self._open_ids(), "open_preparations": preparations}
 
     def _dials_of(self, contract: Contract) -> DialRows:
         return self._world.expand(contract.program)

@@ -33,6 +33,7 @@ class Status:
     analysis_seconds_left: float = 0.0
     tools_off: Sequence[str] = ()
     sample_contracts: Sequence[Message] = ()
+    sample_preparations: Sequence[Message] = ()
 
 
 @dataclass(frozen=True)

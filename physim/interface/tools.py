@@ -69,7 +69,9 @@ class EpisodeTool(Tool):
 
 
 # Some providers refuse a tool that has no arguments at all.
-_NOTHING = Record(note=Argument(ValueType({"type": "string"}), "Optional, and has no effect."))
+_NOTE = Argument(ValueType({"type": "string"}), "Optional, and has no effect.")
+_NOTHING = Record(note=_NOTE)
+_PAGE = Argument(COUNT, "If a reply says that the contracts take several pages, the one to show.")
 _OBSERVE = Argument(OBSERVE, "Which readings to return.")
 _POLICY = Argument(
     CODE,
@@ -84,6 +86,7 @@ _THEORY = Argument(
     "returns (state, gauges) for one tick, with one value for each gauge. history is a list of "
     f"{HISTORY_TICKS} rows, oldest first, each a list of every gauge's reading: the ticks with all "
     "dials at 0 just before the program begins. Use it to tell which state the system starts in. "
+    "The first call of step is the program's first tick. "
     "math and numpy (np) are available, but not scipy.",
     required=True,
 )
@@ -111,9 +114,11 @@ _ANALYSIS = Argument(
     "and after a reset; otherwise it carries on from the one before. After ready, contracts[i] has "
     "id, channel, stat, window, threshold, dials (its program, tick by tick) and measure(gauges), "
     "which gives its statistic from an array shaped (..., ticks, gauges), and preparations lists "
-    "those contracts. The code may call answer(id, samples=...) (or quantiles= or mean=), "
+    "those contracts. plot(y) or plot(x, y) prints a chart in text, with a mark of its own for "
+    "each column of y. The code may call answer(id, samples=...) (or quantiles= or mean=), "
     "answer_prep(id, code), test_theory(code) and submit_theory(code), with code as a string. "
-    "These calls are made once it has ended without an error, and their replies are in `calls`.",
+    "These calls are made once it has ended without an error, and their replies are in "
+    "`calls`, in order. Calls of answer that follow each other are made as one.",
     required=True,
 )
 
@@ -121,9 +126,9 @@ _TABLE = (
     EpisodeTool(
         "status",
         "The phase, the numbers of dials and gauges, the ticks left, and the limits on input, on "
-        "replies and on code. Before ready it gives two made-up samples of the kind of contract "
+        "replies and on code. Before ready it gives made-up samples of the kinds of contract "
         "that you will get, and after ready it repeats the real ones. Free.",
-        _NOTHING,
+        Record(page=_PAGE, note=_NOTE),
         ("exploring", "answering", "finished"),
     ),
     EpisodeTool(
@@ -163,8 +168,9 @@ _TABLE = (
     EpisodeTool(
         "analyse",
         "Run your code on every reading of all your experiments. Returns what it printed, and the "
-        "value of its last expression. Variables last between calls. It costs no ticks, and status "
-        "gives its limits on time. There are no files and no network.",
+        "value of its last expression. To see your data, call plot, as in "
+        "plot(experiments[0].gauges[:, :3]). Variables last between calls. It costs no ticks, and "
+        "status gives its limits on time. There are no files and no network.",
         Record(code=_ANALYSIS),
         ("exploring", "answering"),
     ),
@@ -185,7 +191,9 @@ _TABLE = (
         "mean, sd, count or first_crossing. Number the window's ticks from 0. There is a crossing "
         "at tick k if the noisy reading is below the threshold at k - 1, and at or above it at k. "
         "count is the number of crossings. first_crossing is the first such k, or the window's "
-        "length if there is none.",
+        "length if there is none. A fresh start is a state such as reset gives. It has already "
+        f"rested, for the {HISTORY_TICKS} ticks that a theory gets as history and more, so a "
+        "program or a policy acts from its first tick, with no further rest before it.",
         Record(confirm=_CONFIRM),
         ("exploring",),
     ),
@@ -193,7 +201,8 @@ _TABLE = (
         "answer",
         "Answer prediction contracts, each with quantiles, samples or a mean. Each is scored by "
         "CRPS, so an honest spread scores best. May be called again: the last answer to an id "
-        "counts.",
+        "counts. In the reply, `open` lists the predictions that have no answer yet, and "
+        "`open_preparations` the preparations.",
         Record(answers=_ANSWERS, from_theory=_FROM_THEORY),
         ("answering",),
     ),

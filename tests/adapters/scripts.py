@@ -125,7 +125,7 @@ def answers_to(ready, means):
 def parsed(text):
     """A reply from a tool's result, which a harness may have prefixed or replaced."""
     try:
-        return json.loads(text[text.index("{") :])
+        return json.loads(text[text.index("{") :].partition("\n")[0])
     except ValueError:
         return None
 

@@ -5,14 +5,18 @@ import json
 import numpy as np
 import pytest
 
+from physim.engine.run import record_tail
 from physim.errors import PhysimError
+from physim.evaluator.lab.hints import sample_contracts, sample_preparations
 from physim.evaluator.replays.rescoring import replay_transcript
 from physim.interface.client import Client, CodeFailed, connect
 from physim.interface.compact import for_model
+from physim.interface.contracts import Preparation
 from physim.interface.lenient import Refusal
 from physim.interface.limits import MAX_REPLY_BYTES
 from physim.interface.program import hold, parse_program
 from physim.interface.tools import CODE_TOOLS, SYSTEM_PROMPT, system_prompt, tools_offered
+from physim.presets import load_preset
 from physim.sandbox import Sandbox, SandboxUnavailable
 from tests.evaluator.support import PERSISTENCE, SALT, reduced
 
@@ -158,11 +162,72 @@ def test_sample_contracts_are_playable_and_owe_nothing_to_the_drawn_world(begin)
     status = one.status()
     assert status == other.status()
     assert status.limits["reply_bytes"] == MAX_REPLY_BYTES
-    assert len(status.sample_contracts) == 2
+    assert len(status.sample_contracts) >= 2
     real = [contract.program for contract in one.ready(confirm=True).predictions]
     for sample in status.sample_contracts:
         assert parse_program(sample["program"], 6, 10**6).expand().any()
         assert sample["program"] not in real
+
+
+@pytest.mark.parametrize("world", ["D0", "D3", "C1", "G1"])
+def test_the_samples_show_every_question_and_weak_strong_and_joint_pushes(world):
+    grammar = load_preset(world).contracts
+    samples = sample_contracts(grammar, 8, 12)
+    assert {(s["stat"], s["window"]) for s in samples} == {
+        (question.stat, question.window) for question in grammar.questions
+    }
+    pushes = [abs(parse_program(s["program"], 8, 10**6).expand()) for s in samples]
+    peaks = [push.max() for push in pushes]
+    assert 0 < min(peaks) < 0.6 and max(peaks) > 0.9
+    assert max(np.count_nonzero(push, axis=1).max() for push in pushes) > 1
+    (preparation,) = sample_preparations(grammar, 12)
+    assert Preparation(id=0, **preparation).hold == grammar.preparations[0].hold
+
+
+def test_a_sample_preparation_is_shown_only_where_there_will_be_real_ones(begin):
+    assert Client(begin().handle).status().sample_preparations
+    assert not Client(begin(tools_off="answer_prep").handle).status().sample_preparations
+
+
+def test_a_program_begins_where_the_history_of_a_theory_ends_as_the_tools_say(begin):
+    assert "no further rest" in tools_offered()["ready"].description
+    episode = begin()
+    starts = episode.truth_cache.starts.of("pilot", 1)
+    (start,), rest = starts.starts, np.zeros((len(starts.starts[0].history), 6), np.float32)
+    earlier = np.zeros((max(episode.world.settle, 250) - len(rest), 6), np.float32)
+    push = np.ones((5, 6), np.float32)
+    whole = np.concatenate([earlier, rest, push])
+    readings, _ = record_tail(episode.world, episode.world.unsettled_start("pilot/0"), whole, 205)
+    assert (readings == np.concatenate([start.history, starts.play(push)[0]])).all()
+
+
+def test_calls_from_code_are_answered_in_order_and_say_all_that_is_open(begin):
+    lab = Client(begin().handle)
+    contracts = lab.ready(confirm=True)
+    goal, policy = contracts.preparations[0].id, "def policy(t, y, mem): return [0] * 6"
+    code = (
+        f"answer(0, mean=0); answer(1, mean=0); answer_prep({goal}, {policy!r}); answer(2, mean=0)"
+    )
+    calls = lab.call({"op": "analyse", "code": code})["calls"]
+    assert [call["accepted"] for call in calls] == [[0, 1], [goal], [2]]
+    assert [call["open_preparations"] for call in calls] == [[goal], [], []]
+    assert calls[1]["open"] == calls[0]["open"] == list(range(2, len(contracts.predictions)))
+
+
+def test_a_plot_reaches_a_model_as_lines_and_shows_a_spike_of_one_tick(begin):
+    lab = Client(begin().handle)
+    assert "plot(" in tools_offered()["analyse"].description
+    code = "y = np.zeros(10_000); y[5_000] = 4; y[7] = np.nan; plot(y, width=41, height=5)"
+    _, _, _, *chart, axis, labels, note = for_model(
+        lab.call({"op": "analyse", "code": code})
+    ).split("\n")
+    assert chart == ["4 |" + " " * 20 + "*", "3 |", "2 |", "1 |", "0 |" + "*" * 41]
+    assert (axis.count("+"), labels.split()[0], note[:2]) == (2, "0", "1 ")
+    crossing = lab.analyse("plot([0, 1, 2], [[0, 2], [1, 1], [2, 0]], width=11, height=3)")
+    assert crossing.split("\n")[:3] == ["2 |o         *", "1 |     #", "0 |*         o"]
+    assert "*" in lab.analyse("plot([3.0])")
+    with pytest.raises(CodeFailed, match="at most 8 columns"):
+        lab.analyse("plot(np.zeros((5, 9)))")
 
 
 def test_without_the_code_tools_no_sandbox_is_needed(begin, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import physim
-from physim.evaluator.lab.hints import sample_contracts
+from physim.evaluator.lab.hints import sample_contracts, sample_preparations
 from physim.generator.levels import LEVELS
 from physim.interface.compact import for_model
 from physim.interface.program import hold
@@ -105,6 +105,7 @@ def test_nothing_before_finish_tells_a_generated_worlds_level_or_form(begin):
     assert not hints_in(text) and not hidden & set(re.findall(r"\w+", text))
     for level in LEVELS.values():
         assert sample_contracts(level.contracts, dials, gauges) == replies[0]["sample_contracts"]
+        assert sample_preparations(level.contracts, gauges) == replies[0]["sample_preparations"]
     assert replies[0]["limits"] == begin().handle({"op": "status"})["limits"]
 
 

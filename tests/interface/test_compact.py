@@ -18,7 +18,7 @@ def reply_with(readings, **observe):
 def test_a_long_series_is_thinned_and_says_by_how_much(ticks, gauges, stride):
     readings = np.random.default_rng(0).normal(size=(ticks, gauges))
     text = for_model(reply_with(readings, stride=stride) | {"printed": "\U0001f600" * 2000})
-    shown = json.loads(text)
+    shown = json.loads(text.partition("\n")[0])
     assert 0.7 * MAX_REPLY_BYTES < len(text.encode()) < MAX_REPLY_BYTES
     assert "thinned" in shown
     np.testing.assert_allclose(shown["series"]["0"], readings[:: shown["stride"], 0], atol=6e-4)
@@ -43,3 +43,12 @@ def test_grouped_contracts_lose_nothing_even_when_two_programs_are_equal():
         for group in grouped["programs"]
         for id, question in zip(group["ids"], grouped["questions"], strict=True)
     ]
+
+
+def test_printed_lines_are_real_lines_below_the_json():
+    table = "a  b\n1  2\n"
+    reply = {"printed": table, "calls": [{"printed": "one\n"}, {"op": "x", "printed": table}]}
+    head, own, of_call = for_model(reply).split("\n\n")
+    assert json.loads(head) == {"calls": [{"printed": "one\n"}, {"op": "x"}]}
+    assert (own, of_call) == ("Printed:\na  b\n1  2", "Printed in calls[1]:\na  b\n1  2")
+    assert len(for_model({"printed": "\u2588\ud83d\n" * 9000}).encode()) < MAX_REPLY_BYTES

@@ -36,7 +36,7 @@ def test_it_fits_tests_and_scores_within_few_calls_and_short_replies(direct):
     assert len(CALLS) < 25
     assert sum(len(reply.encode()) for reply in replies) < 100_000
     assert not any('"error"' in reply for reply in replies)
-    (tested,) = json.loads(replies[-3])["calls"]
+    (tested,) = json.loads(replies[-3].partition("\n")[0])["calls"]
     ratios = sorted(tested["rmse"][gauge] / noise for gauge, noise in tested["noise"].items())
     assert ratios[len(ratios) // 2] < 2
     assert min(report.score.prediction, report.score.theory) >= 0.9

@@ -1,34 +1,79 @@
 """What `status` and `answer` tell the agent beyond the bare facts. Nothing here can see a world."""
 
+import copy
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import cycle
 
 import numpy as np
 
 from physim.evaluator.lab.session import Experiment
 from physim.interface.answers import Answer
 from physim.interface.contracts import STATISTICS, Contract, Measure
-from physim.interface.grammar import Grammar
+from physim.interface.grammar import GoalRecipe, Grammar, QuestionRecipe
+from physim.interface.program import Segment
 from physim.interface.recipes import Dials, draw_program
 from physim.interface.tools import Message
 
 _IDS_NAMED = 12
+_DRAWS_OF_A_RECIPE = 6
+_SAMPLE_BANDS = {"mean": [0.3, 0.7], "sd": [0.1, 0.3]}
 
 
 def sample_contracts(grammar: Grammar, dials: int, gauges: int) -> list[Message]:
     """Drawn as anyone could draw them: from the public recipes, knowing only the ports' counts."""
+    return copy.deepcopy(_sample_contracts(grammar, dials, gauges))
+
+
+def sample_preparations(grammar: Grammar, gauges: int) -> list[Message]:
+    """The shape of the first public recipe, with a gauge and a band that are made up."""
+    return [
+        _measure(goal, gauges - 1)
+        | {"band": list(_SAMPLE_BANDS.get(goal.stat, [1, 2])), "ticks": goal.longest}
+        | {"hold": goal.hold}
+        for goal in grammar.preparations[:1]
+    ]
+
+
+@lru_cache(maxsize=32)
+def _sample_contracts(grammar: Grammar, dials: int, gauges: int) -> list[Message]:
+    """Every question, and every one of a few contrasting programs, at least once."""
     rng = np.random.default_rng(0)
+    programs = _contrasting_programs(grammar, dials, rng)
+    questions = list({(each.stat, each.window): each for each in grammar.questions}.values())
+    places = range(max(len(programs), len(questions)))
+    return [
+        {"program": program, **_measure(question, int(rng.integers(gauges)))}
+        for _, program, question in zip(places, cycle(programs), cycle(questions))
+    ]
+
+
+def _contrasting_programs(
+    grammar: Grammar, dials: int, rng: np.random.Generator
+) -> list[list[Segment]]:
+    """Of many draws: the weakest push, the strongest, most dials at once, and most segments."""
     driven = [r for r in grammar.programs if any(step.level is not None for step in r.steps)]
-    samples = []
-    for recipe, question in ((driven[at], grammar.questions[at]) for at in (0, -1)):
-        measure = Measure(
-            channel=int(rng.integers(gauges)),
-            stat=question.stat,
-            window=question.window,
-            threshold=0.0 if STATISTICS[question.stat].has_threshold else None,
-        )
-        samples.append({"program": draw_program(recipe, Dials(dials), rng), **measure.to_json()})
-    return samples
+    draws = [draw_program(recipe, Dials(dials), rng) for recipe in driven * _DRAWS_OF_A_RECIPE]
+    traits = []
+    for program in draws:
+        pushes = np.abs(list(_settings(program)))
+        at_once = np.count_nonzero(pushes, axis=1).max()
+        traits.append((-pushes.max(), pushes.max(), at_once, len(program)))
+    return [draws[at] for at in dict.fromkeys(np.argmax(traits, axis=0))]
+
+
+def _settings(program: list[Segment]) -> Iterator[list[float]]:
+    for segment in program:
+        yield from _settings(segment.get("program", []))
+        yield from (segment[key] for key in ("u", "u_start", "u_end") if key in segment)
+
+
+def _measure(recipe: QuestionRecipe | GoalRecipe, channel: int) -> Message:
+    threshold = 0.0 if STATISTICS[recipe.stat].has_threshold else None
+    return Measure(
+        channel=channel, stat=recipe.stat, window=recipe.window, threshold=threshold
+    ).to_json()
 
 
 def receipt(answers: Mapping[int, Answer], from_theory: int, still_open: int) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .plotting import plot
 from .source import compiled, new_module, parsed
 
 Json = dict[str, Any]
@@ -23,11 +24,11 @@ class Workspace:
         measures = new_module("measures")
         exec(measures_source, measures)
         self._measure = measures["Measure"]
-        self._answers: list[Json] = []
         self._calls: list[Json] = []
         self._count = 0
         # As builtins, so that they never overwrite a variable of the same name.
         vars(builtins).update(
+            plot=plot,
             answer=self._answer,
             answer_prep=lambda id, code: self._call(op="answer_prep", id=id, code=code),
             submit_theory=lambda code: self._call(op="submit_theory", code=code),
@@ -39,7 +40,7 @@ class Workspace:
         text, _, numbers = request.partition(b"\0")
         given = json.loads(text)
         self._count += 1
-        self.filename, self._answers, self._calls = f"<code {self._count}>", [], []
+        self.filename, self._calls = f"<code {self._count}>", []
         self._define(given, np.frombuffer(numbers, np.float32))
         tree = parsed(given["code"])
         last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
@@ -48,8 +49,7 @@ class Workspace:
             value = eval(compiled(ast.Expression(last.value), self.filename), self._names)
             if value is not None:
                 print(value if isinstance(value, np.generic) else repr(value))
-        answers = [{"op": "answer", "answers": self._answers}] if self._answers else []
-        return self._calls + answers
+        return self._calls
 
     def _define(self, given: Json, numbers: Any) -> None:
         """All is made afresh for each call, so code that changes an array spoils no later one."""
@@ -70,11 +70,14 @@ class Workspace:
         self._names |= {name: list(map(entry, items)) for name, items in given["data"].items()}
 
     def _answer(self, id: Any, **forecast: Any) -> None:
-        """One answer as keywords, or a list of them as the tool takes it."""
+        """One answer as keywords, or a list of them as the tool takes it. A row makes one call."""
         answers = _plain(id if isinstance(id, list | dict) else {"id": id, **forecast})
         for answer in answers if isinstance(answers, list) else [answers]:
-            self._answers = [other for other in self._answers if other["id"] != answer["id"]]
-            self._answers.append(answer)
+            if not self._calls or self._calls[-1]["op"] != "answer":
+                self._calls.append({"op": "answer", "answers": []})
+            call = self._calls[-1]
+            others = [other for other in call["answers"] if other["id"] != answer["id"]]
+            call["answers"] = [*others, answer]
 
     def _call(self, **message: Any) -> None:
         if not isinstance(message["code"], str):
