@@ -23,8 +23,9 @@ from inspect_ai.tool import ToolDef, ToolError, ToolInfo, ToolParams
 from inspect_ai.util import sample_limits
 
 from physim.agents import Unavailable
-from physim.agents.llm.dialogue import Dialogue, ToolCall
-from physim.agents.llm.endpoints.failures import is_overflow
+from physim.agents.llm.dialogue import REFUSED, Allowance, Dialogue, ToolCall
+from physim.agents.llm.endpoints.failures import Cause, cause_of, replies_dropped
+from physim.agents.llm.options import is_claude
 from physim.agents.llm.tally import Usage
 from physim.agents.llm.world import DEFAULT_TURNS
 from physim.environments import environment_named
@@ -81,10 +82,10 @@ def _evaluation(name: str, num_tasks: int, settings: dict[str, Any], *shown: str
 @solver
 def play() -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        limits = sample_limits()
-        turns, tokens = (each.limit and int(each.limit) for each in (limits.turn, limits.token))
+        turns = int(sample_limits().turn.limit or 0) or None
         chosen = Task.from_json(state.metadata["task"])
-        with closing(await anyio.to_thread.run_sync(Rollout, chosen, turns, tokens)) as rollout:
+        with closing(await anyio.to_thread.run_sync(Rollout, chosen, turns)) as rollout:
+            rollout.dialogue.tally.expects_cache = is_claude(get_model().name)
             try:
                 while not rollout.dialogue.stopped:
                     await _take_turn(state, rollout)
@@ -99,23 +100,35 @@ def play() -> Solver:
 
 async def _take_turn(state: TaskState, rollout: Rollout) -> None:
     dialogue, model, prompt = rollout.dialogue, get_model(), rollout.visible(state.messages)
+    tokens = sample_limits().token  # It may count output alone, or follow a formula.
+    used_before = tokens.usage
     try:
         state.output = output = await model.generate(prompt, _offered(dialogue, model))
     except Exception as error:
-        if not is_overflow(error):
+        cause = cause_of(error)
+        if cause is Cause.STALE_REASONING and rollout.drop_reasoning(prompt):
+            return None
+        if cause is Cause.REFUSAL:
+            return rollout.note_refusal(Usage())
+        if cause is not Cause.OVERFLOW:
             raise
         return rollout.make_room(state.messages, getattr(error, "provider_message", error))
     if output.empty:
         raise Unavailable("The model's endpoint sent no reply.")
     if output.stop_reason == "model_length":
         return rollout.make_room(state.messages, output.completion)
+    if output.stop_reason == "content_filter":
+        return rollout.note_refusal(_usage(output))
     reply = output.message
     state.messages.append(reply)
     for call in reply.tool_calls or []:
         alone = reply.model_copy(update={"tool_calls": [call]})
         results = await execute_tools([alone], [_executor(dialogue, call.id, call.function)])
         state.messages.extend(results.messages)
-    if follow_up := await anyio.to_thread.run_sync(rollout.end_turn, prompt, reply, _usage(output)):
+    left = tokens.remaining
+    limit = None if left is None else Allowance(left, tokens.usage - used_before)
+    turn = prompt, reply, _usage(output), limit
+    if follow_up := await anyio.to_thread.run_sync(rollout.end_turn, *turn):
         state.messages.append(ChatMessageUser(content=follow_up))
     return None
 
@@ -132,7 +145,9 @@ def _usage(output: ModelOutput) -> Usage:
     cached = tokens.input_tokens_cache_read or 0
     read = tokens.input_tokens + cached + (tokens.input_tokens_cache_write or 0)
     written = max(tokens.output_tokens, tokens.total_tokens - read)
-    return Usage(read, written, cached, output.stop_reason == "max_tokens")
+    changes = (output.metadata or {}).get("extra_body", {}).get("input_transformations") or []
+    is_truncated = output.stop_reason == "max_tokens"
+    return Usage(read, written, cached, is_truncated, dropped_reasoning=replies_dropped(changes))
 
 
 def _executor(dialogue: Dialogue, id: str, name: str) -> ToolDef:
@@ -150,11 +165,12 @@ def _executor(dialogue: Dialogue, id: str, name: str) -> ToolDef:
 
 @scorer(metrics={"*": [mean(), stderr()]})
 def outcome(names: list[str]) -> Scorer:
-    """A score that does not apply is NaN, which is not averaged."""
+    """A score that does not apply is NaN, which is not averaged. Nor has a refused sample any."""
 
     async def score(state: TaskState, target: Target) -> Score:
         figures, about = state.store.get(_OUTCOME)
         value = {name: math.nan if figures[name] is None else figures[name] for name in names}
+        value["refused"] = float(about["stopped"] == REFUSED)
         return Score(value=value, metadata=figures | about)
 
     return score

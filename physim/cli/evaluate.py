@@ -60,7 +60,8 @@ def evaluate(
         bool, typer.Option("--retry-failed", help="Resume the episodes in which the agent failed.")
     ] = False,
     allow_changed: Annotated[
-        bool, typer.Option("--allow-changed", help="Resume although the agent's code has changed.")
+        bool,
+        typer.Option("--allow-changed", help="Resume although the code or server has changed."),
     ] = False,
     workers: Workers = None,
     scheduler: Scheduler = None,

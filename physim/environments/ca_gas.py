@@ -7,6 +7,7 @@ from typing import Any
 
 from physim.agents.llm.conversation import play_directly
 from physim.agents.llm.dialogue import Dialogue, Json, ToolReply
+from physim.agents.llm.journal import Checkpoint
 from physim.agents.llm.options import ModelOptions
 from physim.environments.protocol import Agent, Environment, Result, Send, Session, digest
 from physim.environments.story import Story
@@ -146,7 +147,7 @@ def _scripted(name: str, game: CAGas) -> None:
         game.step(BASELINES[name](game))
 
 
-def llm(game: CAGas, *, model: str, checkpoint: Path | None = None, **options: Any) -> Json:
+def llm(game: CAGas, *, model: str, checkpoint: Checkpoint = None, **options: Any) -> Json:
     """Let a language model play the game to its end, under `ModelOptions`."""
     given = ModelOptions.checked(model=model, **options)
     dialogue = GasDialogue(game, given.max_turns, given.max_tokens)

@@ -55,6 +55,14 @@ class Session(ABC):
     def conclude(self) -> Result:
         """Score the episode as it stands. One that was cut short is scored like any other."""
 
+    def conclude_attempt(self, is_last: bool) -> Result:
+        """Like `conclude`. But if it is cut short, or is not the last, the agent can carry on."""
+        return self.conclude()
+
+    def look(self, message: Any) -> Json:
+        """Like `handle`, for retelling what an agent did. It may change no score."""
+        return {"note": "The episode was cut off before this call was answered."}
+
     def close(self) -> None:  # noqa: B027
         """Let go of the episode's processes and files."""
 

@@ -1,12 +1,12 @@
 """Any environment as tasks for a harness that runs language models."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, cycle, islice
 from typing import Any, Self
 
 from physim.agents.llm.conversation import first_prompt_too_long
-from physim.agents.llm.dialogue import Json
+from physim.agents.llm.dialogue import REFUSAL, REFUSED, Allowance, Json
 from physim.agents.llm.tally import Usage
 from physim.environments import environment_of
 from physim.environments.protocol import Environment
@@ -57,17 +57,23 @@ class Rollout:
         client = self._session.client(self._session.handle)
         self.dialogue = task.environment.dialogue(client, max_turns, max_tokens)
         self.close = self._session.close
+        self._stale = self._dropped_reasoning = 0
 
-    def conclude(self) -> tuple[dict[str, float | None], Json]:
+    def conclude(self, failure: str | None = None) -> tuple[dict[str, float | None], Json]:
         """The figures, of which `reward` is one, and how the episode went.
 
-        If no reply ever came from the model, every figure is None.
+        Every figure is None if no reply ever came, the provider refused, or the harness gives a
+        `failure`: the blanks that are left would not be the model's.
         """
         kind, about = self._environment, self.dialogue.summary()
         names = (*kind.scores, *kind.metrics)
         counts = {name: about.pop(name) for name in ("tool_calls", "failed_calls")}
-        if not self.dialogue.turns:
-            return dict.fromkeys([*names, *counts, "reward"]), about | {"warning": UNHEARD}
+        if self.dialogue.stopped == REFUSED:
+            failure = REFUSAL
+        elif not self.dialogue.turns:
+            failure = UNHEARD
+        if failure:
+            return dict.fromkeys([*names, *counts, "reward"]), about | {"warning": failure}
         result = self._session.conclude()
         figures = {name: result.figures[name] for name in names}
         return figures | counts | {"reward": kind.reward(result)}, result.about | about
@@ -76,10 +82,21 @@ class Rollout:
 
     def visible(self, messages: Sequence[Any]) -> list[Any]:
         shown = self.dialogue.visible([{"role": m.role, "content": m.content} for m in messages])
-        return [
+        seen = [
             message if message.content is now["content"] else _with_content(message, now["content"])
             for message, now in zip(messages, shown, strict=True)
         ]
+        return [*map(_without_reasoning, seen[: self._stale]), *seen[self._stale :]]
+
+    def drop_reasoning(self, messages: Sequence[Any]) -> bool:
+        """After a server has refused it as stale. Returns whether there was any left to drop."""
+        fresh = sum(_without_reasoning(each) != each for each in messages[self._stale :])
+        self._stale, self._dropped_reasoning = len(messages), self._dropped_reasoning + fresh
+        return fresh > 0
+
+    def note_refusal(self, usage: Usage) -> None:
+        self.dialogue.tally.charge(replace(usage, is_refusal=True))
+        self.dialogue.note_refusal()
 
     def make_room(self, messages: Sequence[Any], reason: object) -> None:
         """After an overflow of the model's context. Raises `Unavailable` at the first prompt."""
@@ -87,9 +104,12 @@ class Rollout:
             raise first_prompt_too_long(reason)
         self.dialogue.make_room(_plain(messages))
 
-    def end_turn(self, prompt: Sequence[Any], reply: Any, usage: Usage) -> str | None:
+    def end_turn(
+        self, prompt: Sequence[Any], reply: Any, usage: Usage, limit: Allowance | None = None
+    ) -> str | None:
         *sent, written = _plain([*prompt, reply])
-        return self.dialogue.end_turn(self.dialogue.tally.add(sent, written, usage))
+        usage = replace(usage, dropped_reasoning=usage.dropped_reasoning + self._dropped_reasoning)
+        return self.dialogue.end_turn(self.dialogue.tally.add(sent, written, usage), limit)
 
 
 def task_stream(kind: type[Environment], /, mix: Any = None, **settings: Any) -> Iterator[Task]:
@@ -132,6 +152,15 @@ def _with_content(message: Any, content: str) -> Any:
     """For a call that failed, Inspect sends the `error` in place of the content."""
     no_error = {"error": None} if hasattr(message, "error") else {}
     return message.model_copy(update={"content": content, **no_error})
+
+
+def _without_reasoning(message: Any) -> Any:
+    """Inspect keeps it among the parts of the content, and verifiers beside that."""
+    keys = ("reasoning_content", "thinking_blocks")
+    changes: Json = {key: None for key in keys if getattr(message, key, None)}
+    if message.role == "assistant" and isinstance(parts := message.content, list):
+        changes["content"] = [part for part in parts if getattr(part, "type", "") != "reasoning"]
+    return message.model_copy(update=changes) if changes else message
 
 
 def _plain(messages: Sequence[Any]) -> list[Json]:

@@ -10,9 +10,11 @@ import json
 import os
 import sys
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, Literal
 
+import filelock
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -78,8 +80,10 @@ class Transcript:
         self.path = path
         self.entries: list[Entry] = []
         self.series_kept = MAX_SERIES_VALUES
-        self._file = _open_locked(path) if path else None
+        self._postponed: list[bytes] | None = None
+        self._held = contextlib.ExitStack()
         try:
+            self._file = self._held.enter_context(_open_locked(path)) if path else None
             if path and path.stat().st_size:
                 self._take_over(path, resume)
             else:
@@ -95,9 +99,20 @@ class Transcript:
         self._write({key: value for key, value in vars(entry).items() if value is not None})
         self.entries.append(entry)
 
+    @contextlib.contextmanager
+    def postponed(self, keep: bool) -> Iterator[None]:
+        """Entries made in this block reach the file together at its end, and only if `keep`."""
+        lines: list[bytes] = []
+        self._postponed = lines
+        try:
+            yield
+        finally:
+            self._postponed = None
+        if keep and lines:
+            self._append_bytes(b"".join(lines))
+
     def close(self) -> None:
-        if self._file:
-            self._file.close()
+        self._held.close()
 
     def _take_over(self, path: Path, resume: bool) -> None:
         if not resume:
@@ -118,7 +133,11 @@ class Transcript:
     def _write(self, line: Message) -> None:
         if self._file is None:
             return
-        self._append_bytes(json.dumps(line, allow_nan=False).encode() + b"\n")
+        data = json.dumps(line, allow_nan=False).encode() + b"\n"
+        if self._postponed is None:
+            self._append_bytes(data)
+        else:
+            self._postponed.append(data)
 
     def _append_bytes(self, data: bytes) -> None:
         """All of the bytes or none, so that a full disk leaves a file that can be resumed."""
@@ -138,7 +157,8 @@ def new_transcript_path() -> Path:
     return data_folder("transcripts") / f"{dated_name()}.jsonl"
 
 
-def _open_locked(path: Path) -> BinaryIO:
+@contextlib.contextmanager
+def _open_locked(path: Path) -> Iterator[BinaryIO]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists() and not path.is_file():
@@ -146,15 +166,31 @@ def _open_locked(path: Path) -> BinaryIO:
         file = path.open("ab", buffering=0)
     except OSError as error:
         raise PhysimError(f"{path}: cannot be written: {error.strerror}") from None
+    with file, _lock(file, path):
+        yield file
+
+
+def _lock(file: BinaryIO, path: Path) -> contextlib.AbstractContextManager[object]:
+    """On the file itself or, on a disk that has no such locks, by a file beside it."""
     if sys.platform != "win32":
         import fcntl
 
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return contextlib.nullcontext()
         except BlockingIOError:
-            file.close()
             raise TranscriptInUse(f"{path}: is in use by another episode") from None
-    return file
+        except OSError:
+            pass
+    beside = path.with_name(f".{path.name}.lock")
+    try:
+        return filelock.SoftFileLock(beside, thread_local=False).acquire(blocking=False)
+    except filelock.Timeout:
+        raise TranscriptInUse(
+            f"{path}: is in use by another episode. If none is running, delete {beside.name}."
+        ) from None
+    except OSError as error:
+        raise PhysimError(f"{beside}: cannot be written: {error.strerror}") from None
 
 
 def check_same_episode(path: Path, recorded: Header, present: Header) -> None:

@@ -30,6 +30,7 @@ class Child:
     """`python -m` in a process group of its own, which ends with it.
 
     A variable given as None is unset. Unless `echo`, the end of its stderr is kept in `output`.
+    With `reaped`, even the processes that it starts outside its group end with it.
     """
 
     def __init__(
@@ -38,9 +39,11 @@ class Child:
         variables: Mapping[str, str | None],
         seconds: float | None = None,
         echo: bool = False,
+        reaped: bool = False,
     ) -> None:
+        self._is_reaped = reaped
         self._process = process = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", *command],
+            [sys.executable, "-P", "-u", "-m", *["physim.host.reaper"] * reaped, *command],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=None if echo else subprocess.PIPE,
@@ -69,7 +72,7 @@ class Child:
                 self._sink.close()
             self._watcher.join(grace)
         if self._watcher.is_alive():
-            _end_group(self.pid)
+            self._end()
         self._watcher.join()
         self._reader.join(5)  # A process that left the group may hold the pipe open for good.
         for stream in (self._sink, self._source):
@@ -84,8 +87,15 @@ class Child:
             )
         except subprocess.TimeoutExpired:
             self._exit_reason = f"was stopped at the time limit of {seconds:g} s"
-        _end_group(self.pid)
+        self._end()
         self._process.wait()
+
+    def _end(self) -> None:
+        if self._is_reaped:
+            self._process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(_GRACE_SECONDS)
+        _end_group(self.pid)
 
     def _read(self, stream: IO[bytes] | None) -> None:
         with stream or contextlib.nullcontext():

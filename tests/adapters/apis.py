@@ -25,6 +25,11 @@ def _text(content):
     return content if isinstance(content, str) else "".join(b.get("text", "") for b in content)
 
 
+def _read_chat(request):
+    messages = request["messages"]
+    return [m | {"content": _text(m["content"])} if m.get("content") else m for m in messages]
+
+
 def _read_responses(request):
     messages = []
     for item in request["input"]:
@@ -93,7 +98,7 @@ def _write_anthropic(request, message):
 
 
 BY_PATH = {
-    "/v1/chat/completions": (lambda request: request["messages"], _write_chat),
+    "/v1/chat/completions": (_read_chat, _write_chat),
     "/v1/responses": (_read_responses, _write_responses),
     "/v1/messages": (_read_anthropic, _write_anthropic),
 }

@@ -160,6 +160,16 @@ class HarnessConformance(Conformance):
         """Play the first task of "physim" once, and return the `Rollout`."""
         raise NotImplementedError
 
+    def test_an_episode_that_the_provider_refuses_has_no_score(self, tmp_path, world):
+        def refuse(request):
+            error = {"message": "The prompt was filtered.", "code": "content_filter"}
+            return len(request["messages"]) > 2 and (400, {"error": error})
+
+        with Model(refuse=refuse) as model:
+            figures = self.evaluate_one(tmp_path, model.url, {"world": world}).figures
+        assert (figures["stopped"], figures["refusals"]) == ("refused", 3)
+        assert figures["prediction"] is figures["reward"] is None
+
     def test_the_lab_gives_the_score_that_it_gives_directly(self, tmp_path):
         settings = {"world": scripted.WORLD, "seed": scripted.SEED, "reward": "bounded"}
         with Model(lab_calls) as model:

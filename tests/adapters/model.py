@@ -33,11 +33,13 @@ class Model:
 
     A provider is imitated by `refuse(request)`, which may return a status and a body to send in
     place of the reply, and by `edit(request, body)`, which changes a chat completion in place.
+    The attribute `edit_stream(request, events)` returns the text of a stream to send instead.
     """
 
     def __init__(self, act=scripted, faults=None, together=1, doomed=0, refuse=None, edit=None):
         self.act, self.faults, self.doomed = act, faults or {}, doomed
         self.refuse, self.edit = refuse or (lambda request: None), edit or (lambda *_: None)
+        self.edit_stream = lambda request, events: events
         self.received = []
         """The path, headers and body of every request. `requests` has those not refused."""
         self.requests, self.latest, self.faults_served = [], {}, set()
@@ -111,6 +113,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(outcome, json.dumps({"error": {"message": reason}}).encode(), _SOON)
         body = write(request, outcome)
         if request.get("stream"):
+            body = model.edit_stream(request, body)
             return self._send(200, body.encode(), {"Content-Type": "text/event-stream"})
         model.edit(request, body)
         return self._send(200, json.dumps(body).encode())

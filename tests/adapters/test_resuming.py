@@ -76,7 +76,7 @@ def test_ca_gas_is_played_again_from_the_saved_replies_even_if_the_last_is_torn(
     ("text", "fault"),
     [
         ("rubbish\n", "is damaged"),
-        ('{"format": "physim-conversation", "version": 2, "id": "a"}\n', "of version 1"),
+        ('{"format": "physim-conversation", "version": 3, "id": "a"}\n', "of version 1"),
         ('{"format": "physim-conversation", "version": 1, "id": "a"}\n["phase", 1]\n', "event 1"),
     ],
 )

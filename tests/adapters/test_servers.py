@@ -205,11 +205,9 @@ def test_the_wait_is_as_long_as_the_server_says(pauses, refusal, seconds):
     assert len(pauses) == 1 and seconds <= pauses[0] <= 1.25 * seconds
 
 
-def test_groqs_413_is_waited_out_for_over_a_minute_with_nothing_dropped(pauses):
+def test_a_limit_on_tokens_a_minute_is_waited_out_with_nothing_dropped(pauses):
     refusal = error(
-        413,
-        "Request too large for model `m` on tokens per minute (TPM): Limit 6000, Requested 7200, "
-        "please reduce your message size and try again.",
+        429, "Limit reached on tokens per minute: Limit 6000, Used 5000, Requested 1200"
     )
     record = play_gas(Model(refuse=on_turn(5, refusal, times=8)))
     assert (record["reward"], record["dropped_results"]) == (gas_reference(0), 0)
@@ -271,6 +269,8 @@ def test_reasoning_that_is_only_in_the_total_counts_towards_the_limit():
         error(422, "This model's maximum context length is 8192 tokens."),
         error(200, "This endpoint's maximum context length is 8192 tokens.", code=400),
         (413, "Payload Too Large"),
+        error(429, "Request too large for m on tokens per min (TPM): Limit 6000, Requested 7200."),
+        error(413, "Request too large on tokens per minute (TPM): Limit 6000, Requested 7200, so"),
     ],
 )
 def test_an_overflow_in_any_words_makes_room(pauses, refusal):

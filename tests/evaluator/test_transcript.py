@@ -1,3 +1,4 @@
+import errno
 import json
 import resource
 import subprocess
@@ -95,6 +96,24 @@ def test_resuming_restores_the_state_the_budget_and_retries(begin, path):
         assert second.handle({"op": "run", "program": PUSH}) == expected
         second.handle({"op": "ready", "confirm": True})
     assert begin(transcript=path, resume=True).phase == "answering"
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
+def test_a_disk_without_flock_still_holds_a_transcript_for_one_episode(
+    begin, path, monkeypatch, code
+):
+    def flock(*_):
+        raise OSError(code, "this disk has no such locks")
+
+    begin().truth_cache.truth()  # The cache is on another disk.
+    monkeypatch.setattr("fcntl.flock", flock)
+    with begin(transcript=path) as episode:
+        episode.handle({"op": "run", "program": PUSH})
+        with pytest.raises(PhysimError, match="in use by another episode"):
+            begin(transcript=path, resume=True)
+    with begin(transcript=path, resume=True) as resumed:
+        assert resumed.ticks_used == episode.ticks_used > 0
+    assert list(path.parent.iterdir()) == [path]
 
 
 def test_a_transcript_is_never_overwritten_or_shared(begin, path):

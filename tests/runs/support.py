@@ -89,7 +89,10 @@ def gated(lab, folder):
     if answer(lab, 0.5) is None:
         (gate / "resumed").touch()
     if len(list(gate.glob("passed-*"))) >= 2 and not (gate / "open").exists():
-        (gate / f"waiting-{{os.getpid()}}-{{os.getppid()}}").touch()
+        import psutil
+
+        worker = psutil.Process().parent().ppid()  # The reaper is between the two.
+        (gate / f"waiting-{{os.getpid()}}-{{worker}}").touch()
         while not (gate / "open").exists():
             time.sleep(0.05)
     (gate / f"passed-{{os.getpid()}}").touch()

@@ -14,10 +14,11 @@ from pydantic import BaseModel, Field, create_model, model_validator
 
 from physim.agents import Unavailable
 from physim.agents.llm.conversation import Conversation
+from physim.agents.llm.dialogue import REFUSED
 from physim.agents.llm.endpoints.endpoint import Endpoint
-from physim.agents.llm.options import ModelOptions
+from physim.agents.llm.options import ModelOptions, is_claude
 from physim.environments.protocol import Environment
-from physim.environments.tasks import DEFAULT_TASKS, UNHEARD, Rollout, Task, task_stream
+from physim.environments.tasks import DEFAULT_TASKS, Rollout, Task, task_stream
 from physim.errors import PhysimError
 
 
@@ -41,10 +42,11 @@ class ToolsOnlyHarness(vf.Harness[ToolsOnlyConfig]):
         data: vf.TaskData,
     ) -> vf.ProgramResult:
         conversation = Conversation(trace.state.rollout.dialogue, data.system_prompt, data.prompt)
+        conversation.dialogue.tally.expects_cache = is_claude(ctx.model)
         patience = {"retries": self.config.retries, "timeout": None}
         options = ModelOptions.checked(model=ctx.model, base_url=endpoint, api="chat", **patience)
         try:
-            async with Endpoint(options, secret) as server:
+            async with Endpoint(options, secret, verbatim=True) as server:
                 await conversation.play(server)
         except Unavailable as failure:
             return vf.ProgramResult(1, "", str(failure))
@@ -96,11 +98,12 @@ class EpisodeTask(vf.Task[EpisodeData, EpisodeState]):
         figures, about = await asyncio.to_thread(trace.state.rollout.conclude)
         trace.info["episode"] = figures | about
         trace.record_metrics({k: v for k, v in figures.items() if v is not None and k != "reward"})
+        trace.record_metrics({"refused": float(about["stopped"] == REFUSED)})
 
     @vf.reward
     async def score_of_episode(self, trace: vf.Trace) -> float:
         if (reward := trace.info["episode"]["reward"]) is None:
-            raise Unavailable(UNHEARD)
+            raise Unavailable(trace.info["episode"]["warning"])
         return float(reward)
 
 

@@ -9,12 +9,13 @@ import verifiers as vf
 from datasets import Dataset
 
 from physim.agents import Unavailable
-from physim.agents.llm.dialogue import ToolCall
-from physim.agents.llm.endpoints.failures import is_overflow
+from physim.agents.llm.dialogue import REFUSAL, ToolCall
+from physim.agents.llm.endpoints.failures import Cause, cause_of
 from physim.agents.llm.tally import Usage
 from physim.environments.tasks import Rollout, Task
 
 _EMPTY_REPLY_RETRIES = 3
+_FAILED = "The rollout ended in an error, so the episode has no score."
 
 
 class EpisodeEnv(vf.MultiTurnEnv):
@@ -61,15 +62,22 @@ class EpisodeEnv(vf.MultiTurnEnv):
                 if (empty_replies := empty_replies + 1) > _EMPTY_REPLY_RETRIES:
                     raise
             except vf.Error as error:
-                if not (isinstance(error, vf.OverlongPromptError) or is_overflow(error.__cause__)):
+                cause = cause_of(error.__cause__)
+                if isinstance(error, vf.OverlongPromptError) or cause is Cause.OVERFLOW:
+                    _make_room(rollout, prompt, error)
+                elif cause is Cause.STALE_REASONING and rollout.drop_reasoning(prompt):
+                    prompt[:] = rollout.visible(prompt)
+                elif cause is Cause.REFUSAL:
+                    _note_refusal(rollout)
+                else:
                     raise
-                _make_room(rollout, prompt, error)
 
     @vf.cleanup
     async def conclude(self, state: vf.State) -> None:
         if (rollout := state.pop("rollout", None)) is not None:
             with contextlib.closing(rollout):
-                figures, about = await asyncio.to_thread(rollout.conclude)
+                failure = _FAILED if state.get("error") else None
+                figures, about = await asyncio.to_thread(rollout.conclude, failure)
             state["episode"] = figures | about
 
 
@@ -98,6 +106,12 @@ def _make_room(rollout: Rollout, prompt: list[Any], overflow: Exception) -> None
     if rollout.dialogue.stopped:
         raise vf.OverlongPromptError from overflow
     prompt[:] = rollout.visible(prompt)
+
+
+def _note_refusal(rollout: Rollout) -> None:
+    rollout.note_refusal(Usage())
+    if rollout.dialogue.stopped:
+        raise vf.ModelError(REFUSAL)
 
 
 def _figure(key: str, name: str) -> Callable[[vf.State], float]:

@@ -4,51 +4,70 @@ import asyncio
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, TypeVar
 
 from physim.agents import Unavailable
 from physim.agents.llm.dialogue import Dialogue, Json
 from physim.agents.llm.endpoints.api import NATIVE, Completion
-from physim.agents.llm.endpoints.endpoint import ContextOverflow, Endpoint
-from physim.agents.llm.journal import Journal
-from physim.agents.llm.options import ModelOptions
+from physim.agents.llm.endpoints.endpoint import ContextOverflow, Endpoint, Refused
+from physim.agents.llm.journal import Checkpoint, Journal
+from physim.agents.llm.options import ModelOptions, is_claude
+from physim.agents.llm.tally import Usage
 
 T = TypeVar("T")
-UNCACHED = "Anthropic caches prompts only on its own API. Pass --option api=anthropic."
 
 
 class Conversation:
     def __init__(self, dialogue: Dialogue, system_prompt: str, opening: str) -> None:
         self.dialogue = dialogue
         self.messages = first_messages(system_prompt, opening)
+        self.api: str | None = None
+        """The one through which the latest reply came."""
 
-    async def play(self, endpoint: Endpoint) -> None:
-        """Go on until the dialogue stops. Raises `Unavailable` if the model cannot be heard."""
+    async def play(self, endpoint: Endpoint | None) -> None:
+        """Go on until the dialogue stops, or with no endpoint until its journal ends.
+
+        Raises `Unavailable` if the model cannot be heard.
+        """
         dialogue, journal = self.dialogue, self.dialogue.journal
         while not dialogue.stopped:
-            prompt = dialogue.visible(self.messages)
             if journal.is_replaying:
                 reply = journal.replay("reply")
+            elif endpoint is None:
+                return
             else:
-                reply = journal.add("reply", await self._ask(endpoint, prompt))
+                try:
+                    reply = journal.add("reply", await self._ask(endpoint))
+                except Refused:  # Saved refusals do not count here, so resuming tries again.
+                    dialogue.note_refusal()
+                    continue
             if reply is None:
                 dialogue.make_room(self.messages)
+            elif "unused" in reply:
+                dialogue.tally.charge(Usage(**reply["unused"]))
             else:
-                await asyncio.to_thread(self._take_turn, prompt, Completion.from_json(reply))
+                self.api = reply.get("api")
+                await asyncio.to_thread(self._take_turn, Completion.from_json(reply))
 
-    async def _ask(self, endpoint: Endpoint, prompt: list[Json]) -> Json | None:
+    async def _ask(self, endpoint: Endpoint) -> Json | None:
         """None stands for an overflow of the model's context."""
+        dialogue = self.dialogue
+
+        def charge(usage: Usage) -> None:
+            dialogue.journal.add("reply", {"unused": asdict(usage)})
+            dialogue.tally.charge(usage)
+
         try:
-            return asdict(await endpoint.complete(prompt, self.dialogue.tools))
+            reply = await endpoint.complete(dialogue.visible(self.messages), dialogue.tools, charge)
         except ContextOverflow as overflow:
-            if not self.dialogue.turns:
+            if not dialogue.turns:
                 raise first_prompt_too_long(overflow) from None
             return None
+        return asdict(reply) | {"api": endpoint.api_name}
 
-    def _take_turn(self, prompt: list[Json], completion: Completion) -> None:
+    def _take_turn(self, completion: Completion) -> None:
         dialogue, reply = self.dialogue, completion.message
-        tokens = dialogue.tally.add(prompt, reply, completion.usage)
+        tokens = dialogue.tally.add(dialogue.visible(self.messages), reply, completion.usage)
         # Some servers reject a history with an empty message, even one of their own.
         self.messages.append(reply if completion.calls else {"content": "(no reply)"} | reply)
         for call in completion.calls:
@@ -72,23 +91,23 @@ def play_directly(
     system_prompt: str,
     opening: str,
     options: ModelOptions,
-    checkpoint: Path | None = None,
+    checkpoint: Checkpoint = None,
 ) -> Json:
     """Play to the end, carrying on from `checkpoint` if it exists, and return the record."""
-    conversation, endpoint = Conversation(dialogue, system_prompt, opening), Endpoint(options)
-    dialogue.journal = Journal(checkpoint)
+    conversation = Conversation(dialogue, system_prompt, opening)
+    dialogue.journal = checkpoint if isinstance(checkpoint, Journal) else Journal(checkpoint)
+    dialogue.tally.expects_cache = is_claude(options.model)
 
     async def play() -> None:
-        async with endpoint:
+        async with Endpoint(options) as endpoint:
             await conversation.play(endpoint)
 
-    run_to_end(play())
-    is_uncached = endpoint.api_name == "chat" and "//api.anthropic.com" in (endpoint.url or "")
+    run_to_end(conversation.play(None) if dialogue.journal.is_read_only else play())
     messages = dialogue.trimmed(conversation.messages)
     return {
         "model": options.model,
-        "api": endpoint.api_name,
-        **dialogue.summary(*[UNCACHED] * is_uncached),
+        "api": conversation.api or options.first_api,
+        **dialogue.summary(),
         "messages": [{key: m[key] for key in m if key != NATIVE} for m in messages],
     }
 

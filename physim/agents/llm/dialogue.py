@@ -4,7 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from physim.agents.llm.journal import Journal
 from physim.agents.llm.tally import Tally
@@ -12,6 +12,10 @@ from physim.agents.llm.tally import Tally
 Json = dict[str, Any]
 FORGOTTEN = "(This result was dropped to make room.)"
 OUT_OF_ROOM = "The conversation outgrew the model's context, which ended the episode early."
+REFUSED = "refused"
+"""The value of `stopped` when the provider would not let the model reply."""
+REFUSAL = "The provider refused to reply, so the episode has no score."
+MOST_REFUSALS = 3
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,14 @@ class ToolCall:
 class ToolReply:
     text: str
     failed: bool = False
+
+
+class Allowance(NamedTuple):
+    """A limit on tokens, in its own measure, which may count only some of them."""
+
+    left: float
+    latest: float
+    """What the latest reply took of it."""
 
 
 class Dialogue(ABC):
@@ -54,6 +66,8 @@ class Dialogue(ABC):
         self._this_turn: dict[str, ToolReply] = {}
         self._silent_turns = 0
         """The latest replies in a row that made no call."""
+        self._refusals = 0
+        self._allowances: list[Allowance] = []
 
     def call(self, call: ToolCall) -> ToolReply:
         """A call that comes twice in a turn, with the same id, is made once."""
@@ -69,15 +83,25 @@ class Dialogue(ABC):
         self._count("malformed", reply)
         return reply.text
 
-    def end_turn(self, tokens: int = 0) -> str | None:
+    def note_refusal(self) -> None:
+        """The provider refused, which is no turn. The same prompt is sent again, a few times."""
+        self._refusals += 1
+        if self._refusals >= MOST_REFUSALS:
+            self.stopped = REFUSED
+
+    def end_turn(self, tokens: int = 0, harness_limit: Allowance | None = None) -> str | None:
         """Counts a reply and its tokens, in and out. Returns what the user says next, if any."""
         self.turns += 1
         self.tokens += tokens
+        self._refusals = 0
+        self._allowances = [harness_limit] if harness_limit else []
+        if self.max_tokens is not None:
+            self._allowances.append(Allowance(self.max_tokens - self.tokens, tokens))
         self._silent_turns = 0 if self._this_turn else self._silent_turns + 1
         self._this_turn.clear()
         if self.max_turns is not None and self.turns >= self.max_turns:
             self.stopped = "max_turns"
-        elif self.max_tokens is not None and self.tokens >= self.max_tokens:
+        elif any(allowance.left <= 0 for allowance in self._allowances):
             self.stopped = "max_tokens"
         return self._follow_up(tokens)
 
@@ -100,13 +124,15 @@ class Dialogue(ABC):
         if left < 2:
             self.stopped = "context_window"
 
-    def summary(self, *warnings: str) -> Json:
+    def summary(self) -> Json:
         """How the conversation went. `warning` has a line for each thing that seems amiss."""
         counts = ("turns", "tool_calls", "failed_calls", "dropped_results")
         found = {name: getattr(self, name) for name in counts} | self.tally.counts()
-        amiss = [*self.tally.warnings(made_calls=self.tool_calls > 0), *warnings]
+        amiss = self.tally.warnings(made_calls=self.tool_calls > 0)
         if self.stopped == "context_window":
             amiss.append(OUT_OF_ROOM)
+        if self.stopped == REFUSED:
+            amiss.append(REFUSAL)
         if amiss:
             found["warning"] = "\n".join(amiss)
         return {"stopped": self.stopped or "interrupted", **found}

@@ -2,6 +2,7 @@
 
 The journal holds, in order, everything that came from outside the conversation: the model's
 replies and the tools' results. To resume, the conversation is played again with these.
+Version 2 adds the requests that were billed but brought no usable reply.
 """
 
 import json
@@ -13,14 +14,14 @@ from typing import Any
 
 from physim.agents import Unavailable
 
-FORMAT, VERSION = "physim-conversation", 1
+FORMAT, VERSION = "physim-conversation", 2
 
 
 class Journal:
     """JSON lines: a header, and then [kind, value] for each event. With no path, it keeps none."""
 
-    def __init__(self, path: Path | None = None) -> None:
-        self._path = path
+    def __init__(self, path: Path | None = None, is_read_only: bool = False) -> None:
+        self._path, self.is_read_only = path, is_read_only
         self._id = secrets.token_hex(4)
         self._past: deque[Any] = deque()
         self._position = 0
@@ -67,13 +68,13 @@ class Journal:
             return False
         match self._past.popleft():
             case {"format": name, "version": version, "id": str(id)} if name == FORMAT:
-                if version == VERSION:
+                if version in range(1, VERSION + 1):
                     self._id = id
                     return True
-        raise self._unusable(f"is not a saved conversation of version {VERSION}")
+        raise self._unusable(f"is not a saved conversation of version 1 to {VERSION}")
 
     def _append(self, entry: Any) -> None:
-        if self._path is None:
+        if self._path is None or self.is_read_only:
             return
         try:
             with self._path.open("a", encoding="ascii", newline="\n") as file:
@@ -83,3 +84,7 @@ class Journal:
 
     def _unusable(self, fault: str) -> Unavailable:
         return Unavailable(f"{self._path}: {fault}. Delete it to begin a new conversation.")
+
+
+Checkpoint = Path | Journal | None
+"""Where a conversation is saved. With a read-only journal it is retold, and no model is asked."""

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 NO_CALLS = "The model made no tool call. "
@@ -22,10 +22,15 @@ HISTORY_LOST = (
     "The prompt's tokens stopped growing while the conversation grew, so the server probably "
     "dropped old messages. Raise its context length (in Ollama, OLLAMA_CONTEXT_LENGTH)."
 )
+UNCACHED = (
+    "No prompt was read from a cache, so every turn was paid for in full. Claude caches only on "
+    "request, which this server does not pass on. Use Anthropic's own API if it has that."
+)
 
 _BYTES_PER_TOKEN, _MOST_BYTES_PER_TOKEN = 4, 8
 # A prompt may also lose tokens now and then because a server has dropped old reasoning.
 _FEWEST_STALLS, _SHARE_OF_STALLS = 3, 0.1
+_REPLIES_TO_FILL_A_CACHE = 3
 
 
 @dataclass(frozen=True)
@@ -37,11 +42,17 @@ class Usage:
     cached_tokens: int = 0
     """Those of the input that the server had cached."""
     is_truncated: bool = False
+    is_refusal: bool = False
+    dropped_reasoning: int = 0
+    """The earlier replies whose reasoning the model no longer saw."""
 
 
 class Tally:
     def __init__(self, tools: list[dict[str, Any]]) -> None:
         self.input_tokens = self.output_tokens = self.cached_tokens = self.truncated_replies = 0
+        self.refusals = self.dropped_reasoning = 0
+        self.expects_cache = False
+        """Whether the model is one that is much dearer without a cache."""
         self._tool_bytes = len(json.dumps(tools))
         names = "|".join(re.escape(tool["name"]) for tool in tools)
         self._written_call = re.compile(rf"<tool_call|<function|\b({names})\(|\"({names})\"")
@@ -60,33 +71,45 @@ class Tally:
             self._stalls += sent > sent_before and usage.input_tokens <= tokens_before
             self._latest = usage.input_tokens, sent
         least = (sent + self._tool_bytes) / _MOST_BYTES_PER_TOKEN
-        if not self.input_tokens and 0 < usage.input_tokens < least:
+        if not self._replies and 0 < usage.input_tokens < least:
             self._causes.add(TOOLS_UNSEEN)
         if self._written_call.search(str(reply.get("content"))):
             self._causes.add(CALLS_AS_TEXT)
         read = usage.input_tokens or (sent + self._tool_bytes) // _BYTES_PER_TOKEN
         output = usage.output_tokens or -(-written // _BYTES_PER_TOKEN)
         self._replies += 1
-        self.input_tokens += read
-        self.output_tokens += output
-        self.cached_tokens += usage.cached_tokens
         self.truncated_replies += usage.is_truncated
+        self.charge(replace(usage, input_tokens=read, output_tokens=output))
         return read + output
+
+    def charge(self, usage: Usage) -> None:
+        """Counts a request that was billed, whether or not its reply could be used."""
+        self.input_tokens += usage.input_tokens
+        self.output_tokens += usage.output_tokens
+        self.cached_tokens += usage.cached_tokens
+        self.refusals += usage.is_refusal
+        self.dropped_reasoning = max(self.dropped_reasoning, usage.dropped_reasoning)
 
     def counts(self) -> dict[str, int]:
         names = ("input_tokens", "output_tokens", "cached_tokens", "truncated_replies")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in (*names, "refusals", "dropped_reasoning")}
 
     def warnings(self, made_calls: bool) -> list[str]:
         """Fixed sentences, so that a report can count the episodes that share one."""
         found = [TRUNCATED] if self.truncated_replies else []
-        if not made_calls:
+        if self._replies and not made_calls:
             likely = (cause for cause in (CALLS_AS_TEXT, TOOLS_UNSEEN) if cause in self._causes)
             found.insert(0, next(likely, CALLS_CUT_OFF if found else CALLS_UNUSED))
         if self._stalls >= max(_FEWEST_STALLS, _SHARE_OF_STALLS * self._replies):
             found.append(HISTORY_LOST)
-        if self.input_tokens and not self._latest[0]:
+        if self._replies and not self._latest[0]:
             found.append(UNCOUNTED)
+        if (
+            self.expects_cache
+            and self._replies >= _REPLIES_TO_FILL_A_CACHE
+            and not self.cached_tokens
+        ):
+            found.append(UNCACHED)
         return found
 
 

@@ -1,15 +1,15 @@
 """A model's conversation with a world, and the `llm` agent."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from physim.agents.llm.conversation import play_directly
 from physim.agents.llm.dialogue import Dialogue, Json, ToolReply
+from physim.agents.llm.journal import Checkpoint
 from physim.agents.llm.options import ModelOptions
 from physim.interface import lenient
 from physim.interface.client import Client
-from physim.interface.compact import for_model
+from physim.interface.compact import for_model, page_count
 from physim.interface.lenient import Refusal
 from physim.interface.tools import refusal_reply, system_prompt, tools_offered
 
@@ -58,8 +58,8 @@ class WorldDialogue(Dialogue):
         """Whether the experiments were ended for the model."""
         self._promised_turns = promised_turns or max_turns
 
-    def summary(self, *warnings: str) -> Json:
-        return super().summary(*warnings) | {"hurried": self.hurried}
+    def summary(self) -> Json:
+        return super().summary() | {"hurried": self.hurried}
 
     def _answer(self, name: str, arguments: Any) -> ToolReply:
         return ToolReply(*self.journal.remembered("result", lambda: self._send(name, arguments)))
@@ -93,21 +93,32 @@ class WorldDialogue(Dialogue):
             return None
         if phase == "exploring" and (has_given_up or self._is_short_of_time(tokens)):
             self.hurried, self._silent_turns = True, 0
-            return f"{TIME_IS_SHORT}\n\n{self._answer('ready', {'confirm': True}).text}"
+            return "\n\n".join([TIME_IS_SHORT, *self._contracts()])
         if self.turns + 1 == self.max_turns:
             return LAST_REPLY
         return NUDGE if self._silent_turns else None
+
+    def _contracts(self) -> list[str]:
+        """Ends the experiments. Every page is shown, as there may be no turn left to fetch one."""
+        first = self._answer("ready", {"confirm": True}).text
+        later = range(2, page_count(first) + 1)
+        return [first, *(self._answer("status", {"page": page}).text for page in later)]
 
     def _is_short_of_time(self, latest_tokens: int) -> bool:
         assert self.max_turns is not None
         for_answers = min(_MOST_ANSWERING_TURNS, max(2, self.max_turns // 4))
         if self.max_turns - self.turns <= for_answers:
             return True
-        kept_back = _REPLIES_KEPT_BACK * (latest_tokens + _ANSWERING_TOKENS)
-        return self.max_tokens is not None and self.max_tokens - self.tokens <= kept_back
+        for left, latest in self._allowances:
+            # The answers are written once. A limit may not count their being read again.
+            share = latest / latest_tokens if latest_tokens else 1
+            answering = _ANSWERING_TOKENS * (1 + (_REPLIES_KEPT_BACK - 1) * share)
+            if left <= _REPLIES_KEPT_BACK * latest + answering:
+                return True
+        return False
 
 
-def llm(lab: Client, *, model: str, checkpoint: Path | None = None, **options: Any) -> Json:
+def llm(lab: Client, *, model: str, checkpoint: Checkpoint = None, **options: Any) -> Json:
     """Let a language model play, under `ModelOptions`. The caller asks for the score."""
     given = ModelOptions.checked(model=model, **options)
     max_turns = lenient.integer(given.max_turns or DEFAULT_TURNS, "max_turns", least=2)

@@ -37,6 +37,14 @@ class WorldSession(Session):
         about = header | {"strata": figures["strata"], "transcript": file}
         return Result(figures, tell(transcript.entries, report), about, bounded)
 
+    def conclude_attempt(self, is_last: bool) -> Result:
+        with self.episode.transcript.postponed(keep=is_last):
+            return self.conclude()
+
+    def look(self, message: Any) -> Json:
+        is_harmless = self.is_finished or message.get("op") == "status"
+        return self.handle(message) if is_harmless else super().look(message)
+
     def close(self) -> None:
         self.episode.close()
 

@@ -33,7 +33,7 @@ def call_in_process(
 ) -> Ending:
     """Run the agent to its end, as `handle` answers it. With no client, only load it."""
     module = "physim.runs.execution.agent_process"
-    child = Child(module, variables={"PHYSIM_SALT": None}, seconds=seconds)
+    child = Child(module, variables={"PHYSIM_SALT": None}, seconds=seconds, reaped=True)
     try:
         message = child.ask(pickled((spec, client, offered)))
         while "call" in message:

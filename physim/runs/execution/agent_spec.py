@@ -13,7 +13,7 @@ from physim.interface.lenient import as_json
 from physim.runs.records.keys import without_keys
 from physim.runs.records.record import Kind
 
-# Where a model is served may change between two sittings, and its address may hold a password.
+# An address may hold a password, so records keep only a digest of it.
 _UNRECORDED = ("base_url",)
 
 
@@ -39,6 +39,9 @@ class AgentSpec:
     """Of the user's own code."""
     pooled_with: str | None = None
     """The digest of earlier code, if the user insists that this is the same agent."""
+    server: str | None = None
+    """A digest of where its model is served."""
+    first_server: str | None = None
 
     @property
     def recorded_options(self) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """One episode, from all that a worker needs for it, even on another machine, to its files."""
 
-import os
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -8,13 +7,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from physim.agents.llm.dialogue import REFUSAL, REFUSED
+from physim.agents.llm.journal import Journal
 from physim.environments.protocol import Environment, Json, Result, Session
+from physim.environments.story import Story
 from physim.errors import PhysimError
 from physim.host.release import __version__
 from physim.host.salt import salt_fingerprint
 from physim.runs.execution.agent_call import Ending, call_agent, call_in_process, failure
 from physim.runs.execution.agent_spec import AgentSpec
-from physim.runs.records.folder import TRANSCRIPT, EpisodeFiles, checkpoint_path
+from physim.runs.records.folder import (
+    TRANSCRIPT,
+    EpisodeFiles,
+    checkpoint_path,
+    read_story,
+    save_story,
+)
 from physim.runs.records.record import Record, Status
 
 _LONGEST_DETAIL = 2_000
@@ -51,6 +59,8 @@ class EpisodeJob:
             "briefed": agent.briefed,
             "agent_digest": agent.digest,
             "pooled_with": agent.pooled_with,
+            "server": agent.server,
+            "first_server": agent.first_server,
             "suite": self.suite,
             "world": environment.id,
             "world_version": environment.version,
@@ -92,17 +102,45 @@ class EpisodeJob:
             transcript.unlink(missing_ok=True)  # A baseline remembers nothing, and plays the same.
         with closing(environment.begin(*draw, transcript, self.threads)) as session:
             # Once it is finished, an agent gets no chance to keep its score from the record.
-            ending = Ending() if session.is_finished else self._call_agent(session, before_reply)
+            if session.is_finished:
+                ending = self._earlier_ending()
+            else:
+                ending = self._call_agent(session, before_reply)
+            if self.agent.entry == "llm" and not ending.details:
+                ending.details = self._saved_conversation(session)
             finished = session.is_finished
+            if ending.details.get("stopped") == REFUSED and not finished:
+                ending.status, ending.error = "infrastructure_failed", REFUSAL
             if ending.status == "infrastructure_failed":
                 if not finished:
                     return ending, Result({})
                 ending.status = "agent_failed"
-            played = transcript.stat().st_size if transcript.exists() else 0
-            result = session.conclude()
-        if played and ending.status == "agent_failed":
-            os.truncate(transcript, played)  # A retry carries on from the agent's own last call.
+            is_last = finished or ending.status == "ok"
+            if is_last and ending.details and self.agent.target:
+                # The agent may not be called again, and the runner may die before the record.
+                save_story(self.path, Story(details=ending.details, output=ending.output))
+            result = session.conclude_attempt(is_last)
         return ending, replace(result, figures=result.figures | {"finished": finished})
+
+    def _earlier_ending(self) -> Ending:
+        """What the agent returned in the attempt that ended the episode, if it got so far."""
+        story = read_story(self.path)
+        if story is None or story.traceback or self.agent.entry == "llm":
+            return Ending()
+        return Ending(details=story.details, output=story.output)
+
+    def _saved_conversation(self, session: Session) -> Json:
+        """The details that the `llm` agent did not live to return. No request is made."""
+        if not self.checkpoint.exists():
+            return {}
+
+        def retell(client: Any) -> Any:
+            journal = Journal(self.checkpoint, is_read_only=True)
+            return self.environment.agents()["llm"](
+                client, checkpoint=journal, **self.agent.options
+            )
+
+        return call_agent(retell, session.client(session.look), {}, {}).details
 
     def _call_agent(self, session: Session, before_reply: Callable[[], None]) -> Ending:
         faults: list[Exception] = []
@@ -128,5 +166,5 @@ class EpisodeJob:
             script = self.environment.baselines()[agent.entry]
             ending = call_agent(script, client(handle), offered, {})
         if faults and not session.is_finished:
-            raise faults[0]
+            return failure("infrastructure_failed", faults[0])
         return ending

@@ -10,6 +10,7 @@ from physim.errors import PhysimError, quoted
 from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.execution.job import EpisodeJob
 from physim.runs.execution.selection import Seeds
+from physim.runs.execution.servers import with_server
 from physim.runs.records.folder import STARTED, read_record, record_path, records_by, remove_keys
 from physim.runs.records.record import Record, Status
 
@@ -36,7 +37,7 @@ class Plan:
     retry_failed: bool = False
     """Also call the agent again in the episodes in which it failed."""
     allow_changed: bool = False
-    """Carry on although an agent's code has changed."""
+    """Carry on although an agent's code or server has changed."""
     suite: str | None = None
     fewer_seeds: Mapping[str, Seeds] = field(default_factory=dict)
     """For worlds that play only some of `seeds`."""
@@ -78,15 +79,19 @@ def resumed(plan: Plan) -> tuple[Plan, Counter[Status]]:
     for agent in plan.agents:
         expected = {each.id: plan.job(agent, each, 0).record("ok") for each in plan.environments}
         pools: dict[str, str | None] = {}
+        servers: dict[str, str | None] = {}
         for path, record in records_by(plan.folder, agent.name):
             _check_same(path, record, next(iter(expected.values())), _SAME_AGENT)
             if record.agent_digest:
                 pools[record.agent_digest] = record.pooled_with
+            if record.server:
+                servers[record.server] = record.first_server
             if record.world in expected:
                 _check_same(path, record, expected[record.world], _SAME_WORLD)
                 is_wanted = path.suffix != STARTED and record.seed in plan.seeds_of(record.world)
                 tally[record.status] += is_wanted and plan.is_settled(record)
-        agents.append(_continuing(agent, pools, plan))
+        served = with_server(agent, servers, plan.folder, plan.allow_changed)
+        agents.append(_continuing(served, pools, plan))
     return replace(plan, agents=agents), +tally
 
 

@@ -50,6 +50,7 @@ class _Progress:
         self.total, self.done, self.failed = total, 0, 0
         self._task = self.bar.add_task("", total=total, failed=0)
         self._logged = time.monotonic()
+        self._warnings: set[str] = set()
 
     def start(self, settled: int) -> None:
         self.done = settled
@@ -64,6 +65,12 @@ class _Progress:
             if self.failed <= _FAILURES_SHOWN:
                 episode = f"{record.agent} on {record.world}, seed {record.seed}"
                 self._print(f"{episode}: {record.status.replace('_', ' ')}: {record.error}")
+        # At once, so that a run that is badly set up can be stopped before it is all paid for.
+        for warning in str(record.details.get("warning") or "").splitlines():
+            is_new = warning not in self._warnings and warning != record.error
+            if is_new and len(self._warnings) < _FAILURES_SHOWN:
+                self._warnings.add(warning)
+                self._print(f"{record.agent}: {warning}")
         self.bar.update(self._task, advance=1, failed=self.failed)
         is_due = self.done == self.total or time.monotonic() > self._logged + _LOG_SECONDS
         if self.bar.disable and is_due:

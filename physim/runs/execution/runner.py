@@ -120,8 +120,11 @@ def _settle(
     record = played.record.model_copy(update={"attempts": attempts})
     if record.status == "infrastructure_failed" and job.path.exists() and earlier[0].is_scored:
         # A retry that comes to nothing must not take a poor score out of the means.
-        record = earlier[0].model_copy(update={"attempts": attempts})
-        played = EpisodeFiles(record=record, story=read_story(job.path))
+        details, story = record.details or earlier[0].details, read_story(job.path)
+        if story and played.story and played.story.details:  # What it spent still counts.
+            story = story.model_copy(update={"details": played.story.details})
+        record = earlier[0].model_copy(update={"attempts": attempts, "details": details})
+        played = EpisodeFiles(record=record, story=story)
     save(plan.folder, played.model_copy(update={"record": record}))
     return record
 

@@ -77,11 +77,16 @@ def _folder_name(name: str) -> str:
 def save(folder: Path, files: EpisodeFiles) -> None:
     record, story = files.record, files.story
     path = record_path(folder, record.agent, record.world, record.seed)
-    _write(story_path(path), _as_text(story) if story else None)
+    save_story(path, story)
     _write(path, _as_text(record, indent=1))
     _write(path.with_suffix(STARTED), None)
-    if record.status == "ok" or record.finished:
+    # If the agent never returned, its checkpoint is all that is left of its work.
+    if (record.status == "ok" or record.finished) and story and story.details:
         _write(checkpoint_path(path), None)
+
+
+def save_story(record_file: Path, story: Story | None) -> None:
+    _write(story_path(record_file), _as_text(story) if story else None)
 
 
 def mark_started(path: Path, record: Record) -> None:

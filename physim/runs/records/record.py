@@ -25,6 +25,10 @@ class Record(BaseModel):
     """Of the code of a user's own agent."""
     pooled_with: str | None = None
     """The digest of earlier code, if the user insisted that this is the same agent."""
+    server: str | None = None
+    """A digest of the address at which the agent's model was served."""
+    first_server: str | None = None
+    """That of the first server under this name. Another joins it only if the user insists."""
     suite: str | None = None
     track: str | None = None
     tools_off: list[str] = []
@@ -71,6 +75,11 @@ class Record(BaseModel):
     @property
     def is_scored(self) -> bool:
         return self.status != "infrastructure_failed"
+
+    @property
+    def is_refused(self) -> bool:
+        """Whether the model's provider would not let it go on."""
+        return self.details.get("stopped") == "refused"
 
     @property
     def mechanisms_found(self) -> int:

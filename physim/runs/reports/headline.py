@@ -105,6 +105,10 @@ class Headline:
         return sum(record.status != "ok" for record in self.records)
 
     @property
+    def refused(self) -> int:
+        return sum(record.is_refused for record in self.records)
+
+    @property
     def retries(self) -> int:
         return sum(record.attempts - 1 for record in self.records)
 
@@ -140,8 +144,8 @@ class Headline:
 
     def as_json(self, others: Iterable["Headline"]) -> dict[str, Any]:
         names = ["agent", "told", "scope", "episodes", "iqm", "preparation", "theory"]
-        names.append("mechanisms_found")
-        names += ["coverage", "ticks_used", "tokens", "failures", "retries"]
+        names += ["mechanisms_found", "coverage", "ticks_used", "tokens"]
+        names += ["failures", "refused", "retries"]
         conditions = {"salt_fingerprint", "tools_off", "budget_scale"}
         leads = [(o.agent, lead) for o in others if o is not self and (lead := self.lead_over(o))]
         return {

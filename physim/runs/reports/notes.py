@@ -33,7 +33,9 @@ def notes_on(rows: list[Row], shipped: list[Row], worlds: Mapping[Edition, str])
     if len(draws) > len({(edition, seed) for edition, seed, _ in draws}):
         notes.append("One seed drew two different worlds, so physim changed. It is never paired.")
     if any(row.agent != row.records[0].agent for row in rows):
-        notes.append("One name stood for several agents, options or codes. A # tells them apart.")
+        notes.append(
+            "One name stood for several agents, options, codes or servers. A # tells them apart."
+        )
     if any(edition.practice for edition in worlds):
         notes.append("Worlds played without PHYSIM_SALT are practice: anyone can rebuild them.")
     played = ((record.suite, record.salt_fingerprint) for row in rows for record in row.records)
@@ -53,6 +55,8 @@ def _of_row(row: Row) -> Iterator[str]:
     for status, count in row.failures.items():
         errors = Counter(record.error for record in row.records if record.status == status)
         yield f"{_FAILURES[status].format(count, len(row.records))}. {errors.most_common(1)[0][0]}"
+    if refused := sum(record.is_refused for record in row.records):
+        yield f"the provider refused to go on in {refused} of {len(row.records)} episodes."
     for score, text in (("theory", "has a theory score"), ("preparation", "had preparations")):
         if 0 < (count := sum(getattr(r, score) is not None for r in scored)) < len(scored):
             yield f"{text} in only {count} of {len(scored)} episodes."
@@ -72,6 +76,8 @@ def _of_agent(records: list[Record]) -> Iterator[str]:
         )
     if (codes := len({record.agent_digest for record in records} - {None})) > 1:
         yield f"its code changed during the run. {codes} versions are pooled, by request."
+    if (servers := len({record.server for record in records} - {None})) > 1:
+        yield f"its server changed during the run. {servers} addresses are pooled, by request."
     said = (str(record.details.get("warning") or "").splitlines() for record in records)
     for warning, count in Counter(line for lines in said for line in set(lines)).most_common(10):
         yield f"in {count} of {len(records)} episodes: {warning}"

@@ -106,5 +106,6 @@ def _flat(row: Row, record: Record) -> dict[str, Any]:
         "options": json.dumps(record.options, ensure_ascii=False),
         "tools_off": " ".join(record.tools_off),
         **fields("budget_scale salt_fingerprint world_version world_digest draw_digest"),
-        **fields("scoring_version package_version"),
+        **fields("scoring_version package_version server"),
+        "stopped": record.details.get("stopped"),
     }

@@ -156,7 +156,15 @@ def rows_of(records: Iterable[Record]) -> list[Row]:
 def _named(records: list[Record]) -> Iterator[tuple[str, Record]]:
     """Each record with its agent's name, made distinct where one name stands for several."""
     codes = defaultdict(set)
-    agents = [(r.agent, digest([r.entry, r.options])) for r in records]
+    by_name = group_by(records, lambda record: record.agent)
+    # Earlier releases kept no server, so their records join the only one.
+    mixed = {
+        name for name, own in by_name.items() if len({r.first_server for r in own} - {None}) > 1
+    }
+    agents = [
+        (r.agent, digest([r.entry, r.options, *[r.first_server] * (r.agent in mixed)]))
+        for r in records
+    ]
     for agent, record in zip(agents, records, strict=True):
         codes[agent].add(record.pooled_with or record.agent_digest)
     for found in codes.values():
@@ -200,6 +208,7 @@ def _row_as_json(row: Row, group: list[Row]) -> dict[str, Any]:
         "attempts": sum(record.attempts for record in row.records),
         "agent_failures": row.failures["agent_failed"],
         "infrastructure_failures": row.failures["infrastructure_failed"],
+        "refused": sum(record.is_refused for record in row.records),
         "coverage": row.mean_of("coverage"),
         "ticks_used": row.mean_of("ticks_used"),
         "totals": row.totals(),

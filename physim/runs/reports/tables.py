@@ -98,6 +98,7 @@ def _headline_tables(headlines: list[Headline], against: str | None) -> dict[str
                 "ticks": _number(each.ticks_used, ",.0f"),
                 "tokens": _number(each.tokens, ",.0f"),
                 "failed": each.failures,
+                "refused": _number(each.refused or None, ","),
                 "retries": _number(each.retries or None, ","),
             }
         )
@@ -164,6 +165,7 @@ def _citation(headline: Headline) -> str:
     conditions += edition.handicaps or ["all tools", "full budget"]
     conditions.append(f"told: {headline.told or 'nothing'}")
     conditions.append(f"{headline.failures} of {len(headline.records)} episodes failed")
+    conditions += [f"{headline.refused} refused by the provider"] * bool(headline.refused)
     conditions += [f"{headline.retries} retries"] * bool(headline.retries)
     return (
         f"For a paper: {headline.agent} scores {shown(headline.score)} on {headline.scope} "

@@ -9,6 +9,8 @@ from physim.agents.llm.tally import Usage
 
 NATIVE = "native"
 """The key under which a reply keeps the form that its own API must be sent back."""
+_STANDARD_KEYS = ("role", "content", "tool_calls", "tool_call_id")
+_THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,25 @@ class Api(Protocol):
         """One request, with no retry. A failure raises `EndpointError`."""
 
     async def close(self) -> None: ...
+
+
+def with_standard_keys(message: Json) -> Json:
+    return {key: message[key] for key in _STANDARD_KEYS if key in message}
+
+
+def without_reasoning(message: Json) -> Json:
+    """Servers put it under keys of their own, or among the parts of the content."""
+    kept = with_standard_keys(message)
+    if isinstance(parts := kept.get("content"), list):
+        said = [p for p in parts if not (isinstance(p, dict) and p.get("type") in _THOUGHTS)]
+        kept["content"] = said or "(no reply)"
+    return kept
+
+
+def has_reasoning(message: Json) -> bool:
+    if NATIVE in message:
+        return any(part["part_kind"] == "thinking" for part in message[NATIVE]["parts"])
+    return without_reasoning(message) != message
 
 
 def call_entry(call: ToolCall) -> Json:

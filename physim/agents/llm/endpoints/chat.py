@@ -11,22 +11,29 @@ from typing import Any
 import openai
 
 from physim.agents.llm.dialogue import Json, ToolCall
-from physim.agents.llm.endpoints.api import NATIVE, Completion, call_entry, json_or_none
-from physim.agents.llm.endpoints.failures import Cause, EndpointError
+from physim.agents.llm.endpoints.api import (
+    NATIVE,
+    Completion,
+    call_entry,
+    json_or_none,
+    with_standard_keys,
+)
+from physim.agents.llm.endpoints.failures import Cause, EndpointError, cause_of_ending
 from physim.agents.llm.options import ModelOptions
 from physim.agents.llm.tally import Usage
 
 Adjustment = Callable[[list[Json]], list[Json]]
-_STANDARD_KEYS = ("role", "content", "tool_calls", "tool_call_id")
+_FINISH_REASONS = ("finish_reason", "native_finish_reason")
 
 
 class ChatApi:
-    def __init__(self, options: ModelOptions, url: str | None, key: str) -> None:
+    def __init__(self, options: ModelOptions, url: str | None, key: str, marks_cache: bool) -> None:
         self._options = options
         self._client = openai.AsyncOpenAI(
             base_url=url, api_key=key, max_retries=0, timeout=options.timeout
         )
         self._adjustments: list[Adjustment] = []
+        self._marks_cache = marks_cache
 
     async def complete(self, messages: list[Json], tools: list[Json]) -> Completion:
         """A conversation that is refused is adjusted, and stays so, in each way that may help."""
@@ -34,12 +41,19 @@ class ChatApi:
         for adjust in self._adjustments:
             messages = adjust(messages)
         try:
-            return await self._request(messages, tools)
+            sent = _with_cache_marks(messages) if self._marks_cache else messages
+            return await self._request(sent, tools)
         except EndpointError as error:
-            for adjust in _remedies(error):
+            # A gateway that takes no such marks may say so in any words.
+            is_unreadable = error.cause is Cause.BAD_REQUEST or "cache_control" in str(error)
+            remedies = [] if "cache_control" in str(error) else _remedies(error)
+            for adjust in remedies:
                 if adjust not in self._adjustments and adjust(messages) != messages:
                     self._adjustments.append(adjust)
                     return await self.complete(messages, tools)
+            if self._marks_cache and is_unreadable:
+                self._marks_cache = False
+                return await self.complete(messages, tools)
             raise
 
     async def close(self) -> None:
@@ -58,12 +72,19 @@ class ChatApi:
             raise EndpointError(refusal.status_code, refusal.text, refusal.headers) from None
         except openai.APIError as error:
             raise EndpointError(None, f"{error} {error.__cause__ or ''}") from None
-        match json_or_none(response.text):
-            case {"choices": [{"finish_reason": "error"}, *_]}:
-                pass
-            case {"choices": [{"message": dict()} as choice, *_]} as body:
-                return _completion(choice, _mapping(body.get("usage")), len(messages))
-        raise EndpointError(200, f"no reply in {response.text}", response.headers)
+        body = _mapping(json_or_none(response.text))
+        choices = body.get("choices")
+        choice = _mapping(choices[0] if isinstance(choices, list) and choices else None)
+        usage, sent = _usage(_mapping(body.get("usage")), choice), choice.get("message")
+        ending = " ".join(str(choice.get(key) or "") for key in _FINISH_REASONS).strip()
+        if excuse := _mapping(sent).get("refusal"):
+            ending = f"refusal: {excuse}"
+        cause = cause_of_ending(ending)
+        if cause in (Cause.MALFORMED_CALL, Cause.REFUSAL):
+            raise EndpointError(200, f"the reply ended with {ending}", cause=cause, usage=usage)
+        if cause or not isinstance(sent, dict):
+            raise EndpointError(200, f"no reply in {response.text}", response.headers, usage=usage)
+        return _completion(sent, usage, len(messages))
 
 
 def _remedies(error: EndpointError) -> list[Adjustment]:
@@ -96,11 +117,19 @@ def _with_reasoning(messages: list[Json]) -> list[Json]:
 
 def _with_standard_keys(messages: list[Json]) -> list[Json]:
     """Some servers refuse the keys that they added themselves."""
-    return [{key: m[key] for key in _STANDARD_KEYS if key in m} for m in messages]
+    return list(map(with_standard_keys, messages))
 
 
-def _completion(choice: Json, usage: Json, position: int) -> Completion:
-    sent = choice["message"]
+def _with_cache_marks(messages: list[Json]) -> list[Json]:
+    """Claude caches a prompt only up to a mark. Here are two: the system prompt, and the end."""
+    marked = list(messages)
+    for at in (0, -1):
+        part = {"type": "text", "text": messages[at]["content"]}
+        marked[at] = messages[at] | {"content": [part | {"cache_control": {"type": "ephemeral"}}]}
+    return marked
+
+
+def _completion(sent: Json, usage: Usage, position: int) -> Completion:
     message = {key: value for key, value in sent.items() if value not in (None, [], "")}
     if sent.get("reasoning_content") == "":
         message["reasoning_content"] = ""
@@ -113,13 +142,19 @@ def _completion(choice: Json, usage: Json, position: int) -> Completion:
         call = ToolCall(str(id), str(function.get("name") or "unnamed"), function.get("arguments"))
         calls.append(call)
         message.setdefault("tool_calls", []).append(entry | call_entry(call))
+    return Completion(message | {"role": "assistant"}, calls, usage)
+
+
+def _usage(usage: Json, choice: Json) -> Usage:
     read = _count(usage, "prompt_tokens")
     # Gemini and xAI count reasoning in the total alone.
     written = max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - read)
-    cached = _count(_mapping(usage.get("prompt_tokens_details")), "cached_tokens")
-    is_truncated = choice.get("finish_reason") in ("length", "model_length")
-    counted = Usage(read, written, cached or _count(usage, "prompt_cache_hit_tokens"), is_truncated)
-    return Completion(message | {"role": "assistant"}, calls, counted)
+    cached = (
+        _count(_mapping(usage.get("prompt_tokens_details")), "cached_tokens")
+        or _count(usage, "prompt_cache_hit_tokens")
+        or _count(usage, "cache_read_input_tokens")
+    )
+    return Usage(read, written, cached, choice.get("finish_reason") in ("length", "model_length"))
 
 
 def _mapping(value: Any) -> Json:

@@ -3,13 +3,16 @@
 import os
 import random
 from asyncio import sleep
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Self
 
 from physim.agents import Unavailable
 from physim.agents.llm.dialogue import Json
-from physim.agents.llm.endpoints.api import Api, Completion
+from physim.agents.llm.endpoints.api import Api, Completion, has_reasoning, without_reasoning
 from physim.agents.llm.endpoints.failures import Cause, EndpointError
-from physim.agents.llm.options import ModelOptions
+from physim.agents.llm.options import ModelOptions, is_claude
+from physim.agents.llm.tally import Usage
 from physim.errors import quoted
 from physim.host.extras import require
 
@@ -23,15 +26,25 @@ class ContextOverflow(Unavailable):
     """The conversation does not fit the model's context."""
 
 
-class Endpoint:
-    """`key` defaults to the provider's own variable, and is never sent to another provider."""
+class Refused(Unavailable):
+    """The provider would not let the model reply."""
 
-    def __init__(self, options: ModelOptions, key: str | None = None) -> None:
-        self._options = options
-        self.api_name = options.api or ("anthropic" if _is_claude(options) else "chat")
-        provider = "ANTHROPIC" if self.api_name == "anthropic" else "OPENAI"
+
+class Endpoint:
+    """`key` defaults to the provider's own variable, and is never sent to another provider.
+
+    With `verbatim`, messages get no marks for a cache, since a trainer is recording them.
+    """
+
+    def __init__(
+        self, options: ModelOptions, key: str | None = None, verbatim: bool = False
+    ) -> None:
+        self._options, self.api_name, self.url = options, options.first_api, options.url
+        self._marks_cache = is_claude(options.model) and not verbatim
+        self._stale = 0
+        """So many of the first messages are sent without their reasoning."""
+        provider = options.provider
         require(provider.lower(), "llm")
-        self.url = options.base_url or os.environ.get(f"{provider}_BASE_URL") or None
         self._key = key or os.environ.get(f"{provider}_API_KEY")
         if not (self._key or self.url):
             raise Unavailable(f"Set {provider}_API_KEY, or give the --base-url of your endpoint.")
@@ -39,20 +52,39 @@ class Endpoint:
             raise Unavailable(f"base_url: must start with http:// or https://: {quoted(self.url)}")
         self._api = self._connect()
 
-    async def complete(self, messages: list[Json], tools: list[Json]) -> Completion:
-        """Raises `Unavailable` if the server refuses, or keeps failing."""
+    async def complete(
+        self,
+        messages: list[Json],
+        tools: list[Json],
+        charge: Callable[[Usage], None] = lambda usage: None,
+    ) -> Completion:
+        """Raises `Unavailable` if the server refuses, or keeps failing.
+
+        `charge` is told of each request that was billed or refused, and brought no usable reply.
+        """
         attempt = 0
         while True:
+            stale, fresh = messages[: self._stale], messages[self._stale :]
             try:
-                completion = await self._request(messages, tools)
+                completion = await self._request([*map(without_reasoning, stale), *fresh], tools)
+                usage = completion.usage
                 # Silence from a model that has spoken is its own choice.
                 if completion.is_empty and all(m["role"] != "assistant" for m in messages):
-                    raise EndpointError(200, "the reply is empty")
-                return completion
+                    raise EndpointError(200, "the reply is empty", usage=usage)
+                dropped = usage.dropped_reasoning + sum(map(has_reasoning, stale))
+                return replace(completion, usage=replace(usage, dropped_reasoning=dropped))
             except EndpointError as error:
                 reason = self._without_key(str(error))
                 if error.cause is Cause.MALFORMED_CALL:
-                    return Completion({"role": "assistant"}, malformed=reason)
+                    return Completion({"role": "assistant"}, usage=error.usage, malformed=reason)
+                if error.cause is Cause.REFUSAL:
+                    charge(replace(error.usage, is_refusal=True))
+                    raise Refused(f"The provider refused to reply: {reason}") from None
+                if error.usage != Usage():
+                    charge(error.usage)
+                if error.cause is Cause.STALE_REASONING and any(map(has_reasoning, fresh)):
+                    self._stale = len(messages)
+                    continue
                 if error.cause is Cause.OVERFLOW:
                     raise ContextOverflow(reason) from None
                 pause = _pause(error, attempt)
@@ -88,17 +120,11 @@ class Endpoint:
         if self.api_name == "chat":
             from physim.agents.llm.endpoints.chat import ChatApi
 
-            return ChatApi(*access)
+            return ChatApi(*access, self._marks_cache)
         require("pydantic_ai", "llm")
         from physim.agents.llm.endpoints.native import anthropic_api, responses_api
 
         return (anthropic_api if self.api_name == "anthropic" else responses_api)(*access)
-
-
-def _is_claude(options: ModelOptions) -> bool:
-    """Behind an address of the user's own, a model of that name is spoken to as any other."""
-    has_address = options.base_url or os.environ.get("OPENAI_BASE_URL")
-    return options.model.startswith("claude") and not has_address
 
 
 def _pause(error: EndpointError, attempt: int) -> float | None:

@@ -4,6 +4,8 @@ It carries reasoning from turn to turn, places cache breakpoints, and knows each
 The rest of that library is not used: its `Agent` class checks the web for updates.
 """
 
+import re
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,9 +16,10 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
+from physim.agents import Unavailable
 from physim.agents.llm.dialogue import Json, ToolCall
 from physim.agents.llm.endpoints.api import NATIVE, Completion, call_entry
-from physim.agents.llm.endpoints.failures import EndpointError
+from physim.agents.llm.endpoints.failures import Cause, EndpointError, replies_dropped
 from physim.agents.llm.options import ModelOptions
 from physim.agents.llm.tally import Usage
 from physim.errors import PhysimError
@@ -24,6 +27,7 @@ from physim.errors import PhysimError
 _RESPONSE = TypeAdapter(parts.ModelResponse)
 # Breakpoints on blocks, since not every gateway takes Anthropic's automatic one.
 _ANTHROPIC_CACHING = {"anthropic_cache_instructions": True, "anthropic_cache_messages": True}
+_NEWEST_CLAUDE = "claude-opus-5-5"
 
 
 class NativeApi:
@@ -90,20 +94,45 @@ def responses_api(options: ModelOptions, url: str | None, key: str) -> NativeApi
 
 def anthropic_api(options: ModelOptions, url: str | None, key: str) -> NativeApi:
     import anthropic
-    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.models.anthropic import AnthropicModel, AnthropicStaleThinkingBlockWarning
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
     root = url and url.rstrip("/").removesuffix("/v1")
     client = anthropic.AsyncAnthropic(
         base_url=root, api_key=key, max_retries=0, timeout=options.timeout
     )
-    model = AnthropicModel(options.model, provider=AnthropicProvider(anthropic_client=client))
+    provider = AnthropicProvider(anthropic_client=client)
+    model = AnthropicModel(options.model, provider=provider, profile=_profile(provider, options))
+    warnings.simplefilter("ignore", AnthropicStaleThinkingBlockWarning)  # The record counts these.
     fields = dict(options.sampling or {})
     # The library must know of these, since what else it may send depends on them.
     settings = {"max_tokens": fields.pop("max_tokens", None)}
     settings["anthropic_thinking"] = fields.pop("thinking", None)
     given = {name: value for name, value in settings.items() if value is not None}
+    _check_sent(model, given, fields)
     return NativeApi(model, client, _ANTHROPIC_CACHING | given | {"extra_body": fields})
+
+
+def _profile(provider: Any, options: ModelOptions) -> Any:
+    """A Claude that the library does not know is newer than those that it does."""
+    if not (named := re.search("claude.*", options.model)):
+        return None
+    known = provider.model_profile(named[0].replace(".", "-"))  # Gateways write 4.5 for 4-5.
+    limits = ("anthropic_max_output_tokens", "anthropic_rejects_max_tokens_beyond_context_window")
+    return known if any(map(known.get, limits)) else provider.model_profile(_NEWEST_CLAUDE)
+
+
+def _check_sent(model: Model, settings: Any, fields: Json) -> None:
+    """The library leaves out what a model does not take, and a record would still name it."""
+    with warnings.catch_warnings(action="ignore"):
+        prepared: Any = model.prepare_request(
+            settings | {"extra_body": dict(fields)}, ModelRequestParameters()
+        )[0]
+    sent = prepared | prepared["extra_body"]
+    if lost := [name for name, value in (settings | fields).items() if sent.get(name) != value]:
+        raise Unavailable(
+            f"sampling: {model.model_name} cannot be sent this {' or '.join(lost)}. Leave it out."
+        )
 
 
 def _translated(messages: list[Json]) -> Iterator[parts.ModelMessage]:
@@ -137,6 +166,12 @@ def _response(message: Json) -> parts.ModelResponse:
 
 
 def _completion(response: parts.ModelResponse) -> Completion:
+    usage, ending = _usage(response), response.finish_reason
+    if ending == "content_filter":
+        reason = (response.provider_details or {}).get("refusal", "no reason was given")
+        raise EndpointError(200, str(reason), cause=Cause.REFUSAL, usage=usage)
+    if ending == "error" or (ending is None and response.state == "incomplete"):
+        raise EndpointError(200, "the reply broke off before its end", usage=usage)
     calls = [ToolCall(c.tool_call_id, c.tool_name, c.args) for c in response.tool_calls]
     message = {
         "role": "assistant",
@@ -147,6 +182,11 @@ def _completion(response: parts.ModelResponse) -> Completion:
     # Neither API takes back a reply that holds reasoning alone.
     if calls or response.text:
         message[NATIVE] = _RESPONSE.dump_python(response, mode="json")
-    tokens, is_truncated = response.usage, response.finish_reason == "length"
-    usage = Usage(tokens.input_tokens, tokens.output_tokens, tokens.cache_read_tokens, is_truncated)
     return Completion({key: value for key, value in message.items() if value}, calls, usage)
+
+
+def _usage(response: parts.ModelResponse) -> Usage:
+    changes = (response.provider_details or {}).get("input_transformations") or []
+    tokens, is_truncated = response.usage, response.finish_reason == "length"
+    counts = tokens.input_tokens, tokens.output_tokens, tokens.cache_read_tokens
+    return Usage(*counts, is_truncated, dropped_reasoning=replies_dropped(changes))
