@@ -1,5 +1,6 @@
 """One episode, from all that a worker needs for it, even on another machine, to its files."""
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -23,6 +24,7 @@ from physim.runs.records.folder import (
     read_story,
     save_story,
 )
+from physim.runs.records.keys import keys_in, with_keys_hidden
 from physim.runs.records.record import Record, Status
 
 _LONGEST_DETAIL = 2_000
@@ -140,7 +142,9 @@ class EpisodeJob:
                 client, checkpoint=journal, **self.agent.options
             )
 
-        return call_agent(retell, session.client(session.look), {}, {}).details
+        ending = call_agent(retell, session.client(session.look), {}, {})
+        keys = keys_in([self.agent.options, os.environ])
+        return with_keys_hidden(ending, keys, "details").details
 
     def _call_agent(self, session: Session, before_reply: Callable[[], None]) -> Ending:
         faults: list[Exception] = []
