@@ -12,6 +12,10 @@ class ExplodedError(PhysimError):
     """A world's fields overflowed."""
 
 
+class StepError(ExplodedError):
+    """A world's steps have stopped following its equations."""
+
+
 def quoted(value: object, limit: int = 60) -> str:
     """A user's value, made short and inert enough to stand in a one-line message."""
     text = repr(value)

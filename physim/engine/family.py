@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from physim.arrays import Floats
 from physim.display.views import Fields as Fields
 from physim.display.views import View as View
+from physim.engine.guard import Guard
 from physim.engine.layout import Clock as Clock
 from physim.engine.layout import Layout as Layout
 from physim.engine.rules.tracing import TickPlan, trace
@@ -86,6 +87,10 @@ class Family(ABC):
     def modes(self, world: World, fields: Fields) -> Modes:
         """Collective modes, one value per frame. Those named "group: label" share a chart."""
         return {f"mean: {name}": values.mean(axis=(-2, -1)) for name, values in fields.items()}
+
+    def guard(self, world: World) -> Guard | None:
+        """A rule that only approximates some equations has one. Most rules are the law itself."""
+        return None
 
     def explain_explosion(self, world: World, state: State, dials: NDArray[Any]) -> str | None:
         """Where this run stopped being finite, if the family can tell."""

@@ -14,7 +14,7 @@ from physim.engine.backends.kernel.stepper import Stepper
 from physim.engine.backends.machine import Runnable
 from physim.engine.family import View
 from physim.engine.state import State
-from physim.errors import ExplodedError, PhysimError, quoted
+from physim.errors import ExplodedError, PhysimError, StepError, quoted
 from physim.host.processors import memory_limit
 
 # Compiled code cannot be interrupted, and snapshots should stay in the processor's cache.
@@ -127,6 +127,8 @@ def check_finite(world: Runnable, stepper: Stepper, start: State, dials: Singles
     """The stepper has run these dials from this start."""
     try:
         stepper.check_finite()
+    except StepError:
+        raise
     except ExplodedError as error:
         raise ExplodedError(world.family.explain_explosion(world, start, dials) or error) from None
 

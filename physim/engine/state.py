@@ -28,9 +28,12 @@ class State:
     noise_key: tuple[int, int]
     identity: str
     """That of the world to which it belongs. A file holds it under the key `laws`."""
+    carried: NDArray[np.float32] | None = None
+    """Planes that the rule keeps for itself, such as what rounding left out of a field."""
 
     def save(self, path: str | PathLike[str]) -> None:
         arrays = {"laws" if key == "identity" else key: x for key, x in vars(self).items()}
+        arrays = {key: x for key, x in arrays.items() if x is not None}
         with replacing(Path(path)) as scratch, scratch.open("wb") as file:
             np.savez(file, format=FORMAT, **arrays)
 
@@ -52,6 +55,7 @@ class State:
                     int(saved["tick"]),
                     (first, second),
                     str(saved["laws"]),
+                    saved["carried"].astype(np.float32) if "carried" in saved else None,
                 )
         except PhysimError:
             raise

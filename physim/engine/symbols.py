@@ -114,7 +114,20 @@ Plane: TypeAlias = Value
 Number: TypeAlias = Value | float
 Updates: TypeAlias = Mapping[str, Value]
 """What a rule returns: the next value of each field that it changes."""
-Role: TypeAlias = Literal["field", "map", "drive", "constant", "clock", "chance", "bell", "kick"]
+Role: TypeAlias = Literal[
+    "field", "carried", "map", "drive", "constant", "clock", "chance", "bell", "kick"
+]
+"""What is `carried` is a field that users do not see."""
+MOMENTS = ("substeps so far", "more substeps", "rule number", "is trial")
+"""What a rule may know of when it runs: the substeps since the start was drawn, as a float32 and
+the remainder; its own place among the rules; and whether the guard is trying it out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """Stands for the name of a plane that holds this value. Tracing gives it one."""
+
+    value: Value
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,6 +184,25 @@ def choose(index: Value, options: Sequence[Number]) -> Value:
     if index.op != "map" or index.detail[1:] != (0, 0):
         raise ValueError("an option is chosen by a map itself, not by an expression")
     return _apply("choose", index, *options)
+
+
+def stored(value: Number) -> Value:
+    """The same value, from a sweep of its own. Like a field, it has neighbours and a mean."""
+    value = as_value(value)
+    is_plane = value.op == "field" and value.detail[1:] == (0, 0)
+    return value if is_plane else Value("field", detail=(Stored(value), 0, 0))
+
+
+def moment(name: str) -> Value:
+    return Value("moment", detail=name)
+
+
+def floor(value: Number) -> Value:
+    return _apply("floor", value)
+
+
+def atan(value: Number) -> Value:
+    return _apply("atan", value)
 
 
 def tanh(value: Number) -> Value:

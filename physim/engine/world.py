@@ -17,6 +17,7 @@ from physim.engine.backends.grid import Grid
 from physim.engine.backends.kernel.stepper import Stepper
 from physim.engine.backends.machine import Machine, pack
 from physim.engine.family import Clock, Family, Fields, Layout
+from physim.engine.guard import Guard
 from physim.engine.ports import Wiring
 from physim.engine.rules.tracing import TickPlan
 from physim.engine.run import Run, check_size, record_run, record_tail
@@ -53,6 +54,8 @@ class World:
     secret: bytes = field(repr=False)
     redraws: int = field(default=0, repr=False)
     """How many unhealthy draws of this seed came before it."""
+    is_guarded: bool = field(default=True, repr=False)
+    """Whether a run stops when its steps no longer follow the family's equations."""
 
     @property
     def dials(self) -> int:
@@ -130,6 +133,14 @@ class World:
     def stream(self, *purpose: object) -> np.random.Generator:
         return stream(self.secret, *purpose)
 
+    def unguarded(self) -> World:
+        """The same world, whose steps are taken as they come."""
+        return replace(self, is_guarded=False) if self.guard else self
+
+    @cached_property
+    def guard(self) -> Guard | None:
+        return self.family.guard(self) if self.is_guarded else None
+
     @cached_property
     def fingerprint(self) -> str:
         """Differs between any two worlds, and reveals neither salt nor laws."""
@@ -187,7 +198,9 @@ class World:
         shapes = state.fields.shape, state.apparatus.shape, state.clock_phases.shape
         lattice = len(self.field_names), self.side, self.side
         expected = lattice, (len(self.wiring.devices),), (len(self.clocks),)
-        if state.identity != self._identity or shapes != expected:
+        carried = len(self.plan.carried), self.side, self.side
+        fits = shapes == expected and (state.carried is None or state.carried.shape == carried)
+        if state.identity != self._identity or not fits:
             raise PhysimError("the state comes from another world, seed, salt or world version")
 
     def dial_table(self, dials: ArrayLike) -> Singles:

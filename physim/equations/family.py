@@ -1,7 +1,8 @@
 """The family that a preset's equations state."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from numpy.typing import NDArray
 from physim.arrays import Floats, Singles
 from physim.engine.family import Clock, Family, Fields, Layout, Parameter, View
 from physim.engine.geometry import nearest, scatter
+from physim.engine.guard import Guard
 from physim.engine.state import State
 from physim.engine.world import World
 from physim.equations import blowups
 from physim.equations.evaluation import Evaluator
+from physim.equations.guard import StepGuard
 from physim.equations.schema import Regions
 from physim.equations.scope import Scope
 from physim.equations.stepping import REGION_MAP, RULE_MAP, rules_of, seen_by
@@ -25,13 +28,19 @@ from physim.errors import PhysimError
 
 
 class EquationFamily(Family):
-    """Explicit Euler steps of the rates, on all fields at once."""
+    """Explicit steps of the rates, on all fields at once."""
 
     max_drive = 1000.0
 
-    def __init__(self, system: System, title: str, settle: int, strength: float) -> None:
-        """`settle` and the dials' `strength` serve only to measure the views' ranges."""
+    def __init__(
+        self, system: System, title: str, settle: int, strength: float, is_map: bool = True
+    ) -> None:
+        """`settle` and the dials' `strength` serve only to measure the views' ranges.
+
+        The steps of a map are the model itself, so nothing guards them.
+        """
         self.system, self._trial, tables = system, (settle, strength), system.tables
+        self._is_map, self._variants = is_map, dict[tuple[int, bool], EquationFamily]()
         self.title, self.description = title, _description(system)
         self.substeps = system.stepping.substeps
         users = _users(system)
@@ -57,7 +66,20 @@ class EquationFamily(Family):
         return field_views(self, self.system, *self._trial)
 
     def explain_explosion(self, world: World, state: State, dials: Singles) -> str | None:
-        return blowups.explain(world, state, dials)
+        return blowups.explain(self.system, world, state, dials, partial(self._variant, world))
+
+    def guard(self, world: World) -> Guard | None:
+        compensated = partial(self._variant, world, is_compensated=True)
+        return None if self._is_map else StepGuard(self.system, world, compensated)
+
+    def _variant(self, world: World, split: int = 1, is_compensated: bool = False) -> World:
+        """The same world, with each step split in so many, or with every field compensated."""
+        if (key := (split, is_compensated)) not in self._variants:
+            system = System(self.system.tables.refined(*key), self.system.side)
+            family = EquationFamily(system, self.title, *self._trial, is_map=is_compensated)
+            family.substeps *= split
+            self._variants[key] = family
+        return replace(world, family=self._variants[key])
 
     def lay_out(
         self, parameters: Mapping[str, float], side: int, rng: np.random.Generator
@@ -66,6 +88,7 @@ class EquationFamily(Family):
         regions, sites = _regions(tables.regions, side, rng)
         maps = {"region": regions.astype(float)}
         maps["row"], maps["column"] = np.indices((side, side), float)
+        maps["y"], maps["x"] = system.stepping.dx * np.indices((side, side), float)
         maps = {name: maps[name] for name in system.named("coordinate")}
         if tables.rules:
             owners = {n: at for at, rule in enumerate(tables.rules.values()) for n in rule.regions}
@@ -90,7 +113,11 @@ class EquationFamily(Family):
 
     def start(self, world: World, rng: np.random.Generator) -> Mapping[str, Floats | float]:
         system, regions = self.system, world.partition("region")
-        values = {**world.parameters, **world.layout.maps}
+        values = {
+            **world.parameters,
+            **world.layout.maps,
+            **dict.fromkeys(system.named("time"), 0.0),
+        }
         starts = _starts(system, values, regions, rng)
         values |= starts
         for name in system.named("regional field"):
@@ -183,7 +210,8 @@ def _planes(
 
 def _description(system: System) -> str:
     stepping, mechanisms = system.stepping, system.tables.mechanisms
-    steps = "one Euler step" if stepping.substeps == 1 else f"{stepping.substeps} Euler steps"
+    step = "Runge–Kutta step" if stepping.method == "rk4" else "Euler step"
+    steps = f"one {step}" if stepping.substeps == 1 else f"{stepping.substeps} {step}s"
     sentences = [stepping.description, f"A tick is {steps} of {stepping.dt:g} in time."]
     if any(scope.is_noisy(name) for scope in system.scopes for name in scope.rates):
         sentences.append("ξ is white noise, independent in each cell and field.")

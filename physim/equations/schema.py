@@ -1,7 +1,7 @@
 """What the tables of an equation preset may say."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, WithJsonSchema
 
@@ -37,6 +37,9 @@ class Stepping(Section):
     stencil: Literal[5, 9] = 5
     inputs: list[str] = Field(default=["input"], min_length=1, max_length=16)
     description: str = Field(default="", max_length=4000)
+    method: Literal["euler", "rk4", "map"] = "euler"
+    """A map takes Euler's steps, but they are the model itself, so nothing checks them."""
+    later_keys = ("method",)
 
 
 class FieldEquation(Section):
@@ -51,6 +54,9 @@ class FieldEquation(Section):
     title: str = Field(default="", max_length=200)
     range: Interval | None = None
     """Its usual values, which its view spans."""
+    compensated: bool = False
+    """Whether what float32 rounds off each step is kept, and added to the next."""
+    later_keys = ("compensated",)
 
 
 class Regions(Section):
@@ -118,6 +124,20 @@ class EquationTables(Section):
             for name, field in fields.items():
                 found.setdefault(name, []).append(field)
         return found
+
+    def refined(self, split: int, is_compensated: bool) -> Self:
+        """With `dt` so many times shorter, and perhaps with every field compensated."""
+        assert self.equations
+
+        def changed(owner: Any, **more: Any) -> Any:
+            update = {"compensated": True} if is_compensated else {}
+            fields = {name: each.model_copy(update=update) for name, each in owner.fields.items()}
+            return owner.model_copy(update={"fields": fields, **more})
+
+        stepping = self.equations.model_copy(update={"dt": self.equations.dt / split})
+        rules = {name: changed(rule) for name, rule in self.rules.items()}
+        tables: Self = changed(self, equations=stepping, rules=rules)
+        return tables
 
     @property
     def ranges(self) -> dict[str, Range]:

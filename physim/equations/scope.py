@@ -1,6 +1,7 @@
 """Equations, parsed, with every name checked against the place that uses it."""
 
 import math
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -14,16 +15,20 @@ from physim.equations.syntax import (
     Node,
     Number,
     parse,
+    renamed,
 )
 from physim.errors import PhysimError, quoted, suggestion
 
 MAX_NODES = 20_000
 _TOO_MANY = f"over the limit of {MAX_NODES:,} numbers, names and operations"
+LETTERS = {"t": "time", "x": "coordinate", "y": "coordinate", "π": "number"}
+"""Built-in names that a rule too may take for its own. They are then built in nowhere."""
 BUILT_IN = {
     **dict.fromkeys(("pi", "side", "dt", "dx"), "number"),
     **dict.fromkeys(("row", "column", "region"), "coordinate"),
     **dict.fromkeys(("uniform", "normal"), "random number"),
     **dict.fromkeys(("lattice_uniform", "region_uniform"), "shared random number"),
+    **LETTERS,
 }
 """Their roles. A preset that gives one of these names a meaning of its own gets that meaning."""
 _FIXED = {"number", "coordinate", "parameter", "mechanism", "region constant", "map"}
@@ -34,15 +39,16 @@ _RATE = _FIXED | {
     "regional field",
     "input",
     "clock",
+    "time",
     "random number",
     "derivative",
     "mean",
 }
 ALLOWED = {
     "a map": _FIXED | _DRAWN,
-    "a start": _FIXED | _DRAWN | {"field"},
+    "a start": _FIXED | _DRAWN | {"field", "time"},
     "a rate": _RATE | {"regional definition"},
-    "a derivative": _FIXED | {"field", "regional field", "clock"},
+    "a derivative": _RATE - {"random number"},
 }
 """The roles that may appear in each place."""
 
@@ -60,8 +66,10 @@ class Scope:
     ) -> None:
         assert tables.equations
         self.tables, self.stepping, self.side, self.prefix = tables, tables.equations, side, prefix
-        self.roles = roles | {name: BUILT_IN[name] for name in BUILT_IN if name not in roles}
-        numbers = {"pi": math.pi, "side": side, "dt": self.stepping.dt, "dx": self.stepping.dx}
+        self.built_in: dict[str, str] = outer.built_in if outer else built_in(tables)
+        self.roles = roles | {name: own for name, own in self.built_in.items() if name not in roles}
+        numbers = {"side": side, "dt": self.stepping.dt, "dx": self.stepping.dx}
+        numbers |= dict.fromkeys(("pi", "π"), math.pi)
         self.numbers = {name: float(numbers[name]) for name in self.named("number")}
         self.own_definitions = self._parsed("definitions.{}", tables.definitions)
         self.definitions: dict[str, Expression] = (
@@ -103,6 +111,11 @@ class Scope:
         every = (*expressions, *(self.definitions[name] for name in needed))
         return set().union(*(expression.names for expression in every)).difference(needed)
 
+    def functions(self, *expressions: Expression) -> set[str]:
+        """Those that expressions call, directly or through definitions."""
+        every = (*expressions, *(self.definitions[name] for name in self.needs(*expressions)))
+        return set().union(*(expression.functions for expression in every))
+
     def random_numbers(self, *expressions: Expression) -> Iterator[tuple[Expression, Name]]:
         for owner, node in self._reached(*expressions):
             if isinstance(node, Name) and self.roles[node.name] in _DRAWN:
@@ -112,7 +125,16 @@ class Scope:
         return self.noises[field].tree != Number(0)
 
     def _parsed(self, key: str, texts: Mapping[str, str]) -> dict[str, Expression]:
-        return {name: parse(text, self.prefix + key.format(name)) for name, text in texts.items()}
+        parsed = {name: parse(text, self.prefix + key.format(name)) for name, text in texts.items()}
+        return {name: self._respelt(expression) for name, expression in parsed.items()}
+
+    def _respelt(self, expression: Expression) -> Expression:
+        """Unicode has two codes for µ and for some other letters, and keyboards differ."""
+        if not (unknown := [name for name in expression.names if name not in self.roles]):
+            return expression
+        known = {unicodedata.normalize("NFKC", name): name for name in self.roles}
+        names = {name: known.get(unicodedata.normalize("NFKC", name), name) for name in unknown}
+        return replace(expression, tree=renamed(expression.tree, names))
 
     def _check_sizes(self) -> None:
         for table in (self.own_definitions, self.maps, self.rates, self.starts, self.noises):
@@ -121,6 +143,11 @@ class Scope:
                 if self.nodes > MAX_NODES:
                     raise PhysimError(f"{expression.key}: takes the preset {_TOO_MANY}")
         for name, field in self.tables.fields.items():
+            if field.substeps > 1 and self.stepping.method == "rk4":
+                raise PhysimError(
+                    f"{self.prefix}fields.{name}.substeps: rk4 moves all fields together. "
+                    "Remove this key, and shorten equations.dt instead"
+                )
             if field.substeps * self.stepping.substeps > MAX_SWEEPS:
                 raise PhysimError(
                     f"{self.prefix}fields.{name}.substeps: times equations.substeps, "
@@ -138,7 +165,11 @@ class Scope:
             circle = f"so {self.prefix[:-1]} cannot use this definition"
             expression.refuse(node, f"{node.name} comes from the rules, {circle}")
         if node.name not in self.roles:
-            hint = suggestion(node.name, self.roles) or " Give it a value under [parameters]"
+            # A built-in name of a letter or two is like too many others.
+            likely = [name for name in self.roles if name not in BUILT_IN or len(name) > 2]
+            hint = suggestion(node.name, likely) or " Give it a value under [parameters]"
+            if node.name == "time" and self.roles.get("t") == "time":
+                hint = " The time is t"
             expression.refuse(node, f"unknown name {quoted(node.name)}.{hint}")
         if node.name in later:
             expression.refuse(node, f"{node.name} is used before it is given. Give it further up")
@@ -177,5 +208,11 @@ class Scope:
                     owner.refuse(node, f"{name} takes the name of a field")
 
 
+def built_in(tables: EquationTables) -> dict[str, str]:
+    own = (each for r in tables.rules.values() for each in (r.fields, r.parameters, r.definitions))
+    taken = {name for names in own for name in LETTERS if name in names}
+    return {name: role for name, role in BUILT_IN.items() if name not in taken}
+
+
 def with_article(role: str) -> str:
-    return f"an {role}" if role == "input" else f"a {role}"
+    return {"input": "an input", "time": "the time"}.get(role, f"a {role}")

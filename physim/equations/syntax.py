@@ -10,8 +10,8 @@ Python's own parser will not do: it reserves `lambda`, and reads `^` as exclusiv
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple, NoReturn, TypeAlias
 
@@ -25,15 +25,41 @@ _LETTER = "A-Za-z_µÀ-ÖØ-öø-ÿΑ-ΡΣ-Ωα-ωϑϕϵ"
 NAME = f"[{_LETTER}][{_LETTER}0-9₀-₉]*"
 TOKEN = rf"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|{NAME}|\*\*|[<>=!]=|[^ \t\r\n]"
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
-STENCILS = ("laplacian", "d_dx", "d_dy")
+STENCILS = ("laplacian", "d_dx", "d_dy", "grad", "div")
 MEANS = ("region_mean", "lattice_mean")
+ELEMENTARY = ("exp", "log", "sqrt", "abs", "sin", "cos", "tanh", "atan", "floor")
+DERIVED = {
+    "ln": "log(a)",
+    "log10": "log(a) / log(10)",
+    "pow": "a^b",
+    "tan": "sin(a) / cos(a)",
+    "asin": "2 * atan(a / (1 + sqrt(1 - a^2)))",
+    "acos": "2 * atan(1) - asin(a)",
+    "atan2": "where(b == 0, 2 * atan(1) * sign(a), "
+    "atan(a / (b + (b == 0))) + 4 * atan(1) * (b < 0) * (1 - 2 * (a < 0)))",
+    "cosh": "(exp(a) + exp(-a)) / 2",
+    "sinh": "tanh(a) * cosh(a)",
+    "sech": "1 / cosh(a)",
+    "sign": "(a > 0) - (a < 0)",
+    "heaviside": "(1 + sign(a)) / 2",
+    "ceil": "-floor(-a)",
+    # The last term mends a quotient that was rounded to just under a whole number.
+    "mod": "a - b * floor(a / b) - b * (abs(a - b * floor(a / b)) >= abs(b))",
+}
+"""Functions of a, or of a and b, that are written in the others."""
 FUNCTIONS = {
-    **dict.fromkeys(("exp", "log", "sqrt", "abs", "sin", "cos", "tanh", *STENCILS, *MEANS), 1),
-    "min": 2,
-    "max": 2,
+    **dict.fromkeys((*ELEMENTARY, *DERIVED, *STENCILS, *MEANS), 1),
+    **dict.fromkeys(("min", "max", "pow", "atan2", "mod", "vector", "dot"), 2),
     "where": 3,
 }
 """How many arguments each takes."""
+LEAST_LETTERS_TO_GUESS = 6
+"""A shorter name that is like a function's is more often another function than a slip."""
+OTHER_SPELLINGS = {
+    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "tan2")},
+    **{"minimum": "min", "maximum": "max", "sgn": "sign", "step": "heaviside", "lap": "laplacian"},
+    **{"gradient": "grad", "divergence": "div", "dx": "d_dx", "dy": "d_dy"},
+}
 RESPELLINGS = {
     **dict.fromkeys("−–—", "-"),
     **dict.fromkeys("×·⋅&", "*"),
@@ -44,7 +70,8 @@ RESPELLINGS = {
     "³": "^3",
     "=": "==",
     "√": "sqrt(u)",
-    "∇": "laplacian(u)",
+    "∇": "laplacian(u), grad(u) or div(flux)",
+    "%": "mod(a, b)",
     "\N{NO-BREAK SPACE}": "a plain space",
 }
 """What to write for signs that come with an equation copied from a paper."""
@@ -96,6 +123,12 @@ def walk(tree: Node) -> Iterator[Node]:
             waiting.extend(reversed(node.arguments))
 
 
+def renamed(tree: Node, names: Mapping[str, str]) -> Node:
+    if isinstance(tree, Call | Chain):
+        return replace(tree, arguments=tuple(renamed(part, names) for part in tree.arguments))
+    return Name(names.get(tree.name, tree.name), tree.at) if isinstance(tree, Name) else tree
+
+
 @dataclass(frozen=True)
 class Expression:
     key: str
@@ -110,6 +143,10 @@ class Expression:
     @cached_property
     def names(self) -> set[str]:
         return {node.name for node in self.nodes if isinstance(node, Name)}
+
+    @cached_property
+    def functions(self) -> set[str]:
+        return {node.function for node in self.nodes if isinstance(node, Call)}
 
     def refuse(self, node: Node, problem: str) -> NoReturn:
         raise _mistake(self.key, self.text, node.at, problem)
@@ -130,6 +167,14 @@ def _mistake(key: str, text: str, at: int, problem: str) -> PhysimError:
 def _instead(found: str) -> str:
     hint = f". Write {RESPELLINGS[found]}" if found in RESPELLINGS else ""
     return found and f", not {quoted(found)}{hint}"
+
+
+def _function_hint(name: str) -> str:
+    if (known := OTHER_SPELLINGS.get(name.lower(), name.lower())) in FUNCTIONS:
+        return f" Write {known}"
+    if len(name) >= LEAST_LETTERS_TO_GUESS and (hint := suggestion(name, STENCILS + MEANS)):
+        return hint
+    return f" If it is a number, put * after it. The functions are {', '.join(sorted(FUNCTIONS))}"
 
 
 class _Token(NamedTuple):
@@ -219,8 +264,9 @@ class _Parser:
 
     def _call(self, name: _Token) -> Node:
         if name.text not in FUNCTIONS:
-            hint = suggestion(name.text, FUNCTIONS) or " Write a product as a * (b)"
-            self._refuse(name, f"there is no function {quoted(name.text)}.{hint}")
+            self._refuse(
+                name, f"there is no function {quoted(name.text)}.{_function_hint(name.text)}"
+            )
         bracket, arguments = self._take(), [self._comparison()]
         while self._next == ",":
             self._take()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from physim.equations.schema import MAX_FIELDS, EquationTables, RegionalRule
-from physim.equations.scope import BUILT_IN, Scope, with_article
+from physim.equations.scope import BUILT_IN, LETTERS, Scope, with_article
 from physim.equations.syntax import NAME, Expression
 from physim.errors import PhysimError, quoted, suggestion
 
@@ -127,7 +127,7 @@ def _declared(known: dict[str, str], *tables: tuple[str, str, Iterable[str]]) ->
 
 def _rule_roles(outer: dict[str, str], name: str, rule: RegionalRule) -> dict[str, str]:
     return _declared(
-        outer | {name: role for name, role in BUILT_IN.items() if name not in outer},
+        outer | {n: role for n, role in BUILT_IN.items() if n not in outer and n not in LETTERS},
         (f"rules.{name}.fields", "field", rule.fields),
         (f"rules.{name}.parameters", "parameter", rule.parameters),
         (f"rules.{name}.definitions", "definition", rule.definitions),

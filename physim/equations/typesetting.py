@@ -17,10 +17,20 @@ _ENCLOSING = {
     "abs": r"\left| {} \right|",
     "region_mean": r"\langle {} \rangle_{{\mathrm{{region}}}}",
     "lattice_mean": r"\langle {} \rangle",
+    "floor": r"\left\lfloor {} \right\rfloor",
+    "ceil": r"\left\lceil {} \right\rceil",
+    "vector": r"\left( {}, {} \right)",
     "where": r"\begin{{cases}} {1} & \text{{if }} {0} \\ {2} & \text{{otherwise}} \end{{cases}}",
 }
 _ENDS_IN_A_WORD = re.compile(r"\\text\{[^}]*\}\S*$")
-_DERIVATIVES = {"laplacian": r"\nabla^2", "d_dx": r"\partial_x", "d_dy": r"\partial_y"}
+_DERIVATIVES = {
+    "laplacian": r"\nabla^2",
+    "d_dx": r"\partial_x",
+    "d_dy": r"\partial_y",
+    "grad": r"\nabla",
+    "div": r"\nabla \cdot",
+}
+_KNOWN_TO_LATEX = ("exp", "log", "ln", "sin", "cos", "tan", "sinh", "cosh", "tanh", "min", "max")
 
 
 def typeset(system: System) -> list[str]:
@@ -119,16 +129,19 @@ class _Printer:
         function, first = node.function, node.arguments[0]
         if function == "negative":
             return f"-{self.factor(first)}"
-        if function == "^":
+        if function in ("^", "pow"):
             return f"{{{self._tight(first)}}}^{{{self.whole(node.arguments[1])}}}"
         if function in _DERIVATIVES:
             return f"{_DERIVATIVES[function]} {self._tight(first)}"
+        if function == "dot":
+            return r" \cdot ".join(map(self.factor, node.arguments))
         parts = [self.whole(part) for part in node.arguments]
         if function in COMPARISONS:
             return rf"\left[ {parts[0]} {_SIGNS[function]} {parts[1]} \right]"
         if function in _ENCLOSING:
             return _ENCLOSING[function].format(*parts)
-        return rf"\{function}{_bracketed(', '.join(parts))}"
+        name = rf"\{function}" if function in _KNOWN_TO_LATEX else rf"\text{{{function}}}"
+        return name + _bracketed(", ".join(parts))
 
 
 def _number(value: float) -> str:

@@ -23,7 +23,7 @@ def field_views(family: Family, system: System, settle: int, strength: float) ->
         if all(spans := [table.range for table in tables]):
             ranges[name] = min(s.low for s in spans if s), max(s.high for s in spans if s)
     if len(ranges) < len(fields):
-        ranges = _measured(family, system.side, settle, strength) | ranges
+        ranges = _measured(trial_world(family, system.side, settle, strength)) | ranges
     views = []
     for name, (field, *others) in fields.items():
         low, high = ranges.get(name) or field.limits or (0, 1)
@@ -33,10 +33,8 @@ def field_views(family: Family, system: System, settle: int, strength: float) ->
     return views
 
 
-def _measured(
-    family: Family, side: int, settle: int, strength: float
-) -> dict[str, tuple[float, ...]]:
-    """With parameters in mid-range, at rest and while a patch is pushed up and down."""
+def trial_world(family: Family, side: int, settle: int, strength: float) -> World:
+    """With parameters in mid-range, and a dial for each input. Nothing guards it."""
     parameters = {
         name: parameter.default or (parameter.low + parameter.high) / 2
         for name, parameter in family.parameters.items()
@@ -44,7 +42,11 @@ def _measured(
     patch = strength * bump(side, (side / 2, side / 2), side / 4)
     dials = tuple(Dial(patch, drive) for drive in family.plan.drives or [None])
     wiring = Wiring(dials, (Gauge((0, 0), 1, {family.plan.fields[0]: 1}, 1, 0, 0),))
-    world = World("trial", 1, 0, side, family, parameters, wiring, settle, b"")
+    return World("trial", 1, 0, side, family, parameters, wiring, settle, b"", is_guarded=False)
+
+
+def _measured(world: World) -> dict[str, tuple[float, ...]]:
+    """At rest, and while a patch is pushed up and down."""
     lows, highs = [], []
     # A world that blows up is reported where it is run. Here, what came before is enough.
     with suppress(PhysimError):
@@ -52,7 +54,7 @@ def _measured(
             stepper = world.stepper(world.start(level))
             frames = [stepper.state().fields]
             for _ in range(TRIAL_FRAMES):
-                stepper.advance(np.full((TRIAL_TICKS // TRIAL_FRAMES, len(dials)), level))
+                stepper.advance(np.full((TRIAL_TICKS // TRIAL_FRAMES, world.dials), level))
                 frames.append(stepper.state().fields)
             low, high = np.percentile(frames, (0.5, 99.5), axis=(0, 2, 3))
             lows.append(low)

@@ -59,12 +59,14 @@ class Episode(AbstractContextManager["Episode"]):
         sandbox: Sandbox | None = None,
         tools_off: Iterable[str] | str = (),
         budget_scale: float = 1.0,
+        is_guarded: bool = True,
     ) -> None:
         path = None if transcript is None else Path(transcript)
         salt = salt_for(path if resume else None, salt)
         kind = preset if isinstance(preset, Preset | Level) else load_preset(preset)
         self.preset = draw_preset(kind, seed, salt)
-        self.world = draw_world(self.preset, seed, salt)
+        world = draw_world(self.preset, seed, salt)
+        self.world = world if is_guarded else world.unguarded()
         self.draw_digest = draw_digest(kind, self.preset, self.world)
         self.truth_cache = TruthCache(self.world, self.preset, threads)
         self._sandbox, self._owns_sandbox = sandbox or Sandbox(), sandbox is None

@@ -55,15 +55,15 @@ def draw_world(preset: Preset | Level, seed: int = 0, salt: str | None = None) -
         world = instance_world(preset, int(seed))
         # A listed gauge that is dead senses nothing, and its offset is its disguise.
         is_listed = bool(preset.instance.gauges)
-        return world if is_listed else _with_dead_gauges_disguised(world, world.start("health"))
+        return world if is_listed else _with_dead_gauges_disguised(world, _health_start(world))
     for redraws in range(MAX_DRAWS):
         world = _draw(preset, int(seed), salt, redraws)
         try:
-            start = world.start("health")
+            start = _health_start(world)
             reason = world.family.rejection_reason(world, start)
         except ExplodedError as error:
             if preset.system and redraws == MAX_DRAWS - 1:
-                raise PhysimError(f"{preset.id}: {error}") from None
+                raise PhysimError(f"{preset.id}: {_guards_view(world) or error}") from None
             reason = "the fields did not stay finite"
         if reason is None:
             return _with_dead_gauges_disguised(world, start)
@@ -71,6 +71,20 @@ def draw_world(preset: Preset | Level, seed: int = 0, salt: str | None = None) -
         f"{preset.id}: parameters: none of {MAX_DRAWS} draws gave a healthy world. "
         f"In the last, {reason}."
     )
+
+
+def _health_start(world: World) -> State:
+    """Unguarded, so that the guard never changes which world a seed gives."""
+    return world.unguarded().start("health")
+
+
+def _guards_view(world: World) -> ExplodedError | None:
+    """A guarded run can tell whether the step is at fault."""
+    try:
+        world.start("health")
+    except ExplodedError as error:
+        return error
+    return None
 
 
 def _secret(id: str, seed: int, salt: str, purpose: object) -> bytes:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -20,6 +21,14 @@ from physim.schema.preset import FORMAT, Preset, Track
 MAX_FILE_BYTES = 200_000
 FOLDER = Path(__file__).parent
 EXAMPLES = ("fisher", "sirs", "brusselator", "barkley", "solitons")
+_WORD = "1 to 32 letters from A to Z, digits, hyphens and underscores, beginning with a letter"
+FORMS = {
+    "id": f"{_WORD} or a digit",
+    "track": _WORD,
+    "secret": "64 hexadecimal digits, in lower case",
+    "dials": "any, same, others, plain, device, stage, site or drive:NAME",
+    "gauge": "any, plain, device, stage or senses:NAME",
+}
 
 
 def builtin_ids() -> list[str]:
@@ -80,7 +89,7 @@ def parse_preset(text: str, folder: Path | None = None) -> Preset:
     except RecursionError:
         raise PhysimError("is nested too deeply to be a preset") from None
     except ValueError as error:
-        raise PhysimError(f"is not valid TOML: {error}") from None
+        raise PhysimError(f"is not valid TOML: {error}{_likely_cause(text, str(error))}") from None
     if data.get("format", FORMAT) != FORMAT:
         raise PhysimError(
             f"format: this physim reads format {FORMAT}, not {quoted(data['format'])}"
@@ -97,6 +106,22 @@ def parse_preset(text: str, folder: Path | None = None) -> Preset:
     return preset
 
 
+def _likely_cause(text: str, message: str) -> str:
+    """What comes along when a preset is copied from a chat or a page."""
+    if not (place := re.search(r"line (\d+), column (\d+)", message)):
+        return ""
+    line = text.split("\n")[int(place[1]) - 1]
+    if line.lstrip().startswith(("```", "~~~")):
+        return ". This line is a Markdown fence. Keep only what is between the fences"
+    found = line[int(place[2]) - 1 :][:1]
+    if found.isascii():
+        return ""
+    if found.isalpha():
+        return f". A key with {found} in it needs quotes around it"
+    name = unicodedata.name(found, "hidden character").lower()
+    return f". There is a {name} (U+{ord(found):04X}) there. Type it again in plain characters"
+
+
 def _explain(error: ValidationError) -> str:
     # A misspelt key also shows as a missing one, and the misspelling is the cause.
     problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
@@ -109,6 +134,8 @@ def _explain(error: ValidationError) -> str:
             message = "is missing"
         case "value_error":
             message = str(problem["ctx"]["error"])
+        case "string_pattern_mismatch" if parts[-1] in FORMS:
+            message = f"must be {FORMS[parts[-1]]}, not {quoted(problem['input'])}"
         case "too_long":
             limit = problem["ctx"]["max_length"]
             message = f"has {len(problem['input'])} entries, over the limit of {limit}"

@@ -13,6 +13,7 @@ from physim.equations.schema import EquationTables
 from physim.equations.sections import Range, Section, Share, Span, Within
 from physim.equations.stability import check_step
 from physim.equations.system import System
+from physim.equations.views import trial_world
 from physim.errors import PhysimError, quoted, suggestion
 from physim.families import find_family
 from physim.interface.grammar import Grammar
@@ -90,9 +91,13 @@ class Preset(EquationTables):
     @cached_property
     def _equation_family(self) -> EquationFamily:
         system, strength = System(self, self.side), self.dials.strength.high
-        for scope in system.scopes:
-            check_step(scope)
-        return EquationFamily(system, self.title or self.id, self.settle, strength)
+        # A generated world is defined by its steps, and has been vetted as it is.
+        is_generated = bool(self.instance and self.instance.dials)
+        is_stated = "method" in system.stepping.model_fields_set
+        is_map = system.stepping.method == "map" if is_stated else is_generated
+        family = EquationFamily(system, self.title or self.id, self.settle, strength, is_map)
+        check_step(system, lambda: trial_world(family, self.side, self.settle, strength))
+        return family
 
     @property
     def system(self) -> System | None:

@@ -28,7 +28,7 @@ def export_world(media: Media, world: World, starts: Sequence[State]) -> dict[st
         "rule": media.text("rule.js", module_source(world.family.plan, grid)),
         "laws": export_tables(media, "laws.bin", world),
         "starts": [
-            _pack(media, f"start{number}.bin", _start(state, grid))
+            _pack(media, f"start{number}.bin", _start(state, len(world.plan.planes), grid))
             for number, state in enumerate(starts)
         ],
     }
@@ -41,11 +41,13 @@ def export_tables(media: Media, name: str, world: World) -> str:
 def _tables(world: World, grid: Grid) -> dict[str, Any]:
     """The tables that the compiled loop runs on, so that the wiring too is worked out once."""
     plan, machine = world.family.plan, world.machine
+    timing = {"settle": world.settle, "substeps": plan.substeps, "rules": plan.rule_numbers}
     return {
         "side": world.side,
         "stride": grid.stride,
         "lanes": LANES,
-        "origins": [grid.offset(plane) for plane in range(len(plan.fields))],
+        "origins": [grid.offset(plane) for plane in range(len(plan.planes))],
+        "timing": timing if plan.moments else None,
         "dials": world.dials,
         "inputs": machine.inputs,
         "driveSize": machine.drive_size,
@@ -62,10 +64,11 @@ def _tables(world: World, grid: Grid) -> dict[str, Any]:
     }
 
 
-def _start(state: State, grid: Grid) -> dict[str, Any]:
-    fields = grid.allocate(len(state.fields))
-    for plane, values in enumerate(state.fields):
-        grid.fill(fields, plane, values)
+def _start(state: State, planes: int, grid: Grid) -> dict[str, Any]:
+    fields = grid.allocate(planes)
+    grid.fill(fields, 0, state.fields)
+    if state.carried is not None:
+        grid.fill(fields, len(state.fields), state.carried)
     return {
         "fields": fields,
         "apparatus": state.apparatus.tolist(),

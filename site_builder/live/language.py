@@ -6,11 +6,13 @@ from typing import Any
 from physim.engine.backends.javascript import PRELUDE
 from physim.engine.rules.operations import OPERATIONS, Composite, Primitive
 from physim.engine.rules.tracing import record
-from physim.engine.symbols import Value
+from physim.engine.symbols import MOMENTS, Value
 from physim.equations import scope, syntax, system
+from physim.equations.evaluation import VECTOR_RULES
 from physim.equations.schema import MAX_SWEEPS
+from physim.equations.stepping import STABLE_DECAY
 from physim.presets import Preset
-from physim.presets.loader import MAX_FILE_BYTES
+from physim.presets.loader import FORMS, MAX_FILE_BYTES
 from physim.schema.preset import FORMAT
 from site_builder.live.export import STOPS
 from site_builder.live.scene import FASTEST, FIELD_LABEL, SLOWEST, STORY_SECONDS
@@ -36,12 +38,18 @@ def language() -> dict[str, Any]:
             "token": syntax.TOKEN,
             "comparisons": syntax.COMPARISONS,
             "functions": syntax.FUNCTIONS,
+            "derived": syntax.DERIVED,
+            "otherSpellings": syntax.OTHER_SPELLINGS,
+            "leastLettersToGuess": syntax.LEAST_LETTERS_TO_GUESS,
             "respellings": syntax.RESPELLINGS,
             "stencils": syntax.STENCILS,
             "means": syntax.MEANS,
             "maxLength": syntax.MAX_LENGTH,
             "maxDepth": syntax.MAX_DEPTH,
         },
+        "vectorRules": VECTOR_RULES,
+        "moments": MOMENTS,
+        "stableDecay": STABLE_DECAY,
         "builtIn": scope.BUILT_IN,
         "allowed": {place: sorted(roles) for place, roles in scope.ALLOWED.items()},
         "limits": {
@@ -67,6 +75,8 @@ def _schema() -> dict[str, Any]:
     for table in (schema, *schema["$defs"].values()):
         if "contracts" in table.get("properties", ()):
             table["properties"]["contracts"] = {"type": "object"}
+        for key, entry in table.get("properties", {}).items():
+            entry |= {"form": FORMS[key]} if key in FORMS and "pattern" in entry else {}
     return schema
 
 

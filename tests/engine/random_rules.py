@@ -9,12 +9,14 @@ from physim.engine import symbols
 from physim.engine.family import Clock, Layout
 from physim.engine.geometry import nearest, scatter
 from physim.engine.ports import Dial, Gauge, Wiring
+from physim.engine.rules.functions import fused
 from tests.engine.support import bare_world
 
 UNARY = [
     abs,
     operator.neg,
-    *(getattr(symbols, f) for f in ["exp", "log", "sqrt", "sin", "cos", "tanh"]),
+    *(getattr(symbols, f) for f in ["exp", "log", "sqrt", "sin", "cos", "tanh", "atan"]),
+    lambda x: fused(symbols.floor(x + 0.3), 0.5, x),
 ]
 BINARY = [
     *(

@@ -61,7 +61,7 @@ def test_those_rules_use_every_operation():
     assert used >= {name for name, operation in OPERATIONS.items() if operation.reference}
 
 
-@pytest.mark.parametrize("function", ["exp", "log", "sqrt", "sin", "cos", "tanh", "power"])
+@pytest.mark.parametrize("function", ["exp", "log", "sqrt", "sin", "cos", "tanh", "atan", "power"])
 def test_zeros_infinities_and_negative_numbers_give_what_numpy_gives(function):
     edges = [0, 1, -1, 2, -3, 0.5, -0.5, 1e-40, 200, -200, math.inf, math.nan]
     x, y = np.array(
@@ -79,7 +79,9 @@ def test_zeros_infinities_and_negative_numbers_give_what_numpy_gives(function):
     world = bare_world(rule, a=x, b=y)
     fields = world.run(world.unsettled_start(0), np.zeros((1, 1))).state.fields
     with np.errstate(all="ignore"):
-        exact = getattr(np, function)(*(x.astype(float), y)[: 1 + (function == "power")])
+        exact = getattr(np, function.replace("atan", "arctan"))(
+            *(x.astype(float), y)[: 1 + (function == "power")]
+        )
     np.testing.assert_allclose(fields[0], labelled(exact, np.where), rtol=1e-5, atol=1e-30)
 
 

@@ -1,6 +1,11 @@
 import json
+import re
+
+import numpy as np
+import tomlkit
 
 from physim.equations.syntax import FUNCTIONS
+from physim.presets import draw_world, parse_preset
 
 WORDS = [
     *("u", "v", "a", "marked", "input", "row", "normal", "1", "0", "2.5", "1e-3", ".5"),
@@ -99,3 +104,46 @@ rate = "-v"
 
 {more}
 """
+
+
+def tables_of(fields, dt, side=16, strength=0.1, more=None, **equations):
+    """A preset with one dial that covers the lattice. A field is its table, or (rate, start)."""
+    return {
+        **{"id": "mine", "track": "tests", "side": side, "budget": 25_000, "settle": 0},
+        "equations": {"dt": dt, **equations},
+        "fields": {
+            name: dict(zip(("rate", "start"), field, strict=False))
+            if isinstance(field, tuple)
+            else field
+            for name, field in fields.items()
+        },
+        "dials": {"count": 1, "radius": 512, "strength": strength},
+        "gauges": {"count": 2},
+        **(more or {}),
+    }
+
+
+def world_of(tables):
+    return draw_world(parse_preset(tomlkit.dumps(tables)))
+
+
+def ends(tables, ticks, level=0.0):
+    """The fields by name, at the start and after so many ticks."""
+    world = world_of(tables)
+    start = world.start(0)
+    end = world.run(start, np.full((ticks, 1), level)).state
+    return world.named(start.fields.astype(float)), world.named(end.fields.astype(float))
+
+
+def following(tables, line):
+    """The preset with the keys that a refusal says to set."""
+    document = tomlkit.parse(tomlkit.dumps(tables))
+    settings = re.findall(r'([\w.]+) = ("\w+"|true|[\d.e-]*\d)', line.split(". If these")[0])
+    assert settings, line
+    for path, value in settings:
+        *parents, key = path.split(".")
+        table = document
+        for parent in parents:
+            table = table[parent]
+        table[key] = tomlkit.parse(f"a = {value}")["a"]
+    return document.unwrap()

@@ -43,8 +43,16 @@ def refusal(text, ticks=0):
         ("u / (2 - 2)", "character 6", "does not give a finite number"),
         ("u + log(0)", "character 5", "does not give a finite number"),
         ("u + 1e40", "character 5", "under 1e30"),
-        ("laplacian(laplacian(u))", "character 11", "which a derivative cannot hold"),
-        ("d_dx(input)", "character 6", "input is an input, which a derivative cannot hold"),
+        ("d_dx(normal)", "character 6", "normal is a random number, which a derivative cannot"),
+        ("grad(u)", "character 1", "this is a vector. Take its div"),
+        ("div(u)", "character 1", "vectors and numbers do not fit"),
+        ("div(grad(u) + v)", "character 15", "vectors and numbers do not fit"),
+        ("div(grad(u) * grad(v))", "character 15", "vectors and numbers do not fit"),
+        ("sinc(u)", "character 1", "put * after it. The functions are abs, acos"),
+        ("arctan(u)", "character 1", "Write atan"),
+        ("Sin(u)", "character 1", "Write sin"),
+        ("sin(time)", "character 5", "The time is t"),
+        ("dz", "character 1", "unknown name 'dz'. Give it a value"),
         ("lattice_mean(u * u)", "character 1", "takes the name of a field"),
         ("lattice_uniform", "character 1", "which a rate cannot hold"),
         ("__import__('os')", "character 1", "no function '__import__'"),
@@ -93,21 +101,36 @@ def test_a_mistake_in_a_table(more, expected):
 
 
 @pytest.mark.parametrize(
-    "rate, stencil, largest",
+    "old, new, expected",
     [
-        ("4 * laplacian(u)", 5, 0.0625),
-        ("4 * laplacian(u)", 9, 0.0937),
-        ("(u * v + a * laplacian(u)) / gamma", 5, 0.025),
-        ("laplacian(4 * u) - u", 5, 0.0625),
+        ("\nid", "```toml\nid", "This line is a Markdown fence"),
+        ("side = 8", "side\N{NO-BREAK SPACE}= 8", "There is a no-break space (U+00A0)"),
+        ('"mine"', "“mine”", "There is a left double quotation mark"),
+        ("marked", "β", "A key with β in it needs quotes"),
+        ('"mine"', '"my world"', "id: must be 1 to 32 letters from A to Z, digits, hyphens"),
+        ('"tests"', '"3d"', "beginning with a letter, not '3d'"),
     ],
 )
-def test_a_step_too_long_for_the_diffusion_is_refused_with_the_longest_that_holds(
-    rate, stencil, largest
+def test_a_slip_in_copying_is_named(old, new, expected):
+    assert expected in refusal(preset_text("-u").replace(old, new))
+
+
+@pytest.mark.parametrize(
+    "rate, stencil, largest, advised",
+    [
+        ("4 * laplacian(u)", 5, 0.0625, 0.025),
+        ("4 * laplacian(u)", 9, 0.0937, 0.025),
+        ("(u * v + a * laplacian(u)) / gamma", 5, 0.025, 0.0125),
+        ("laplacian(4 * u) + 60 * u * (1 - u)", 5, 0.0625, 0.01),
+    ],
+)
+def test_a_step_too_long_for_the_diffusion_is_refused_with_one_that_suits_the_reaction_too(
+    rate, stencil, largest, advised
 ):
     text = preset_text(rate).replace("dt = 0.1", f"dt = 0.1\nstencil = {stencil}")
     line = refusal(text)
     assert line.startswith("equations.dt: 0.1 is unstable for fields.u.rate")
-    assert f"The largest stable dt is {largest}." in line
+    assert f"Set equations.dt = {advised} and equations.substeps = {0.2 / advised:.0f}" in line
     parse_preset(text.replace("dt = 0.1", f"dt = {largest}"))
 
 
@@ -133,13 +156,26 @@ def test_operators_bind_as_in_mathematics():
     assert Evaluator(system, {"u": 3, "v": 0})(system.rates["u"]) == -9 + 32 - 1
 
 
-@pytest.mark.parametrize("name", ["E", "I", "S", "N", "lambda", "β", "pi", "row", "exp", "k₁", "_"])
+@pytest.mark.parametrize(
+    "name", ["E", "I", "lambda", "β", "pi", "π", "row", "exp", "tan", "t", "x", "k₁", "_"]
+)
 def test_any_name_is_the_users(name):
     text = preset_text(f"{name} + 0 * exp(u)").replace("gamma =", f'"{name}" = 2, gamma =')
     world = draw_world(parse_preset(text))
     start = world.start()
     end = world.run(start, [hold(1, [0, 0])]).state
     np.testing.assert_allclose(end.fields[0] - start.fields[0], 0.4, atol=1e-5)
+
+
+@pytest.mark.parametrize("declared, typed", ["\u00b5\u03bc", "\u03bc\u00b5", "ϕφ"])
+def test_two_codes_for_one_letter_are_one_name_unless_both_are_given(declared, typed):
+    for more, expected in (("", 2), (f'"{typed}" = 3, ', 3)):
+        text = preset_text(typed).replace("gamma =", f'"{declared}" = 2, {more}gamma =')
+        world = draw_world(parse_preset(text))
+        assert (
+            Evaluator(world.family.system, world.parameters)(world.family.system.rates["u"])
+            == expected
+        )
 
 
 @settings(max_examples=400, derandomize=True, deadline=None, database=None)

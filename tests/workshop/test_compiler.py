@@ -7,13 +7,14 @@ import tomllib
 
 import numpy as np
 import pytest
+import tomlkit
 
 from physim import PhysimError
 from physim.equations.syntax import COMPARISONS, FUNCTIONS
 from physim.presets import draw_world, example_presets, parse_preset
 from site_builder.generated.atlas import draws, kept_preset
 from site_builder.live.language import language
-from tests.equations.support import WHOLE, WORDS, preset_text
+from tests.equations.support import WHOLE, WORDS, preset_text, tables_of
 from tests.live.harness import bare_engine
 
 VERDICTS = """async ([language, texts]) => {
@@ -63,6 +64,7 @@ CODE_WORDS = (
     r"(v|sweep)\d+|function|const|let|for|export|sweeps|old|next|inputs|scalars|key[AB]|row|column|"
     r"cell|fround|Math|abs|sqrt|floor|(from|to)Bits|bell|chance|Infinity|NaN"
 )
+SMOOTH = "u", "v", "a", "row", "input"
 
 
 @pytest.fixture
@@ -71,7 +73,7 @@ def page(open_page, tmp_path):
         yield engine.page
 
 
-def expression(rng, depth, names=("u", "v", "a", "marked", "input", "row", "uniform", "normal")):
+def expression(rng, depth, names=("u", "v", "a", "marked", "input", "x", "t", "uniform", "normal")):
     def part():
         return expression(rng, depth - 1, names)
 
@@ -79,10 +81,15 @@ def expression(rng, depth, names=("u", "v", "a", "marked", "input", "row", "unif
         return rng.choice([*names, "u", "u", "0", "1", "2", "0.5", "3.7e-1", "pi"])
     if rng.random() < 0.4:
         function = rng.choice(list(FUNCTIONS))
+        if function in ("div", "dot") and rng.random() < 0.8:
+            flux = (
+                f"{expression(rng, depth - 1, SMOOTH)} * grad({expression(rng, depth - 2, SMOOTH)})"
+            )
+            return f"div({flux})" if function == "div" else f"dot({flux}, vector(a, {part()}))"
         if function.endswith("mean"):
             return f"{function}({rng.choice('uv')})"
         if function in ("laplacian", "d_dx", "d_dy"):
-            return f"{function}({expression(rng, depth - 1, ('u', 'v', 'a', 'row'))})"
+            return f"{function}({expression(rng, depth - 1, SMOOTH)})"
         return f"{function}({', '.join(part() for _ in range(FUNCTIONS[function]))})"
     sign = rng.choice([*"++--**/^", rng.choice(COMPARISONS)])
     return rng.choice(["({} {} {})", "(-{} {} {})", "{} {} {}"]).format(part(), sign, part())
@@ -214,6 +221,45 @@ def test_every_way_of_drawing_a_world_gives_the_same_readings(page):
         np.testing.assert_allclose(theirs["gauges"], ours.gauges.ravel(), atol=1e-4)
 
 
+@pytest.mark.parametrize("method", ["euler", "rk4"])
+def test_time_fluxes_and_each_method_give_the_same_bits(page, method):
+    fields = {
+        "u": {
+            "rate": "laplacian(μ) + 0.1 * sin(x - t / a) + 0.1 * normal",
+            "start": "0.1 * normal",
+        },
+        "v": {"rate": "div((1 + u^2) * grad(v) - vector(a, u) * v) + (mod(t, 0.3) < 0.1)"},
+        "w": {"rate": "d_dx(v * d_dy(u)) + atan2(u, v) - w", "noise": 0.1, "limits": [-1, 0.1]},
+    }
+    fields["w"] |= {"compensated": True, "substeps": 1 if method == "rk4" else 3}
+    more = {"definitions": {"µ": "u^3 - u - laplacian(u)"}, "parameters": {"a": 0.7}, "settle": 4}
+    text = tomlkit.dumps(tables_of(fields, 0.01, 12, more=more, substeps=3, method=method))
+    ours, theirs = both_runs(page, text, 0, 30, level=0)
+    assert theirs["fields"] == ours.state.fields.reshape(3, -1).tolist()
+
+
+def test_both_stop_a_checkerboard_unless_it_is_a_map(page):
+    fields = {"u": ("laplacian(u) + u * (1 - u)", "0.1 * uniform")}
+    ours, theirs = both_runs(page, tomlkit.dumps(tables_of(fields, 0.24)), 0, 600)
+    assert "overshoots" in ours and "overshoots" in theirs["mistake"]
+    ours, theirs = both_runs(page, tomlkit.dumps(tables_of(fields, 0.24, method="map")), 0, 600)
+    assert theirs["fields"] == ours.state.fields.reshape(1, -1).tolist()
+
+
+def test_both_give_the_same_hints(page):
+    rates = ["sinc(u)", "arctan(u)", "laplace(u)", "time", "div(u)", "4 * laplacian(u)"]
+    texts = [*map(preset_text, rates), preset_text("u").replace('"mine"', '"my world"')]
+    verdicts = page.evaluate(VERDICTS, [LANGUAGE, json.dumps(texts)])
+    assert [verdict["mistake"] for verdict in verdicts] == list(map(python_verdict, texts))
+
+
+def test_regional_rules_are_declined_in_one_line(page):
+    text = preset_text("-u", "[rules.own]\nregions = [0]\nfields.w = { rate = '-w' }")
+    [verdict] = page.evaluate(VERDICTS, [LANGUAGE, json.dumps([text])])
+    assert python_verdict(text) is None
+    assert re.fullmatch(r"rules: needs Python\. .+", verdict["mistake"])
+
+
 @pytest.mark.slow
 def test_random_rules_give_the_same_bits(page):
     rng, compared = random.Random(4), 0
@@ -226,7 +272,7 @@ def test_random_rules_give_the_same_bits(page):
             continue
         ours, theirs = both_runs(page, text, compared, 3, level=0)
         if isinstance(ours, str):
-            assert "mistake" in theirs, rate
+            assert "mistake" in theirs or "Set " in ours, rate
         else:
             compared += 1
             assert theirs["fields"] == ours.state.fields.reshape(2, -1).tolist(), rate

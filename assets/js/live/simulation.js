@@ -9,6 +9,8 @@ export class Simulation {
   #inputs;
   #scalars;
   #applied;
+  /** Whether these steps only try the rule out. */
+  isTrial = false;
 
   constructor(rule, laws, start) {
     this.#rule = rule;
@@ -18,6 +20,10 @@ export class Simulation {
     this.fields = start.fields.slice();
     this.apparatus = [...start.apparatus];
     this.tick = start.tick;
+  }
+
+  get laws() {
+    return this.#laws;
   }
 
   /** Goes on under these laws, with some `constants` changed by name. */
@@ -67,7 +73,20 @@ export class Simulation {
     }
   }
 
+  /** The last four scalars, which physim/engine/symbols.py lists as MOMENTS. */
+  #setMoments(sweep, { settle, substeps: each, rules }) {
+    const substeps = (this.tick + settle) * each + Math.floor(sweep / rules.length);
+    const moments = [
+      substeps,
+      substeps - Math.fround(substeps),
+      rules[sweep % rules.length],
+      this.isTrial,
+    ];
+    this.#scalars.set(moments, this.#scalars.length - moments.length);
+  }
+
   #sweep(number) {
+    if (this.#laws.timing) this.#setMoments(number, this.#laws.timing);
     const { meanWeights, meanCells, lanes, origins } = this.#laws;
     for (const cell of meanCells.offsets) this.#inputs.fill(0, cell, cell + lanes);
     for (let mean = 0; mean < meanWeights.bounds.length - 1; mean++) {

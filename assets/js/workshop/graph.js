@@ -1,15 +1,14 @@
 // The arithmetic of one sweep. It is folded and fused as in physim/engine/symbols.py and
 // rules/lowering.py, since every rounding must be the same for Python to repeat a run.
 
-import { LARGEST, OF_NUMBERS } from "./evaluation.js";
-
-const MAX_WHOLE_EXPONENT = 64;
-const SCALARS = ["number", "constant", "clock"];
+const SCALARS = ["number", "constant", "clock", "moment"];
 const isNumber = (value) => typeof value === "number";
 
 /** A step has an `op`, `operands` that came before it, and a `detail` if it reads something. */
 export class Graph {
   #steps = new Map();
+  /** What each plane of scratch holds, by its name. */
+  scratch = new Map();
 
   /** Equal steps are one object. */
   step(op, given = [], detail = null) {
@@ -17,13 +16,22 @@ export class Graph {
     const key = `${op} ${operands.map(({ id }) => id)} ${detail}`;
     if (!this.#steps.has(key)) {
       const isUniform = operands.length ? operands.every((o) => o.isUniform) : SCALARS.includes(op);
-      this.#steps.set(key, { id: this.#steps.size, op, operands, detail, isUniform });
+      const isOfFields = op === "field" || op === "mean" || operands.some((o) => o.isOfFields);
+      this.#steps.set(key, { id: this.#steps.size, op, operands, detail, isUniform, isOfFields });
     }
     return this.#steps.get(key);
   }
 
   value(operand) {
     return isNumber(operand) ? this.step("number", [], operand) : operand;
+  }
+
+  /** The same value, from a sweep of its own. */
+  stored(given) {
+    const value = this.value(given);
+    if (value.op === "field" && !value.detail[1] && !value.detail[2]) return value;
+    this.scratch.set(`#${value.id}`, value);
+    return this.step("field", [], [`#${value.id}`, 0, 0]);
   }
 
   /** The same expression of fields and maps, in a neighbouring cell. */
@@ -79,73 +87,4 @@ function rewritten(results, rewrite) {
     made.set(step, rewrite(step, operands));
   }
   return results.map((result) => made.get(result));
-}
-
-/** An Evaluator's `apply`, which records steps. Functions of plain numbers are worked out at once. */
-export function symbolic(graph, { dx, stencil }) {
-  const is = (value, target) => graph.value(value) === graph.value(target);
-  const op =
-    (name) =>
-    (...operands) =>
-      graph.step(name, operands);
-  const stepFirst = (apply) => (a, b) => (isNumber(a) ? apply(b, a) : apply(a, b));
-  const add = stepFirst((a, b) => (is(b, 0) ? a : graph.step("add", [a, b])));
-  const subtract = (a, b) => (!isNumber(a) && is(b, 0) ? a : graph.step("subtract", [a, b]));
-  const multiply = stepFirst((a, b) =>
-    is(a, 0) || is(b, 0) ? graph.value(0) : graph.step("multiply", [a, b]),
-  );
-  const divide = (a, b) => (isNumber(b) ? multiply(a, 1 / b) : graph.step("divide", [a, b]));
-  const equal = stepFirst(op("equal"));
-  const per = (length, value) => (length === 1 ? value : divide(value, length));
-  const pair = (value, down, right) =>
-    add(graph.at(value, -down, -right), graph.at(value, down, right));
-  const slope = (value, down, right) =>
-    per(dx, divide(subtract(graph.at(value, down, right), graph.at(value, -down, -right)), 2));
-
-  function power(base, exponent) {
-    const { op, detail: n } = graph.value(exponent);
-    if (is(exponent, 0.5)) return graph.step("sqrt", [base]);
-    if (op !== "number" || n % 1 !== 0 || Math.abs(n) > MAX_WHOLE_EXPONENT) {
-      return graph.step("power", [base, exponent]);
-    }
-    if (n < 0) return divide(1, power(base, -n));
-    if (n < 2) return graph.value(n ? base : 1);
-    const root = power(base, Math.floor(n / 2));
-    return n % 2 ? multiply(multiply(root, root), graph.value(base)) : multiply(root, root);
-  }
-
-  function laplacian(value) {
-    const sides = add(pair(value, 1, 0), pair(value, 0, 1));
-    if (stencil === 5) return subtract(sides, multiply(4, value));
-    const corners = add(pair(value, 1, 1), pair(value, 1, -1));
-    return divide(subtract(add(multiply(4, sides), corners), multiply(20, value)), 6);
-  }
-
-  const functions = {
-    "+": add,
-    "-": subtract,
-    "*": multiply,
-    "/": (a, b) => (b === 0 ? null : divide(a, b)),
-    "^": power,
-    negative: (a) => subtract(0, a),
-    "<": op("less"),
-    "<=": op("less_equal"),
-    ">": (a, b) => graph.step("less", [b, a]),
-    ">=": (a, b) => graph.step("less_equal", [b, a]),
-    "==": equal,
-    "!=": (a, b) => subtract(1, equal(a, b)),
-    abs: op("absolute"),
-    min: op("minimum"),
-    max: op("maximum"),
-    laplacian: (value) => per(dx * dx, laplacian(value)),
-    d_dx: (value) => slope(value, 0, 1),
-    d_dy: (value) => slope(value, 1, 0),
-    region_mean: ({ detail }) => graph.step("mean", [], `${detail[0]} region`),
-    lattice_mean: ({ detail }) => graph.step("mean", [], `${detail[0]} lattice`),
-  };
-  return (name, operands) => {
-    if (!operands.every(isNumber)) return (functions[name] ?? op(name))(...operands);
-    const number = OF_NUMBERS[name](...operands);
-    return Math.abs(number) <= LARGEST ? number : null;
-  };
 }

@@ -4,16 +4,18 @@ import { patch, sum } from "./geometry.js";
 import { LANES } from "./grid.js";
 import { rounded } from "./wiring.js";
 
-export function lawsOf({ plan, grid, wiring }, parameters, layout) {
+export function lawsOf({ plan, grid, wiring, preset }, parameters, layout) {
   const footprints = wiring.dials.map(({ drive, footprint }) =>
     drive ? [[plan.inputs.indexOf(drive), footprint]] : [],
   );
   const ticks = (name) => (key) => [key, parameters.get(`${name}.${key}`)];
+  const timing = { settle: preset.settle, substeps: preset.equations.substeps, rules: plan.rules };
   return {
     side: grid.side,
     stride: grid.stride,
     lanes: LANES,
-    origins: plan.fields.map((_, plane) => grid.offset(plane)),
+    origins: plan.planes.map((_, plane) => grid.offset(plane)),
+    timing: plan.moments.length ? timing : null,
     dials: wiring.dials.length,
     inputs: grid.stack(plan.inputs.map((name) => layout.maps.get(name))),
     driveSize: plan.drives.length * grid.planeSize,
@@ -56,7 +58,7 @@ function packMeans(plan, grid, { regions }) {
     for (const group of new Set(groups)) {
       const members = groups.map((own) => own === group);
       const count = sum(members);
-      weights.push([[plan.fields.indexOf(field), members.map((member) => member / count)]]);
+      weights.push([[plan.planes.indexOf(field), members.map((member) => member / count)]]);
       cells.push([[plan.inputs.indexOf(mean), members]]);
     }
   }

@@ -26,8 +26,9 @@ export function readPreset(language, text) {
   }
   if (!preset.equations) throw new Mistake("equations", "is missing");
   preset.listsInputs = "inputs" in toml.data.equations;
+  preset.statesMethod = "method" in toml.data.equations;
   const system = new System(language, preset);
-  checkStep(system);
+  checkStep(system, language);
   const plan = planOf(system, language);
   checkPorts(system);
   if (preset.instance) checkInstance(system, plan);

@@ -1,69 +1,60 @@
-// From a system's rates to the sweeps of a tick, as physim/equations/family.py makes them.
+// From a system's rates to the sweeps of a tick, as physim/engine/rules/tracing.py makes them.
 // The code that this prints is made of fixed templates and numbers. No name or text reaches it.
 
-import { Evaluator } from "./evaluation.js";
-import { Graph, neededBy, symbolic } from "./graph.js";
+import { Graph, neededBy } from "./graph.js";
+import { READS, remainder, step } from "./stepping.js";
 
-const READS = {
-  field: "field",
-  input: "drive",
-  parameter: "constant",
-  mechanism: "constant",
-  clock: "clock",
-  map: "map",
-  "region constant": "map",
-  coordinate: "map",
-};
-
-/** The lowered `sweeps` of one substep, and the names of all that they read. */
-export function planOf(system, { composites }) {
+/** The lowered `sweeps` of one substep, the rule of each, and the names of all that they read. */
+export function planOf(system, language) {
   const graph = new Graph();
   const fields = [...system.rates.keys()];
   const counts = fields.map((name) => system.preset.fields[name].substeps);
-  const sweeps = [];
+  const stages = [];
   for (let number = 0; number < Math.max(...counts); number++) {
     const moving = fields.filter((_, at) => counts[at] > number);
     const isNew = !number || counts.includes(number);
-    sweeps.push(isNew ? graph.lower(trace(system, graph, moving), composites) : sweeps.at(-1));
+    stages.push(isNew ? staged(graph, step(system, graph, moving, language)) : stages.at(-1));
   }
+  const distinct = [...new Set(stages.flat())];
+  const carried = fields.filter((name) => system.preset.fields[name].compensated).map(remainder);
+  const planes = [
+    ...new Set([...fields, ...carried, ...distinct.flatMap((own) => [...own.keys()])]),
+  ];
+  const results = (updates) =>
+    planes.map((name) => updates.get(name) ?? graph.step("field", [], [name, 0, 0]));
+  const lowered = new Map(
+    distinct.map((own) => [own, graph.lower(results(own), language.composites)]),
+  );
+  const sweeps = stages.flat().map((own) => lowered.get(own));
+  const rules = stages.flatMap((own, number) => own.map(() => number));
+  const operations = neededBy(distinct.flatMap(results));
   const read = system.reads(...system.rates.values(), ...system.noises.values());
   const named = (op) =>
     [...system.roles].flatMap(([name, role]) => (READS[role] === op && read.has(name) ? name : []));
-  const means = neededBy(sweeps.flat()).flatMap((step) => (step.op === "mean" ? step.detail : []));
+  const means = operations.flatMap(({ op, detail }) => (op === "mean" ? detail : []));
+  const moments = operations.some(({ op }) => op === "moment") ? language.moments : [];
   const [drives, maps, clocks] = ["drive", "map", "clock"].map(named);
-  const [inputs, scalars] = [drives.concat(maps, means), clocks.concat(named("constant"))];
-  return { sweeps, fields, drives, maps, means, clocks, inputs, scalars };
+  const [inputs, scalars] = [drives.concat(maps, means), clocks.concat(named("constant"), moments)];
+  const names = { fields, planes, drives, maps, means, clocks, moments, inputs, scalars };
+  return { sweeps, rules, operations, ...names };
 }
 
-/** The next value of every field, where these are the `moving` ones. */
-function trace(system, graph, moving) {
-  const given = new Map();
-  for (const [name, role] of system.roles) {
-    const op = READS[role];
-    if (op)
-      given.set(name, graph.step(op, [], op === "field" || op === "map" ? [name, 0, 0] : name));
-  }
-  const draws = new Map();
-  const expressions = moving.flatMap((name) => [system.rates.get(name), system.noises.get(name)]);
-  for (const [, node] of system.reached(...expressions)) {
-    if (system.roles.get(node.name) !== "random number") continue;
-    draws.set(node, graph.step(node.name === "normal" ? "bell" : "chance", [], draws.size));
-  }
-  const symbols = symbolic(graph, system.stepping);
-  const evaluator = new Evaluator(system, given, symbols, (_, node) => draws.get(node));
-  const times = (a, b) => (typeof b === "number" ? a * b : symbols("*", [a, b]));
-  let drawn = draws.size;
-  return [...system.rates].map(([name, rate]) => {
-    if (!moving.includes(name)) return given.get(name);
-    const { substeps, limits } = system.preset.fields[name];
-    const dt = system.stepping.dt / substeps;
-    let value = symbols("+", [given.get(name), times(dt, evaluator.of(rate))]);
-    if (system.isNoisy(name)) {
-      const size = times(Math.sqrt(dt), evaluator.of(system.noises.get(name)));
-      value = symbols("+", [value, symbols("*", [size, graph.step("bell", [], drawn++)])]);
-    }
-    return limits ? symbols("min", [symbols("max", [value, limits[0]]), limits[1]]) : value;
-  });
+/** The updates of each sweep, by plane, as in physim/engine/rules/staging.py. */
+function staged(graph, updates) {
+  const depths = new Map();
+  const planeOf = ({ op, detail }) =>
+    op === "mean" ? detail.split(" ")[0] : op === "field" && detail[0];
+  const depthOf = (values) => {
+    const read = neededBy(values)
+      .map(planeOf)
+      .filter((name) => graph.scratch.has(name));
+    for (const name of read)
+      if (!depths.has(name)) depths.set(name, depthOf([graph.scratch.get(name)]));
+    return 1 + Math.max(-1, ...read.map((name) => depths.get(name)));
+  };
+  const earlier = Array.from({ length: depthOf([...updates.values()]) }, () => new Map());
+  for (const [name, depth] of depths) earlier[depth].set(name, graph.scratch.get(name));
+  return [...earlier, updates];
 }
 
 /** A module for live/simulation.js, like those of physim/engine/backends/javascript.py. */
@@ -96,11 +87,12 @@ export function moduleSource(plan, substeps, grid, { prelude, primitives }) {
 function print({ op, operands, detail }, plan, grid, primitives) {
   if (operands.length) return primitives[op].replace(/\{(\d)\}/g, (_, at) => `v${operands[at].id}`);
   if (op === "number") return String(Math.fround(detail));
-  if (op === "constant" || op === "clock") return `scalars[${plan.scalars.indexOf(detail)}]`;
+  if (["constant", "clock", "moment"].includes(op))
+    return `scalars[${plan.scalars.indexOf(detail)}]`;
   if (op === "bell" || op === "chance") {
     return `${op}(${detail * grid.side ** 2} + row * ${grid.side} + column, keyA, keyB)`;
   }
   const [name, down, right] = Array.isArray(detail) ? detail : [detail];
-  const [planes, names] = op === "field" ? ["old", plan.fields] : ["inputs", plan.inputs];
+  const [planes, names] = op === "field" ? ["old", plan.planes] : ["inputs", plan.inputs];
   return `${planes}[cell + ${grid.offset(names.indexOf(name), down, right)}]`;
 }

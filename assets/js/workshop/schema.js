@@ -97,7 +97,7 @@ function checkScalar(schema, value, isFloat, refuse) {
   if (type === "boolean" && typeof value !== "boolean") refuse("must be true or false");
   if (type === "string" && typeof value !== "string") refuse("must be text in quotes");
   if (maxLength && [...value].length > maxLength) refuse(`must be under ${maxLength} characters`);
-  if (pattern && !new RegExp(pattern).test(value)) refuse(`must match the pattern ${pattern}`);
+  if (pattern && !new RegExp(pattern).test(value)) refuse(`must be ${schema.form ?? pattern}`);
   for (const [name, [holds, words]] of Object.entries(BOUNDS)) {
     if (name in schema && !holds(value, schema[name])) refuse(`${words} ${schema[name]}`);
   }

@@ -5,24 +5,36 @@ import { Mistake } from "./mistake.js";
 
 const SPECTRAL_RADIUS = { 5: 8, 9: 16 / 3 };
 
-export function checkStep(system) {
-  const { dt, dx, stencil } = system.stepping;
-  for (const [name, { substeps }] of Object.entries(system.preset.fields)) {
+export function checkStep(system, { stableDecay, limits }) {
+  const { dt, dx, stencil, method, substeps } = system.stepping;
+  if (method === "map") return;
+  const fields = Object.entries(system.preset.fields).map(([name, field]) => {
     const diffusion = largestDiffusion(system, name);
-    const stiffness = (diffusion * SPECTRAL_RADIUS[stencil]) / dx ** 2 / substeps;
-    if (dt * stiffness <= 2 * (1 + 1e-9)) continue;
-    throw new Mistake(
-      "equations.dt",
-      `${dt} is unstable for fields.${name}.rate, which diffuses at up to ` +
-        `${Number(diffusion.toPrecision(4))}. The largest stable dt is ${roundDown(2 / stiffness)}. ` +
-        `Lower dt, or raise fields.${name}.substeps`,
-    );
-  }
+    const decay = (diffusion * SPECTRAL_RADIUS[stencil]) / dx ** 2 / field.substeps;
+    return { name, diffusion, stiffness: dt * decay, own: field.substeps };
+  });
+  const { name, diffusion, stiffness } = fields.reduce((a, b) =>
+    b.stiffness > a.stiffness ? b : a,
+  );
+  if (stiffness <= stableDecay[method] * (1 + 1e-9)) return;
+  const power = 10 ** Math.floor(Math.log10(stiffness));
+  const split = [1, 2, 4, 5, 8, 10]
+    .map((digit) => digit * power)
+    .find((n) => n >= stiffness - 1e-3);
+  const most = Math.floor(limits.sweeps / Math.max(...fields.map(({ own }) => own)));
+  throw new Mistake(
+    "equations.dt",
+    `${dt} is unstable for fields.${name}.rate, which diffuses at up to ` +
+      `${Number(diffusion.toPrecision(4))}. Set equations.dt = ${Number((dt / split).toPrecision(10))} ` +
+      `and equations.substeps = ${Math.min(substeps * split, most)}` +
+      (substeps * split > most ? " (a shorter tick)" : ""),
+  );
 }
 
 function largestDiffusion(system, field) {
   const { parameters, regions } = system.preset;
   const rate = system.rates.get(field);
+  if (!system.reached(rate).some(([, node]) => node.call === "laplacian")) return 0;
   const read = system.reads(rate);
   const spans = [...Object.entries(parameters), ...Object.entries(regions.constants)]
     .filter(([name]) => read.has(name))
@@ -49,9 +61,4 @@ function largestDiffusion(system, field) {
   const raises = spans.map((_, own) => slope(0.37, (at) => at === own) > lowest);
   const [first, second] = [0.37, 0.61].map((level) => slope(level, (at) => raises[at]));
   return Math.abs(first - second) < 1e-6 * first ? first : 0;
-}
-
-function roundDown(number) {
-  const unit = 10 ** (Math.floor(Math.log10(number)) - 2);
-  return Number((Math.floor(number / unit + 1e-7) * unit).toPrecision(3));
 }

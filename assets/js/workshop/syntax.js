@@ -15,12 +15,15 @@ export class Expression {
   }
 }
 
-export function parse(syntax, text, key) {
+/** `respelt` gives the name that a typed one stands for. */
+export function parse(syntax, text, key, respelt = (name) => name) {
   if (text.length > syntax.maxLength) {
     const [length, most] = [text.length, syntax.maxLength].map(thousands);
     throw new Mistake(key, `has ${length} characters, over the limit of ${most}`);
   }
-  return new Expression(key, text, new Parser(syntax, key, text).whole());
+  const tree = new Parser(syntax, key, text).whole();
+  for (const node of walk(tree)) node.name &&= respelt(node.name);
+  return new Expression(key, text, tree);
 }
 
 const walk = (node) => [node, ...(node.parts ?? []).flatMap(walk)];
@@ -137,8 +140,7 @@ class Parser {
   #call(name) {
     const { functions } = this.#syntax;
     if (!Object.hasOwn(functions, name.text)) {
-      const hint = suggestion(name.text, Object.keys(functions)) || " Write a product as a * (b)";
-      this.#refuse(name, `there is no function ${quoted(name.text)}.${hint}`);
+      this.#refuse(name, `there is no function ${quoted(name.text)}.${this.#hint(name.text)}`);
     }
     const [bracket, parts] = [this.#take(), [this.#comparison()]];
     while (this.#sees(",")) {
@@ -152,6 +154,16 @@ class Parser {
       this.#refuse(name, `${name.text} takes ${needed} ${noun}, not ${parts.length}`);
     }
     return { call: name.text, parts, at: name.at };
+  }
+
+  #hint(name) {
+    const { functions, otherSpellings, leastLettersToGuess, stencils, means } = this.#syntax;
+    const known =
+      new Map(Object.entries(otherSpellings)).get(name.toLowerCase()) ?? name.toLowerCase();
+    if (Object.hasOwn(functions, known)) return ` Write ${known}`;
+    const guess = name.length >= leastLettersToGuess && suggestion(name, [...stencils, ...means]);
+    const all = Object.keys(functions).sort().join(", ");
+    return guess || ` If it is a number, put * after it. The functions are ${all}`;
   }
 
   #close(bracket) {

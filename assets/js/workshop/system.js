@@ -4,7 +4,7 @@ import { thousands } from "../format.js";
 import { Mistake, quoted, suggestion } from "./mistake.js";
 import { Expression, parse } from "./syntax.js";
 
-const one = (role) => (role === "input" ? `an ${role}` : `a ${role}`);
+const one = (role) => ({ input: "an input", time: "the time" })[role] ?? `a ${role}`;
 const tooMany = ({ nodes }) =>
   `over the limit of ${thousands(nodes)} numbers, names and operations`;
 
@@ -17,8 +17,15 @@ export class System {
     this.#language = language;
     Object.assign(this, { preset, stepping: preset.equations, roles: this.#roles(preset) });
     const { dt, dx } = this.stepping;
-    const numbers = { pi: Math.PI, side: preset.side, dt, dx };
+    const numbers = { pi: Math.PI, π: Math.PI, side: preset.side, dt, dx };
     this.numbers = this.named("number").map((name) => [name, numbers[name]]);
+    const derived = Object.entries(language.syntax.derived);
+    this.derived = new Map(
+      derived.map(([name, text]) => [name, parse(language.syntax, text).tree]),
+    );
+    this.vectorRules = language.vectorRules;
+    const known = new Map([...this.roles.keys()].map((name) => [name.normalize("NFKC"), name]));
+    const respelt = (name) => (!this.roles.has(name) && known.get(name.normalize("NFKC"))) || name;
     const parsed = (table, key) =>
       new Map(
         Object.entries(preset[table]).map(([name, entry]) => [
@@ -27,6 +34,7 @@ export class System {
             language.syntax,
             key ? entry[key] : entry,
             `${table}.${name}${key ? `.${key}` : ""}`,
+            respelt,
           ),
         ]),
       );
@@ -110,6 +118,10 @@ export class System {
       }
     }
     for (const [name, { substeps }] of Object.entries(fields)) {
+      if (substeps > 1 && this.stepping.method === "rk4") {
+        const remedy = "Remove this key, and shorten equations.dt instead";
+        throw new Mistake(`fields.${name}.substeps`, `rk4 moves all fields together. ${remedy}`);
+      }
       if (substeps * this.stepping.substeps <= limits.sweeps) continue;
       const most = `the limit of ${thousands(limits.sweeps)} steps in a tick`;
       throw new Mistake(`fields.${name}.substeps`, `times equations.substeps, it is over ${most}`);
@@ -142,7 +154,10 @@ export class System {
   #checkName(expression, node, later) {
     const { name } = node;
     if (!this.roles.has(name)) {
-      const hint = suggestion(name, this.roles.keys()) || " Give it a value under [parameters]";
+      const isLikely = (own) => own.length > 2 || !Object.hasOwn(this.#language.builtIn, own);
+      const likely = [...this.roles.keys()].filter(isLikely);
+      let hint = suggestion(name, likely) || " Give it a value under [parameters]";
+      if (name === "time" && this.roles.get("t") === "time") hint = " The time is t";
       expression.refuse(node, `unknown name ${quoted(name)}.${hint}`);
     }
     if (later.includes(name)) {

@@ -54,7 +54,8 @@ class Reader {
   }
 
   #refuse(problem, offset = this.#at) {
-    throw new Mistake("", `This is not valid TOML: ${problem}`, { offset });
+    const cause = likelyCause(this.#text.slice(offset, offset + 3));
+    throw new Mistake("", `This is not valid TOML: ${cause ?? problem}`, { offset });
   }
 
   #key() {
@@ -186,4 +187,15 @@ class Reader {
     }
     return String.fromCodePoint(code);
   }
+}
+
+/** What comes along when a preset is copied from a chat or a page. */
+function likelyCause(found) {
+  if (/^(```|~~~)/.test(found))
+    return "this line is a Markdown fence. Keep only what is between the fences";
+  if (found[0] === "\u00a0") return "there is a no-break space here. Type a plain one";
+  if (/^[“”‘’]/.test(found)) return "there is a curly quotation mark here. Type a straight one";
+  return /^[^\P{L}A-Za-z]/u.test(found)
+    ? `a key with ${found[0]} in it needs quotes around it`
+    : null;
 }

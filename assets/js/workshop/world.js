@@ -4,6 +4,7 @@ import { Simulation } from "../live/simulation.js";
 import { Evaluator, entryOf, LARGEST, onArrays } from "./evaluation.js";
 import { nearest, patch, planeOf, scatter, sum } from "./geometry.js";
 import { Grid } from "./grid.js";
+import { checkFlips, isGuarded } from "./guard.js";
 import { lawsOf } from "./laws.js";
 import { Mistake } from "./mistake.js";
 import { derive, stream } from "./random.js";
@@ -12,6 +13,7 @@ import { drawWiring, pinnedWiring } from "./wiring.js";
 
 const MAX_DRAWS = 20;
 const HUGE = 1e6;
+const STEPS_BETWEEN_TRIALS = 512;
 
 class BlowUp extends Mistake {}
 
@@ -88,7 +90,7 @@ class World {
       (clock) =>
         parameters.get(`${clock}.phase`) + preset.clocks[clock].jitter * rng.uniform([-1, 1]),
     );
-    const values = [...parameters, ...layout.maps];
+    const values = [...parameters, ...layout.maps, ...this.system.named("time").map((t) => [t, 0])];
     const planes = this.#planes(this.system.starts, values, layout.regions, rng).map(
       ([field, plane]) => {
         const [low, high] = preset.fields[field].limits ?? [-Infinity, Infinity];
@@ -96,17 +98,20 @@ class World {
       },
     );
     const apparatus = this.wiring.devices.map(({ rest }) => rest);
-    const fields = this.grid.stack(planes);
+    const fields = this.grid.stack(this.plan.planes.map((_, at) => planes[at]));
     const start = { fields, apparatus, clockPhases, noiseKey, tick: -preset.settle };
-    const settling = this.run(start);
+    const settling = this.run(start, name !== "health");
     for (let left = preset.settle; left > 0; left -= 16) {
       settling.advance(new Float32Array(Math.min(left, 16) * this.laws.dials));
     }
     return { ...start, fields: settling.simulation.fields, tick: 0 };
   }
 
-  /** A `simulation`, and an `advance` that says where it blows up if it does. */
-  run(start) {
+  /** A `simulation`, and an `advance` that says where it blows up or flips, if it does. */
+  run(start, mayGuard = true) {
+    const guards = mayGuard && isGuarded(this.system, this.plan);
+    const trials = (tick) =>
+      Math.floor((tick * this.system.stepping.substeps) / STEPS_BETWEEN_TRIALS);
     let isWatching = false;
     const sweeps = this.rule.sweeps.map((sweep) => (old, next, ...others) => {
       sweep(old, next, ...others);
@@ -117,7 +122,12 @@ class World {
       const { fields, apparatus, tick } = simulation;
       const before = { fields: fields.slice(), apparatus: [...apparatus], tick };
       const gauges = simulation.advance(dials);
-      if (simulation.fields.every(Number.isFinite)) return gauges;
+      if (simulation.fields.every(Number.isFinite)) {
+        if (guards && trials(simulation.tick) > trials(tick)) {
+          checkFlips(this, simulation, start, dials.slice(-this.laws.dials));
+        }
+        return gauges;
+      }
       // Looking after every sweep is slow, so only the stretch that failed is run again that way.
       isWatching = true;
       try {
@@ -140,7 +150,7 @@ class World {
         (_, p) => Math.abs(old[grid.offset(p, row, column)]) > HUGE,
       );
       const cause = grew
-        ? `blew up. Check its signs, lower equations.dt, or give fields.${name}.limits`
+        ? "blew up. If it does so with a shorter equations.dt too, check its signs"
         : "stopped being a number. Look for a division by 0, an overflow, or a root, power or " +
           "logarithm of a negative number";
       const place = `at ${when}, in row ${row} and column ${column}`;
@@ -156,6 +166,8 @@ class World {
       region: regions,
       row: planeOf(preset.side, (row) => row),
       column: planeOf(preset.side, (_, column) => column),
+      x: planeOf(preset.side, (_, column) => system.stepping.dx * column),
+      y: planeOf(preset.side, (row) => system.stepping.dx * row),
     };
     const given = [
       ...system.named("coordinate").map((name) => [name, coordinates[name]]),

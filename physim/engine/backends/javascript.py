@@ -9,7 +9,7 @@ import numpy as np
 from physim.engine import noise
 from physim.engine.backends.grid import Grid
 from physim.engine.rules.cases import passes_of
-from physim.engine.rules.lowering import uniform_steps
+from physim.engine.rules.lowering import SCALARS, uniform_steps
 from physim.engine.rules.operations import primitive
 from physim.engine.rules.tracing import Instruction, Sweep, TickPlan
 
@@ -96,7 +96,7 @@ def module_source(plan: TickPlan, grid: Grid) -> str:
             f"for (let column = 0; column < {grid.side}; column++, number++) {{",
             f"  const cell = row * {grid.stride} + column;",
         ]
-        stores = [f"next[cell + {grid.offset(plane)}]" for plane in range(len(plan.fields))]
+        stores = [f"next[cell + {grid.offset(plane)}]" for plane in range(len(plan.planes))]
         parts.append(_function(f"sweep{number}", passes.rest, plan, grid, calls + loop, stores))
     order = ", ".join(f"sweep{plan.distinct_sweeps.index(sweep)}" for sweep in plan.sweeps)
     return "\n".join([*parts, f"export const sweeps = [{order}];\n"])
@@ -121,7 +121,7 @@ def _read(step: Instruction, plan: TickPlan, grid: Grid) -> str:
     if step.op == "number":
         number = float(np.float32(step.detail))
         return repr(number).replace("inf", "Infinity").replace("nan", "NaN")
-    if step.op in ("constant", "clock"):
+    if step.op in SCALARS:
         return f"scalars[{plan.scalars.index(step.detail)}]"
     if step.op in ("bell", "chance"):
         return f"{step.op}({step.detail * grid.side**2} + number, keyA, keyB)"

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from physim.arrays import Floats, Singles
 from physim.engine.backends.grid import Grid, Patches
 from physim.engine.family import Family
+from physim.engine.guard import Guard
 from physim.engine.layout import Layout
 from physim.engine.ports import Wiring
 from physim.engine.rules.tracing import TickPlan
@@ -62,6 +63,10 @@ class Runnable(Protocol):
     @property
     def side(self) -> int: ...
     @property
+    def settle(self) -> int: ...
+    @property
+    def guard(self) -> Guard | None: ...
+    @property
     def plan(self) -> TickPlan: ...
     @property
     def family(self) -> Family: ...
@@ -78,6 +83,7 @@ def pack(world: Runnable, grid: Grid) -> Machine:
     for name in plan.maps:
         grid.fill(inputs, plan.inputs.index(("map", name)), layout.maps[name])
     scalars = [0.0] * len(plan.clocks) + [constants[name] for name in plan.constants]
+    scalars += [0.0] * len(plan.moments)
     clocks = [(layout.clocks[name].period, layout.clocks[name].width) for name in plan.clocks]
     return Machine(
         inputs,
@@ -119,6 +125,6 @@ def _pack_means(plan: TickPlan, grid: Grid, layout: Layout) -> tuple[Patches, Pa
         partition = layout.partition(scope, grid.side)
         for region in np.unique(partition):
             members = partition == region
-            weights.append({plan.fields.index(name): members / members.sum()})
+            weights.append({plan.planes.index(name): members / members.sum()})
             cells.append({plan.inputs.index(("mean", (name, scope))): members})
     return grid.patches(weights), grid.patches(cells)

@@ -21,7 +21,10 @@ class ReferenceStepper:
     def __init__(self, world: Runnable, state: State) -> None:
         self._world, self._origin, self._tick = world, state, state.tick
         self._plan, self._side = world.plan, world.side
-        self._fields = dict(zip(self._plan.fields, state.fields.astype(float), strict=True))
+        self._fields = dict.fromkeys(self._plan.planes, np.zeros((self._side, self._side)))
+        self._fields.update(zip(self._plan.fields, state.fields.astype(float), strict=True))
+        if state.carried is not None:
+            self._fields.update(zip(self._plan.carried, state.carried.astype(float), strict=True))
         self._settings = state.apparatus.copy()
         self._patches = [gauge.patch(self._side) for gauge in world.wiring.gauges]
 
@@ -29,22 +32,20 @@ class ReferenceStepper:
         return np.array([self._step(row) for row in self._world.dial_table(dials).astype(float)])
 
     def state(self) -> State:
-        fields = np.array(list(self._fields.values()))
-        return replace(self._origin, fields=fields, apparatus=self._settings, tick=self._tick)
+        fields, carried = self._stack(self._plan.fields), self._stack(self._plan.carried)
+        changes: dict[str, Any] = {"fields": fields, "carried": carried if len(carried) else None}
+        return replace(self._origin, apparatus=self._settings, tick=self._tick, **changes)
+
+    def _stack(self, names: tuple[str, ...]) -> Floats:
+        return np.array([self._fields[name] for name in names])
 
     def _step(self, dials: Floats) -> Floats:
         world, plan = self._world, self._plan
         moves = [device.rate * dials[device.dial] for device in world.wiring.devices]
         self._settings = np.clip(self._settings + moves, 0, 1)
-        given: dict[str, Any] = {**world.constants, **dict.fromkeys(plan.drives, 0.0)}
-        for dial, setting in zip(world.wiring.dials, dials, strict=True):
-            if dial.drive:
-                given[dial.drive] = given[dial.drive] + setting * dial.footprint
-        for name, phase in zip(plan.clocks, self._origin.clock_phases, strict=True):
-            clock = world.layout.clocks[name]
-            given[name] = float((self._tick + phase) % clock.period < clock.width)
+        given = self._given(dials)
         for number, sweep in enumerate(plan.sweeps):
-            self._sweep(sweep, given, self._key(number))
+            self._sweep(sweep, given | self._moments(number), self._key(number))
         draws = noise.bell(self._key(len(plan.sweeps)), 0, len(world.wiring.gauges))
         self._tick += 1
         return np.array(
@@ -53,6 +54,29 @@ class ReferenceStepper:
                 for number, gauge in enumerate(world.wiring.gauges)
             ]
         )
+
+    def _given(self, dials: Floats) -> dict[str, Any]:
+        world, plan = self._world, self._plan
+        given: dict[str, Any] = {**world.constants, **dict.fromkeys(plan.drives, 0.0)}
+        for dial, setting in zip(world.wiring.dials, dials, strict=True):
+            if dial.drive:
+                given[dial.drive] = given[dial.drive] + setting * dial.footprint
+        for name, phase in zip(plan.clocks, self._origin.clock_phases, strict=True):
+            clock = world.layout.clocks[name]
+            given[name] = float((self._tick + phase) % clock.period < clock.width)
+        return given
+
+    def _moments(self, sweep: int, is_trial: bool = False) -> dict[str, float]:
+        plan = self._plan
+        substep, place = divmod(sweep, len(plan.rule_numbers))
+        substeps = (self._tick + self._world.settle) * plan.substeps + substep
+        numbers = substeps, 0, plan.rule_numbers[place], is_trial
+        return dict(zip(plan.moments, map(float, numbers), strict=False))
+
+    def _compute(self, sweep: Sweep, at: int, operands: list[Any]) -> Any:
+        compute = OPERATIONS[sweep.steps[at].op].reference
+        assert compute
+        return compute(*operands)
 
     def _key(self, sweep: int) -> tuple[int, int]:
         return noise.sweep_key(self._origin.noise_key, self._tick, sweep)
@@ -65,9 +89,7 @@ class ReferenceStepper:
                 index, *options = (values[used] for used in step.operands)
                 values[at] = np.select([index == n for n in range(len(options))], options)
             elif step.operands:
-                compute = OPERATIONS[step.op].reference
-                assert compute
-                values[at] = compute(*(values[used] for used in step.operands))
+                values[at] = self._compute(sweep, at, [values[used] for used in step.operands])
             else:
                 values[at] = self._read(step, given, key)
             # Freeing arrays early, as hand-written NumPy would, keeps the comparison fair.
@@ -75,7 +97,7 @@ class ReferenceStepper:
                 if last_use[used] == at:
                     del values[used]
         shape = self._side, self._side
-        for name, result in zip(self._plan.fields, sweep.results, strict=True):
+        for name, result in zip(self._plan.planes, sweep.results, strict=True):
             self._fields[name] = np.broadcast_to(values[result], shape)
 
     def _read(self, step: Instruction, given: Mapping[str, Any], key: tuple[int, int]) -> Any:

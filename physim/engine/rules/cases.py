@@ -11,6 +11,8 @@ from physim.engine.rules.tracing import Sweep, TickPlan, record
 from physim.engine.symbols import Value
 from physim.errors import PhysimError
 
+_CHANGING = ("bell", "chance", "mean", "moment")
+
 
 @dataclass(frozen=True)
 class Case:
@@ -33,7 +35,7 @@ class Passes:
     def can_reuse_cases(self) -> bool:
         """Whether the cases would give the same again, if the sweep were repeated at once."""
         return all(
-            detail[0] in self.kept if op == "field" else op not in ("bell", "chance", "mean")
+            detail[0] in self.kept if op == "field" else op not in _CHANGING
             for case in self.cases.values()
             for op, _, detail in case.sweep.steps
         )
@@ -48,7 +50,7 @@ def passes_of(plan: TickPlan) -> dict[Sweep, Passes]:
 
 
 def _split(sweep: Sweep, plan: TickPlan, first: int) -> Passes:
-    ends = zip(plan.fields, (sweep.steps[at] for at in sweep.results), strict=True)
+    ends = zip(plan.planes, (sweep.steps[at] for at in sweep.results), strict=True)
     kept = frozenset(name for name, end in ends if end == ("field", (), (name, 0, 0)))
     if not sweep.details("choose"):
         return Passes({}, sweep, kept)

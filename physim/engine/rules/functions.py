@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from physim.engine.symbols import Number, Value, as_value, clip, where
+from physim.engine.symbols import Number, Value, as_value, clip, floor, sqrt, where
 
 # Lambert's continued fraction for tanh, as odd and even polynomials, highest power first.
 # With the clamp it is within 7e-6 everywhere.
@@ -31,7 +31,7 @@ def tanh(x: Value) -> Value:
 def exp(x: Value) -> Value:
     """2ⁿ × exp(rest). It is 0 under -87.7 and infinite over 88.4."""
     x = clip(x, -88, 89)
-    halvings = _floor(fused(x, 1 / math.log(2), 0.5))
+    halvings = floor(fused(x, 1 / math.log(2), 0.5))
     series = [1 / math.factorial(order) for order in range(6, -1, -1)]
     return _polynomial(series, _less(x, halvings, math.log(2))) * Value("two_to", (halvings,))
 
@@ -49,18 +49,26 @@ def log(x: Value) -> Value:
 
 
 def sin(x: Value) -> Value:
-    half_turns = _floor(fused(x, 1 / math.pi, 0.5))
+    half_turns = floor(fused(x, 1 / math.pi, 0.5))
     return _sign(half_turns) * _small_sine(_less(x, half_turns, math.pi))
 
 
 def cos(x: Value) -> Value:
-    half_turns = _floor(x / math.pi)
+    half_turns = floor(x / math.pi)
     return _sign(half_turns + 1) * _small_sine(_less(x, half_turns + 0.5, math.pi))
+
+
+def atan(x: Value) -> Value:
+    """Halving the angle twice leaves a tangent under 0.42, where the series is short."""
+    x = clip(x, -1e9, 1e9)
+    for _ in range(2):
+        x = x / (1 + sqrt(fused(x, x, 1)))
+    return x * _polynomial([4 * (-1) ** n / (2 * n + 1) for n in range(7, -1, -1)], x * x)
 
 
 def power(base: Value, exponent: Value) -> Value:
     """As in NumPy, a negative base needs a whole exponent."""
-    sign = where(_floor(exponent) == exponent, _sign(exponent), math.nan)
+    sign = where(floor(exponent) == exponent, _sign(exponent), math.nan)
     size = exp(exponent * log(abs(base)))
     return where(exponent == 0, 1, where(base < 0, sign * size, size))
 
@@ -80,11 +88,7 @@ def _less(x: Value, count: Value, period: float) -> Value:
 
 def _sign(whole: Value) -> Value:
     """-1 to the power of a whole number."""
-    return fused(fused(_floor(whole / 2), -2, whole), -2, 1)
-
-
-def _floor(x: Value) -> Value:
-    return Value("floor", (x,))
+    return fused(fused(floor(whole / 2), -2, whole), -2, 1)
 
 
 def _polynomial(coefficients: Sequence[float], x: Value) -> Value:

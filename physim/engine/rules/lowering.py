@@ -7,7 +7,7 @@ from physim.engine.rules.operations import OPERATIONS, Composite
 from physim.engine.rules.tracing import Sweep, record
 from physim.engine.symbols import Value
 
-SCALARS = ("number", "constant", "clock")
+SCALARS = ("number", "constant", "clock", "moment")
 
 
 def lower(sweep: Sweep) -> Sweep:

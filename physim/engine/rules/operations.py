@@ -76,11 +76,12 @@ OPERATIONS: Mapping[str, Primitive | Composite] = {
     "log": Composite(np.log, functions.log),
     "sin": Composite(np.sin, functions.sin),
     "cos": Composite(np.cos, functions.cos),
+    "atan": Composite(np.arctan, functions.atan),
     "power": Composite(np.power, functions.power),
     # A product of two float32s is exact in a double, so leaving it unrounded fuses it.
-    "fused": Primitive(None, _intrinsic("fma"), "fround({0} * {1} + {2})"),
+    "fused": Primitive(lambda a, b, c: a * b + c, _intrinsic("fma"), "fround({0} * {1} + {2})"),
     "negate": Primitive(None, operator.neg, "-{0}"),
-    "floor": Primitive(None, _intrinsic("floor"), "Math.floor({0})"),
+    "floor": Primitive(np.floor, _intrinsic("floor"), "Math.floor({0})"),
     "two_to": Primitive(
         None,
         # Adding 2²³ leaves a whole number in the lowest bits, from where it becomes the exponent.

@@ -14,10 +14,10 @@ def structure_of(plan: TickPlan) -> str:
     Fields are labelled by Weisfeiler and Leman's method: all start alike, and each is then labelled
     by its own update, written in the last round's labels.
     """
-    labels = dict.fromkeys(plan.fields, "field")
+    labels = dict.fromkeys(plan.planes, "field")
     sweeps = list(dict.fromkeys(plan.sweeps))
-    for _ in plan.fields:
-        updates = [_updates(sweep, labels, plan.fields) for sweep in sweeps]
+    for _ in plan.planes:
+        updates = [_updates(sweep, labels, plan.planes) for sweep in sweeps]
         labels = {
             name: _hashed(labels[name], [update[name] for update in updates]) for name in labels
         }

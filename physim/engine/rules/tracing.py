@@ -1,12 +1,13 @@
 """Turns a family's rules into straight-line code, from which every back end is made."""
 
 import inspect
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, NamedTuple, get_args, get_type_hints
 
-from physim.engine.symbols import DeclaredRule, Role, Rule, Value, as_value, operands_first
+from physim.engine.rules.staging import staged
+from physim.engine.symbols import MOMENTS, DeclaredRule, Role, Rule, Value, as_value, operands_first
 from physim.errors import PhysimError
 
 
@@ -14,9 +15,9 @@ class Instruction(NamedTuple):
     """One operation. `operands` are positions of earlier steps.
 
     Steps without operands read something, which `detail` identifies: `number` (the number),
-    `field` and `map` (name, down, right), `drive`, `constant` and `clock` (name), `mean` (field
-    name, "region" or "lattice"), `bell` and `chance` (which draw of the sweep), `chosen` (which
-    `choose` of the plan).
+    `field` and `map` (name, down, right), `drive`, `constant`, `clock` and `moment` (name), `mean`
+    (field name, "region" or "lattice"), `bell` and `chance` (which draw of the sweep), `chosen`
+    (which `choose` of the plan).
     """
 
     op: str
@@ -29,7 +30,7 @@ class Sweep:
     """One visit to every cell. All reads see the fields as they were before the visit."""
 
     steps: tuple[Instruction, ...]
-    results: tuple[int, ...]  # For each field, the step that holds its next value.
+    results: tuple[int, ...]  # For each of the plan's planes, the step that holds its next value.
 
     def __hash__(self) -> int:
         return hash((len(self.steps), self.results))
@@ -49,6 +50,11 @@ class TickPlan:
     constants: tuple[str, ...]
     clocks: tuple[str, ...]
     means: tuple[tuple[str, str], ...]
+    carried: tuple[str, ...]
+    scratch: tuple[str, ...]
+    """Planes that hold nothing from one rule to the next."""
+    rule_numbers: tuple[int, ...]
+    """For each sweep of a substep, the rule that it belongs to."""
 
     def __hash__(self) -> int:
         """Cheap, since a kernel is looked up by its plan for every new world."""
@@ -56,7 +62,20 @@ class TickPlan:
 
     @cached_property
     def scalars(self) -> tuple[str, ...]:
-        return self.clocks + self.constants
+        return self.clocks + self.constants + self.moments
+
+    @cached_property
+    def moments(self) -> tuple[str, ...]:
+        return MOMENTS if any(sweep.details("moment") for sweep in self.distinct_sweeps) else ()
+
+    @cached_property
+    def planes(self) -> tuple[str, ...]:
+        """All that sweeps write."""
+        return self.fields + self.carried + self.scratch
+
+    @property
+    def substeps(self) -> int:
+        return len(self.sweeps) // len(self.rule_numbers)
 
     @cached_property
     def inputs(self) -> tuple[tuple[str, object], ...]:
@@ -90,7 +109,7 @@ class TickPlan:
         """The plane that it reads, among the fields or the inputs, and how far down and right."""
         name, down, right = read.detail if read.op in ("field", "map") else (read.detail, 0, 0)
         if read.op == "field":
-            return self.fields.index(name), down, right
+            return self.planes.index(name), down, right
         return self.inputs.index((read.op, name)), down, right
 
 
@@ -111,14 +130,28 @@ def trace(rules: Sequence[Rule], substeps: int) -> TickPlan:
     def named(role: str) -> tuple[str, ...]:
         return tuple(name for name in roles if roles[name] == role)
 
-    fields = named("field")
-    sweep = cache(lambda rule, has_kick: _sweep(rule, fields, has_kick))
-    first = tuple(sweep(rule, "kick" in rule.inputs.values()) for rule in declared)
-    later = tuple(sweep(rule, False) for rule in declared if substeps > 1)
-    sweeps = first + later * (substeps - 1)
-    means = tuple(dict.fromkeys(mean for each in first + later for mean in each.details("mean")))
+    kept = named("field") + named("carried")
+    updates = cache(lambda rule, has_kick: staged(_updates(rule, kept, has_kick)))
+    first = [(rule, "kick" in rule.inputs.values()) for rule in declared]
+    later = [(rule, False) for rule in declared if substeps > 1]
+    written = (name for key in first + later for stage in updates(*key) for name in stage)
+    scratch = tuple(name for name in dict.fromkeys(written) if name not in kept)
+    recorded = {
+        key: [_sweep(stage, kept + scratch) for stage in updates(*key)]
+        for key in dict.fromkeys(first + later)
+    }
+    means = (mean for own in recorded.values() for sweep in own for mean in sweep.details("mean"))
     return TickPlan(
-        sweeps, fields, named("map"), named("drive"), named("constant"), named("clock"), means
+        tuple(sweep for key in first + later * (substeps - 1) for sweep in recorded[key]),
+        fields=named("field"),
+        maps=named("map"),
+        drives=named("drive"),
+        constants=named("constant"),
+        clocks=named("clock"),
+        means=tuple(dict.fromkeys(means)),
+        carried=named("carried"),
+        scratch=scratch,
+        rule_numbers=tuple(number for number, key in enumerate(first) for _ in recorded[key]),
     )
 
 
@@ -145,8 +178,8 @@ def _symbols(inputs: Iterable[tuple[str, Role]], is_first: bool) -> dict[str, Va
     symbols: dict[str, Value] = {}
     draws = 0
     for name, role in inputs:
-        if role in ("field", "map"):
-            symbols[name] = Value(role, detail=(name, 0, 0))
+        if role in ("field", "carried", "map"):
+            symbols[name] = Value("map" if role == "map" else "field", detail=(name, 0, 0))
         elif role in ("drive", "constant", "clock"):
             symbols[name] = Value(role, detail=name)
         else:
@@ -158,9 +191,12 @@ def _symbols(inputs: Iterable[tuple[str, Role]], is_first: bool) -> dict[str, Va
     return symbols
 
 
-def _sweep(rule: DeclaredRule, fields: tuple[str, ...], is_first: bool) -> Sweep:
+def _updates(rule: DeclaredRule, fields: tuple[str, ...], is_first: bool) -> dict[str, Value]:
     updates = rule.update(_symbols(rule.inputs.items(), is_first))
     if strangers := sorted(set(updates) - set(fields)):
         raise PhysimError(f"{rule.name}: returns {strangers[0]}, which is not a Field")
-    unchanged = _symbols(((name, "field") for name in fields), is_first)
-    return record([as_value(updates.get(name, unchanged[name])) for name in fields])
+    return {name: as_value(value) for name, value in updates.items()}
+
+
+def _sweep(updates: Mapping[str, Value], planes: tuple[str, ...]) -> Sweep:
+    return record([updates.get(name, Value("field", detail=(name, 0, 0))) for name in planes])

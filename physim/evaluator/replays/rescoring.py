@@ -66,6 +66,8 @@ def replay_transcript(
         raise PhysimError(f"{path}: its finish entry has no score")
     salt = find_salt(header.salt_fingerprint, path) if salt is None else salt
     conditions = header.model_dump(include={"tools_off", "budget_scale"})
+    # Before there was a guard, a run went on wherever its steps led.
+    conditions["is_guarded"] = not header.package_version.startswith(("0.1.", "0.2."))
     with Episode(
         preset or header.world, header.seed, salt, threads=threads, **conditions
     ) as episode:

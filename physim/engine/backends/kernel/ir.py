@@ -225,6 +225,9 @@ class Function:
             name = callee.cast("inttoptr", "ptr").name
         self.write(f"call void {name}({', '.join(map(str, arguments))})")
 
+    def leave(self) -> None:
+        self.write(f"ret void\n{self.new_name()[1:]}:")
+
     @contextmanager
     def when(self, condition: Register) -> Iterator[None]:
         inside, after = self.new_name(), self.new_name()

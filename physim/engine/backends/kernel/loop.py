@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from physim.engine.backends import machine as tables
 from physim.engine.backends.grid import LANES, LINE, address
-from physim.engine.backends.kernel import draws, patches
+from physim.engine.backends.kernel import draws, patches, trial
 from physim.engine.backends.kernel.ir import Array, Function, Register, Variable, module
 
 FLOAT, WHOLE = np.dtype(np.float32), np.dtype(np.int64)
@@ -18,7 +18,9 @@ SHARED: Mapping[str, Any] = {
     "sweeps": "u4",  # Sweep i makes the calls from entry i to entry i + 1.
     "calls": "u8",  # The address of a pass, and where its slots begin.
     "slots": "u4",
-    "grid": "i8",  # Its stride, parts and part size.
+    "grid": "i8",  # Its stride, parts, part size and plane size, and how many planes are fields.
+    "timing": "i8",  # How many moments the rules read, the settling, and the first rule's sweeps.
+    "rule_numbers": "i8",
     "blocks": "u4",
     "footprints": patches.TYPES,
     "probes": patches.TYPES,
@@ -41,6 +43,7 @@ PRIVATE: Mapping[str, Any] = {
     "settings": "f8",
     "clock_phases": "f8",
     "noise_key": "i8",
+    "flipped": "i8",  # The row of dials before which a trial found a flip, or 0.
     "shift": "i8",  # How far the fields are from the start of their buffer, and how far they move.
 }
 """The arrays that one run writes."""
@@ -68,33 +71,52 @@ def directory(shared: Mapping[str, Any], record: Any) -> NDArray[np.int64]:
 
 
 def loop_source() -> str:
-    """`run_ticks(directory, private, tick, ticks, dials, gauges, settings, snapshots, stride)`.
+    """`run_ticks(directory, private, room, period, tick, first, stop, dials, *outputs, stride)`.
 
-    It runs a tick per row of `dials`, and copies the fields out after every `stride` ticks. The
-    three outputs may be null, and then cost nothing.
+    Row 0 of `dials` belongs to this tick, and it runs the rows from `first` to `stop`. The outputs
+    are gauges, settings, and the fields after every `stride` ticks. Each may be null, and then
+    costs nothing. So may `room`, in which it otherwise makes a trial after every `period` ticks.
     """
-    code = Function("run_ticks", "ptr", "ptr", "i64", "i64", "ptr", "ptr", "ptr", "ptr", "i64")
-    places, private, first_tick, ticks, *pointers, stride = code.parameters
+    code = Function("run_ticks", *["ptr"] * 3, *["i64"] * 4, *["ptr"] * 4, "i64")
+    places, private, room, period, first_tick, first, stop, *pointers, stride = code.parameters
     dials, gauges, settings, snapshots = (Array(pointer, FLOAT) for pointer in pointers)
     run = _arrays(Array(places, WHOLE), private)
-    noise_key = run.noise_key[0].cast("trunc", "i32"), run.noise_key[1].cast("trunc", "i32")
-    for step in code.range(0, ticks):
+    for step in code.range(first, stop):
         tick, row = first_tick + step, dials + step * run.applied_dials.size
         _move_devices(code, run, row)
         _apply_dials(code, run, row)
         _set_clocks(code, run, tick)
         for number in code.range(0, run.sweeps.size - 1):
-            _take_means(code, run)
-            _sweep(code, run, number, draws.sweep_key(noise_key, tick, number))
+            shift = Variable(run.shift[0])
+            _sweep(code, run, run.fields, shift, tick, number, is_trial=False)
+            run.shift[0] = shift.value
         with code.when(_is_given(gauges)):
-            key = draws.sweep_key(noise_key, tick, run.sweeps.size - 1)
+            key = _key(run, tick, run.sweeps.size - 1)
             _read_gauges(code, run, key, gauges + step * run.gauges.size)
         with code.when(_is_given(settings)):
             for number in code.range(0, run.settings.size):
                 settings[step * run.settings.size + number] = _single(run.settings[number])
         with code.when(_is_given(snapshots)), code.when(((step + 1) % stride).equals(0)):
             _take_snapshot(code, run, snapshots, step / stride)
+        with code.when(_is_given(Array(room, FLOAT))), code.when(((tick + 1) % period).equals(0)):
+            code.call(_trial_function(), places, private, room, tick + 1, step + 1)
+            with code.when(run.flipped[0] > 0):
+                code.leave()
     return module([code])
+
+
+def _trial_function() -> Function:
+    """`try_steps(directory, private, room, tick, row)` writes the row to `flipped`, or else 0."""
+    code = Function("try_steps", "ptr", "ptr", "ptr", "i64", "i64")
+    places, private, room, tick, row = code.parameters
+    run = _arrays(Array(places, WHOLE), private)
+
+    def step(buffer: Array, shift: Variable) -> None:
+        for number in code.range(0, run.timing[2]):
+            _sweep(code, run, buffer, shift, tick, number, is_trial=True)
+
+    run.flipped[0] = trial.flips(code, run, Array(room, FLOAT), step).select(row, 0)
+    return code
 
 
 def _arrays(directory: Array, private: Register) -> SimpleNamespace:
@@ -137,20 +159,41 @@ def _set_clocks(code: Function, run: Any, tick: Register) -> None:
         run.scalars[number] = (position < clock.member("width")).cast("uitofp", "float")
 
 
-def _take_means(code: Function, run: Any) -> None:
+def _set_moments(code: Function, run: Any, tick: Register, sweep: Register, is_trial: bool) -> None:
+    with code.when(run.timing[0] > 0):
+        moments, each = run.scalars + (run.scalars.size - run.timing[0]), run.rule_numbers.size
+        substeps = (tick + run.timing[1]) * ((run.sweeps.size - 1) / each) + sweep / each
+        rounded = substeps.cast("sitofp", "float").cast("fptosi", "i64")
+        numbers = rounded, substeps - rounded, run.rule_numbers[sweep % each], tick.like(is_trial)
+        for place, number in enumerate(numbers):
+            moments[place] = number.cast("sitofp", "float")
+
+
+def _sweep(
+    code: Function,
+    run: Any,
+    buffer: Array,
+    shift: Variable,
+    tick: Register,
+    number: Register,
+    is_trial: bool,
+) -> None:
+    fields, key = buffer + shift.value, _key(run, tick, number)
+    _set_moments(code, run, tick, number, is_trial)
     with code.when(run.means.size > 0):
-        patches.weigh(code, run.mean_weights, _fields(run), run.grid[1], run.scratch, run.means)
+        patches.weigh(code, run.mean_weights, fields, run.grid[1], run.scratch, run.means)
         patches.paint(code, run.mean_cells, run.means, run.inputs, run.grid[0])
-
-
-def _sweep(code: Function, run: Any, number: Register, key: draws.Key) -> None:
-    shift = run.shift[0]
-    direction = (shift > 0).select(shift.like(1), -1)
-    buffers = _fields(run).pointer, run.inputs.pointer, run.scalars.pointer, run.blocks.pointer
+    direction = (shift.value > 0).select(tick.like(1), -1)
+    buffers = fields.pointer, run.inputs.pointer, run.scalars.pointer, run.blocks.pointer
     for call in code.range(run.sweeps[number], run.sweeps[number + 1]):
         slots = run.slots + run.calls[call * 2 + 1]
         code.call(run.calls[call * 2], *buffers, slots.pointer, *key, direction)
-    run.shift[0] = run.shift[1] - shift
+    shift.value = run.shift[1] - shift.value
+
+
+def _key(run: Any, tick: Register, sweep: Register) -> draws.Key:
+    first, second = (run.noise_key[n].cast("trunc", "i32") for n in range(2))
+    return draws.sweep_key((first, second), tick, sweep)
 
 
 def _read_gauges(code: Function, run: Any, key: draws.Key, readings: Array) -> None:
@@ -185,7 +228,7 @@ def _read_stage(run: Any, gauge: Array, setting: Register) -> Register:
 def _take_snapshot(code: Function, run: Any, snapshots: Array, number: Register) -> None:
     """A snapshot has its columns in their natural order."""
     stride, parts, part_size = (run.grid[n] for n in range(3))
-    size = run.fields.size - run.shift[1]
+    size = run.grid[3] * run.grid[4]
     source, target = _fields(run), snapshots + number * size
     with code.when(parts.equals(1)):
         for cell in code.range(0, size, LINE):

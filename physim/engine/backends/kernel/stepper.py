@@ -3,6 +3,7 @@
 import ctypes
 from copy import copy
 from functools import cache, lru_cache, partial
+from types import SimpleNamespace
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -16,6 +17,7 @@ from physim.engine.backends.kernel.cases import CASES_KEPT, pack_blocks
 from physim.engine.backends.kernel.compiler import Library, register_lanes
 from physim.engine.backends.kernel.sweeps import calls_of
 from physim.engine.backends.machine import Runnable, pack
+from physim.engine.guard import STEPS_BETWEEN_TRIALS, Guard
 from physim.engine.rules.tracing import TickPlan
 from physim.engine.state import State
 from physim.errors import ExplodedError
@@ -31,9 +33,13 @@ class Stepper:
         self._world, self._origin, self._tick = world, state, state.tick
         if (loaded := _loaded_worlds.get(world)) is None:
             loaded = _loaded_worlds[world] = _Loaded(world)
-        self._loaded, self._grid = loaded, loaded.grid
+        self._loaded, self._grid, self._guard = loaded, loaded.grid, world.guard
+        self._tried_at = state.tick
+        self._next_audit = self._guard.next_audit(state.tick) if self._guard else 0
         memory = self._take_copy_of(loaded.blank)
         loaded.grid.fill(memory["fields"][0], 0, state.fields)
+        if state.carried is not None:
+            loaded.grid.fill(memory["fields"][0], len(state.fields), state.carried)
         memory["settings"], memory["clock_phases"] = state.apparatus, state.clock_phases
         memory["noise_key"] = state.noise_key
 
@@ -63,37 +69,79 @@ class Stepper:
         return Grid(self._grid.side).interior(snapshots).reshape(-1, *self._origin.fields.shape)
 
     def check_finite(self) -> None:
+        """The guard has its say here too, so that no run ends on a flip between two trials."""
         if not np.isfinite(self._grid.interior(self._fields())).all():
             raise ExplodedError(
                 f"{self._world.id}: the fields were no longer finite by tick {self._tick}; "
                 "its parameters or dials.strength make the rule unstable"
             )
+        if self._guard and self._tried_at != self._tick:
+            _compiled_loop().try_steps(*self._run_ticks.args[:3], self._tick, 1)
+            self._examine_flip(self._guard)
+            self._tried_at = self._tick
 
     def state(self) -> State:
         self.check_finite()
-        fields = self._grid.interior(self._fields()).copy()
-        settings = self._memory["settings"][0].copy()
-        origin = self._origin
+        return self._state()
+
+    def _state(self) -> State:
+        origin, carried = self._origin, len(self._world.plan.carried)
         return State(
-            fields, settings, origin.clock_phases, self._tick, origin.noise_key, origin.identity
+            self._grid.interior(self._fields()).copy(),
+            self._memory["settings"][0].copy(),
+            origin.clock_phases,
+            self._tick,
+            origin.noise_key,
+            origin.identity,
+            self._grid.interior(self._planes(len(origin.fields), carried)).copy()
+            if carried
+            else None,
         )
 
     def _take_copy_of(self, original: NDArray[Any]) -> NDArray[Any]:
         words = aligned_zeros(original.nbytes // 4)
         words.view(np.uint8)[:] = original.view(np.uint8)
         self._memory = words.view(original.dtype)
-        self._run_ticks = partial(_compiled_loop(), address(self._loaded.directory), address(words))
+        room, period = None, -(-STEPS_BETWEEN_TRIALS // self._world.plan.substeps)
+        if self._guard:
+            self._room = aligned_zeros(2 * self._memory["fields"].size)
+            self._flipped, room = self._memory["flipped"][0].data, address(self._room)
+        places = address(self._loaded.directory), address(words), room
+        self._run_ticks = partial(_compiled_loop().run_ticks, *places, period)
         return self._memory
 
     def _run(self, dials: Singles, *outputs: Singles | None, stride: int) -> None:
         tables = [None if table is None else address(table) for table in (dials, *outputs)]
-        self._run_ticks(self._tick, len(dials), *tables, stride)
-        self._tick += len(dials)
+        first, guard = self._tick, self._guard
+        last = first + len(dials)
+        if not guard:
+            self._run_ticks(first, 0, len(dials), *tables, stride)
+            self._tick = last
+            return
+        if last > guard.admits_until:
+            guard.admit(first, dials)
+        while self._tick < last:
+            stop = min(last, self._next_audit) - first
+            self._run_ticks(first, self._tick - first, stop, *tables, stride)
+            self._tick = first + (self._flipped[0] or stop)
+            self._examine_flip(guard)
+            if self._tick == self._next_audit:
+                self._next_audit = guard.next_audit(self._tick)
+                guard.audit(self._state(), self._memory["applied_dials"][0])
+
+    def _examine_flip(self, guard: Guard) -> None:
+        if self._flipped[0]:
+            self._flipped[0] = 0
+            guard.examine_flip(self._state(), self._memory["applied_dials"][0])
 
     def _fields(self) -> Singles:
+        return self._planes(0, len(self._origin.fields))
+
+    def _planes(self, first: int, count: int) -> Singles:
         buffer: Singles = self._memory["fields"][0]
-        shift, most = self._memory["shift"][0].tolist()
-        return buffer[shift : len(buffer) - most + shift]
+        size = self._grid.plane_size
+        start = self._memory["shift"].item(0) + first * size
+        return buffer[start : start + count * size]
 
 
 class _Loaded:
@@ -102,10 +150,15 @@ class _Loaded:
     def __init__(self, world: Runnable) -> None:
         self._libraries, calls, grid = _kernel(world.plan, world.side)
         self.grid, machine = grid, pack(world, grid)
+        plan = world.plan
+        shape = grid.stride, grid.parts, grid.part_size, grid.plane_size, len(plan.fields)
+        timing = len(plan.moments), world.settle, plan.rule_numbers.count(0)
         self._shared = {
             **vars(machine),
             **calls,
-            "grid": np.array([grid.stride, grid.parts, grid.part_size], np.int64),
+            "grid": np.array(shape, np.int64),
+            "timing": np.array(timing, np.int64),
+            "rule_numbers": np.array(plan.rule_numbers, np.int64),
             "blocks": pack_blocks(world, grid, register_lanes()),
             "footprints": patches.pack_for_painting(machine.footprints, grid),
             "mean_cells": patches.pack_for_painting(machine.mean_cells, grid),
@@ -114,7 +167,7 @@ class _Loaded:
         }
         shift = SHIFT_ROWS * grid.stride
         record = loop.private_record(
-            fields=len(world.plan.fields) * grid.plane_size + shift,
+            fields=len(plan.planes) * grid.plane_size + shift,
             inputs=len(machine.inputs),
             scalars=len(machine.scalars),
             applied_dials=len(machine.footprints.bounds) - 1,
@@ -125,6 +178,7 @@ class _Loaded:
             settings=len(machine.devices),
             clock_phases=len(machine.clocks),
             noise_key=2,
+            flipped=1,
             shift=2,
         )
         self.blank = np.zeros(1, record)
@@ -162,8 +216,11 @@ _case_library = lru_cache(maxsize=CASES_KEPT)(Library)
 def _compiled_loop() -> Any:
     """ctypes lets go of the GIL, so an ensemble is just threads."""
     pointer, whole = ctypes.c_void_p, ctypes.c_int64
-    signature = ctypes.CFUNCTYPE(None, pointer, pointer, whole, whole, *[pointer] * 4, whole)
+    ticks = ctypes.CFUNCTYPE(None, *[pointer] * 3, *[whole] * 4, *[pointer] * 4, whole)
+    trial = ctypes.CFUNCTYPE(None, *[pointer] * 3, whole, whole)
     library = Library(loop.loop_source())
-    function: Any = signature(library.address("run_ticks"))
-    function.library = library
-    return function
+    return SimpleNamespace(
+        library=library,
+        run_ticks=ticks(library.address("run_ticks")),
+        try_steps=trial(library.address("try_steps")),
+    )

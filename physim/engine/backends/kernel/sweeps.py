@@ -85,7 +85,7 @@ def calls_of(plan: TickPlan, side: int, register: int) -> tuple[list[list[Call]]
 
 def _ignores_kept_fields(passes: Passes, plan: TickPlan) -> bool:
     """Whether it keeps some, and works out the others without them."""
-    steps, moved = passes.rest.steps, zip(plan.fields, passes.rest.results, strict=True)
+    steps, moved = passes.rest.steps, zip(plan.planes, passes.rest.results, strict=True)
     used = {at for step in steps for at in step.operands}
     used |= {at for name, at in moved if name not in passes.kept}
     read = {steps[at].detail[0] for at in used if steps[at].op in ("field", "mean")}
@@ -103,8 +103,8 @@ class _SweepWriter(Arithmetic):
         self.plan, self.direction = plan, self.reads.direction
         self.new = self.reads.old + self.direction * (-SHIFT_ROWS * grid.stride)
         seen = {name for name, down, right in plan.field_reads if down or right}
-        self.wrapped = [plane for plane, name in enumerate(plan.fields) if name in seen - skipped]
-        self.skipped = {plane for plane, name in enumerate(plan.fields) if name in skipped}
+        self.wrapped = [plane for plane, name in enumerate(plan.planes) if name in seen - skipped]
+        self.skipped = {plane for plane, name in enumerate(plan.planes) if name in skipped}
 
     def source(self) -> str:
         side, stride, parts, lanes = self.grid.side, self.grid.stride, self.grid.parts, self.lanes

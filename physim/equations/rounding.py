@@ -1,0 +1,67 @@
+"""Finds a field whose steps are so small that float32 keeps rounding them the same way."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from physim.arrays import Singles
+from physim.engine.backends.trial import TrialStepper
+from physim.engine.state import State
+from physim.engine.world import World
+from physim.equations.linearising import UNIFORM, sample_cells
+from physim.equations.system import System
+
+STEPS = 4096
+"""Over so many steps, the error must grow in proportion. Chance, chaos and decay do not."""
+LEAST_BIAS = 0.02
+"""For each step, in units of the field's last place."""
+MOST_ERROR = 1e-4
+MOST_OF_SPREAD = 0.01
+"""The bias, over the whole run so far, must pass these shares of the field and of its spread."""
+_SMALL_STEP = 256
+_SLOW = 1 / 1024
+
+
+def drifting(
+    system: System, world: World, state: State, dials: Singles, compensated: Callable[[], World]
+) -> tuple[str, int, int] | None:
+    """The field, row and column. The cheap tests come first, and most states fail them."""
+    if not _has_slow_field(system, world, state):
+        return None
+    places = np.spacing(abs(state.fields)).astype(float)
+    change = abs(TrialStepper(world, state, dials).change())
+    is_small = (change > LEAST_BIAS * places) & (change < _SMALL_STEP * places)
+    if not (is_small & (state.fields != 0)).any():
+        return None
+    substeps, done = system.stepping.substeps, 0
+    steppers = [each.stepper(state) for each in (world.unguarded(), compensated())]
+    lasting = max((state.tick + world.settle) * substeps, STEPS)
+    spreads = np.array([np.ptp(plane[plane != 0]) if plane.any() else 0 for plane in state.fields])
+    error = np.maximum(MOST_ERROR * abs(state.fields), MOST_OF_SPREAD * spreads[:, None, None])
+    least = np.maximum(LEAST_BIAS * places, error / lasting)
+    is_drifting, before, rounds = is_small & (state.fields != 0), None, 0
+    while is_drifting.any():
+        if done * substeps >= STEPS and rounds > 2:
+            field, row, column = np.argwhere(is_drifting)[0].tolist()
+            return world.field_names[field], row, column
+        ticks = done or -(-64 // substeps)
+        for stepper in steppers:
+            stepper.fill(np.tile(dials, (ticks, 1)))
+        plain, exact = (stepper.state().fields.astype(float) for stepper in steppers)
+        done, rounds = done + ticks, rounds + 1
+        bias = (plain - exact) / (done * substeps)
+        is_drifting &= (abs(bias) > least) & (abs(bias) < places)
+        if before is not None:
+            is_drifting &= abs(bias - before) < 0.2 * abs(before) + 2 * places / (done * substeps)
+        before = bias
+    return None
+
+
+def _has_slow_field(system: System, world: World, state: State) -> bool:
+    """One that relaxes faster forgets a rounding error before many have added up."""
+    for cells in sample_cells(system, world, state, [{}]):
+        slopes = np.diagonal(cells.jacobians(cells.state, UNIFORM), axis1=-2, axis2=-1)
+        is_plain = [not s.tables.fields[n].compensated for n, s in cells.owners.items()]
+        if ((abs(slopes) * cells.steps < _SLOW) & is_plain).any():
+            return True
+    return False
