@@ -43,6 +43,27 @@ def seconds_to_run(folder: Path, seed: int, fields: int, terms: int) -> float:
     return time.process_time() - began
 
 
+def seconds_for_regions(folder: Path, changed: int) -> float:
+    """Likewise for 32 rules of three fields. Their numbers differ, so none shares its code."""
+    rules = "".join(
+        f"[rules.r{n}]\nregions = [{n}]\n"
+        + "".join(
+            f'fields.{a} = {{ rate = "0.1 * laplacian({a}) + tanh({b} + input) - '
+            f'{1 + n / 100 + changed * (n == 0)} * {a}", noise = 0.01 }}\n'
+            for a, b in ("uv", "vw", "wu")
+        )
+        for n in range(32)
+    )
+    (path := folder / "regions.toml").write_text(
+        'id = "new"\ntrack = "new"\nside = 64\nbudget = 1000\nsettle = 1\nequations.dt = 0.1\n'
+        'regions = { count = 32, layout = "patches" }\ngauges.count = 16\n'
+        f"dials = {{ count = 4, radius = 6, strength = 0.2 }}\n{rules}"
+    )
+    began = time.process_time()
+    load_world(path).start()
+    return time.process_time() - began
+
+
 def resident_mib() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
@@ -57,6 +78,10 @@ def main(
         print(
             f"8 fields, 40 terms: {first:.2f} s for the first, then {np.median(later):.2f} s each"
         )
+        for terms in (500, 1500):
+            print(f"8 fields, {terms} terms: {seconds_to_run(folder, 0, 8, terms):.2f} s")
+        first, *later = (seconds_for_regions(folder, changed) for changed in range(6))
+        print(f"32 regions: {first:.2f} s, then {np.median(later):.2f} s with one rule changed")
         for count in range(1, rules + 1):
             seconds_to_run(folder, count, 1, 2)
             if count % 250 == 0:

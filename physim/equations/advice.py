@@ -25,21 +25,24 @@ def pushes(world: World, levels: Iterable[float]) -> list[Mapping[str, Any]]:
     return [{name: level * plane for name, plane in most.items()} for level in levels]
 
 
-def stiffness(system: System, world: World, state: State) -> float:
-    """The fastest change in one step, in this state or at rest near it, whatever the dials do."""
+def stiffness(system: System, world: World, state: State, is_together: bool = False) -> float:
+    """The fastest change in one step, in this state or at rest near it, whatever the dials do.
+
+    Fields that move together have no substeps of their own.
+    """
     fastest = 0.0
     for cells in sample_cells(system, world, state, pushes(world, (0, -1, 1))):
         for each in (cells.state, cells.equilibria()):
             slopes = cells.jacobians(each, _SHORTEST_RIPPLES, is_staggered=True)
-            fastest = max(fastest, abs(np.linalg.eigvals(slopes * cells.steps[:, None])).max())
+            steps = system.stepping.dt if is_together else cells.steps[:, None]
+            fastest = max(fastest, abs(np.linalg.eigvals(slopes * steps)).max())
     return float(fastest)
 
 
 def shorter_steps(system: System, least: float) -> str:
     """Steps at least so many times shorter, in a tick of the same length if that is allowed."""
     stepping, split = system.stepping, next(n for n in _round_numbers() if n >= least - 1e-3)
-    own = max(field.substeps for each in system.tables.all_fields.values() for field in each)
-    substeps = min(stepping.substeps * split, MAX_SWEEPS // own)
+    substeps = min(stepping.substeps * split, MAX_SWEEPS // system.most_own_substeps)
     keys = f"equations.dt = {stepping.dt / split:.10g} and equations.substeps = {substeps}"
     return keys if substeps == stepping.substeps * split else f"{keys} (a shorter tick)"
 

@@ -50,7 +50,7 @@ def rules_of(system: System) -> list[DeclaredRule]:
     counts = [{n: f.substeps for n, f in scope.tables.fields.items()} for scope in system.scopes]
     sweeps = [
         tuple(tuple(name for name in own if own[name] > number) for own in counts)
-        for number in range(max(count for own in counts for count in own.values()))
+        for number in range(system.most_own_substeps)
     ]
     rules = {
         moving: DeclaredRule("fields", _inputs(system, moving), partial(_update, system, moving))
@@ -105,10 +105,8 @@ def _update(system: System, moving: Moving, given: Mapping[str, Value]) -> dict[
         change = dt * evaluate(scope.rates[name])
         return _moved(scope, name, given, change, _noise(scope, name, evaluate, given))
 
-    most = max(field.substeps for own in system.tables.all_fields.values() for field in own)
-    return _everywhere(
-        system, moving, given, timing.RULE_NUMBER * (system.stepping.dt / most), step
-    )
+    later = timing.RULE_NUMBER * (system.stepping.dt / system.most_own_substeps)
+    return _everywhere(system, moving, given, later, step)
 
 
 def _runge_kutta(system: System, moving: Moving, start: Mapping[str, Value]) -> dict[str, Number]:

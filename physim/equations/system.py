@@ -40,6 +40,10 @@ class System(Scope):
     def scopes(self) -> list[Scope]:
         return [*self.rules.values(), self]
 
+    @property
+    def most_own_substeps(self) -> int:
+        return max(field.substeps for each in self.tables.all_fields.values() for field in each)
+
     def motions(self, scope: Scope) -> list[Expression]:
         """The rates and noises of a scope, and those of its definitions that the lattice reads."""
         read = set() if scope is self else self.reads(*self.rates.values(), *self.noises.values())

@@ -83,12 +83,13 @@ def _gains(system: System, cells: Cells) -> list[tuple[float, str]]:
 
 
 def _message(system: System, world: World, key: str, gain: float, needs_dials: bool) -> str:
-    stiffness = advice.stiffness(system, world, world.unsettled_start("health"))
-    own = max(field.substeps for each in system.tables.all_fields.values() for field in each)
+    stiffness = advice.stiffness(system, world, world.unsettled_start("health"), is_together=True)
     keys = [] if system.stepping.method == "rk4" else ['equations.method = "rk4"']
-    if stiffness * own > 1 or not keys:
-        keys.append(advice.shorter_steps(system, stiffness * own))
-    remedy = ", ".join(keys) + ", and remove the fields' own substeps" * (own > 1)
+    if stiffness > 1 or not keys:
+        keys.append(advice.shorter_steps(system, stiffness))
+    remedy = ", ".join(keys) + ", and remove the fields' own substeps" * (
+        system.most_own_substeps > 1
+    )
     return (
         f"{key}.rate: {'under the dials, ' * needs_dials}the steps amplify a wave or an "
         f"oscillation by up to {100 * math.expm1(min(gain, 9)):.2g}% in each tick, which the "

@@ -101,7 +101,7 @@ def test_a_rules_constants_can_be_altered_and_are_shown():
     world = draw_world(preset := regional())
     ends = [
         w.run(w.start(0), [hold(1, [0, 0])]).state.fields[0]
-        for w in (world, world.altered(**{"clock.k": 1}))
+        for w in (world, world.altered(**{"clock.k": 1}).unguarded())
     ]
     assert set(world.partition("region")[ends[0] != ends[1]]) == {3}
     assert "clock: dy/dt = 0.7 * laplacian(y) - k * x" in revealing.text(preset, world)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.engine.random_rules import random_dials, random_world
+from tests.equations.support import tables_of, world_of
 
 
 @pytest.mark.parametrize(
@@ -13,3 +14,12 @@ def test_the_browser_gives_the_kernels_very_bits(engine, seed, options):
     start, dials = world.start(0), random_dials(3)
     (end,) = engine.run(world, start, dials)
     np.testing.assert_array_equal(end["fields"], world.run(start, dials).state.fields)
+
+
+def test_the_browser_gives_the_same_bits_with_the_time_and_hidden_planes(engine):
+    rate = "sin(x - t) - laplacian(laplacian(u))"
+    fields = {"u": {"rate": rate, "start": "normal", "compensated": True}}
+    world = world_of(tables_of(fields, 0.01, 8, more={"settle": 2}, substeps=3, method="rk4"))
+    start, dials = world.start(0), np.zeros((5, 1), np.float32)
+    (end,) = engine.run(world, start, dials)
+    np.testing.assert_array_equal(end["fields"][:1], world.run(start, dials).state.fields)

@@ -48,25 +48,21 @@ def steer(
     gauges = np.empty((ticks, world.gauges), np.float32)
     apparatus = np.empty((1, len(state.apparatus)), np.float32)
     policy, error, done = None, None, 0
-
-    def check_finite() -> None:
-        try:
-            stepper.check_finite()
-        except ExplodedError as cause:
-            raise PolicyExploded(cause, done) from None
-
     try:
-        with sandbox.policy(code, world.dials, code_seed(world, purpose)) as policy:
-            while done < ticks:
-                dials[done] = policy.act(done, reading)
-                stepper.fill(dials[done : done + 1], gauges[done : done + 1], apparatus)
-                reading = gauges[done]
-                done += 1
-                if done % _CHECK_PERIOD == 0:
-                    check_finite()
-    except CodeError as fault:
-        error = fault
-    check_finite()
+        try:
+            with sandbox.policy(code, world.dials, code_seed(world, purpose)) as policy:
+                while done < ticks:
+                    dials[done] = policy.act(done, reading)
+                    stepper.fill(dials[done : done + 1], gauges[done : done + 1], apparatus)
+                    reading = gauges[done]
+                    done += 1
+                    if done % _CHECK_PERIOD == 0:
+                        stepper.check_finite()
+        except CodeError as fault:
+            error = fault
+        stepper.check_finite()
+    except ExplodedError as cause:  # The guard may raise one in any tick.
+        raise PolicyExploded(cause, done) from None
     printed = policy.output if policy else error.output if error else ""
     clipped = policy is not None and policy.clipped
     return PolicyRun(dials[:done], gauges[:done], stepper.state(), clipped, printed, error)
