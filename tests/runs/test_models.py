@@ -75,7 +75,7 @@ def play(url, *words, model="default", **choices):
 def only_episode(here):
     (record,) = records(here / "out")
     (path,) = (here / "out").glob("*/*/0.json")
-    return record, read_story(path).details["messages"]
+    return record, read_story(path).details.get("messages", [])
 
 
 class Mishaps:

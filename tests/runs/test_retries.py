@@ -3,7 +3,9 @@
 import contextlib
 import random
 import shutil
+import sys
 from dataclasses import replace
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -16,7 +18,7 @@ from physim.runs.evaluation import plan_run
 from physim.runs.execution import job, runner
 from physim.runs.execution.agent_call import call_agent
 from physim.runs.execution.agent_spec import AgentSpec
-from physim.runs.execution.code_digest import function_digest
+from physim.runs.execution.code_digest import function_digest, modules_digest
 from physim.runs.execution.workers import WorkerLost
 from physim.runs.records.folder import EpisodeFiles
 from tests.runs.support import SALT, evaluate, physim, records, rows, saved
@@ -209,6 +211,33 @@ def test_changed_code_is_refused_unless_the_user_insists(inline, here, edited):
     evaluate("outer:agent", "--allow-changed", seeds=1)
     assert [row["episodes"] for row in rows("out")] == [2]
     assert "its code changed during the run" in physim("report", "out").stdout
+
+
+@pytest.mark.parametrize("late", ["import tools.fit", "from tools import fit", "import tools.via"])
+def test_an_edit_to_a_module_that_is_imported_later_is_noticed(tmp_path, monkeypatch, late):
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools/via.py").write_text("def f():\n    from .fit import LEVEL")
+    (tmp_path / "late.py").write_text(f"def agent(lab):\n    {late}")
+    monkeypatch.setitem(sys.modules, "late", module := ModuleType("late"))
+    module.__file__ = str(tmp_path / "late.py")
+
+    def digest_with(name, text):
+        (tmp_path / name).write_text(text)
+        return modules_digest("late", [str(tmp_path)])
+
+    first = digest_with("tools/fit.py", "LEVEL = 1")
+    assert first == digest_with("unused.py", "") != digest_with("tools/fit.py", "LEVEL = 2")
+
+
+def test_an_edit_to_a_module_that_a_cell_names_is_noticed(tmp_path):
+    def digest_with(text):
+        (file := tmp_path / "fit.py").write_text(text)
+        scope = {"__name__": "__main__", "fit": ModuleType("fit")}
+        scope["fit"].__file__ = str(file)
+        exec("def agent(lab):\n    return fit.LEVEL", scope)
+        return function_digest(scope["agent"])
+
+    assert digest_with("LEVEL = 1") == digest_with("LEVEL = 1") != digest_with("LEVEL = 2")
 
 
 @pytest.mark.parametrize("data", ["np.array([1.0, 2.0])", "np.int64(2)", "{'a', 2}", "range(2)"])

@@ -1,13 +1,16 @@
 """Digests of a user's code, by which a resumed run tells that its agent has changed."""
 
+import ast
+import contextlib
 import hashlib
 import inspect
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -17,15 +20,38 @@ _PLAIN = str | bytes | int | float | range | None
 _UNSTEADY = ("__firstlineno__", "__slotnames__")
 
 
-def modules_digest(own: str, folders: Iterable[str]) -> str:
-    """Of the module named `own`, and those that have been imported from the user's folders."""
-    texts = set()
+def modules_digest(own: str, folders: Sequence[str]) -> str:
+    """Of the module named `own`, and those that it imports from the user's folders, even late."""
+    files = []
     for name, module in list(sys.modules.items()):
         file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
         is_users = any(map(file.is_relative_to, folders)) and not _is_installed(file)
         if (name == own or is_users) and file.is_file():
-            texts.add(file.read_bytes().replace(b"\r\n", b"\n"))
-    return _digest(sorted(texts))
+            files.append(file)
+    for file in files:  # The list grows, until it has every file that these may come to import.
+        if not _is_installed(file):
+            files += {found for found in _imported_by(file, folders) if found not in files}
+    return _digest(sorted(set(map(_source, files))))
+
+
+def _imported_by(file: Path, folders: Sequence[str]) -> Iterator[Path]:
+    """The user's files that its import statements name, even those inside a function."""
+    nodes: list[ast.AST] = []
+    with contextlib.suppress(SyntaxError, ValueError):  # It is compiled code, or is never run.
+        nodes += ast.walk(ast.parse(file.read_bytes()))
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            level, package = getattr(node, "level", 0), getattr(node, "module", None) or ""
+            roots = file.parents[level - 1 : level] if level else map(Path, folders)
+            for place, alias in product(roots, node.names):
+                for part in filter(None, f"{package}.{alias.name}".split(".")):
+                    place /= part
+                    found = filter(Path.is_file, (place.with_suffix(".py"), place / "__init__.py"))
+                    yield from (each for each in found if not _is_installed(each))
+
+
+def _source(file: Path) -> bytes:
+    return file.read_bytes().replace(b"\r\n", b"\n")
 
 
 def function_digest(function: Any) -> str:
@@ -62,6 +88,9 @@ def _contents(value: Any) -> Iterable[Any]:
         held = (cell.cell_contents for cell in value.__closure__ or ())
         keywords = (value.__kwdefaults__ or {}).items()
         return value.__code__, value.__defaults__, *keywords, *named, *held
+    if isinstance(value, ModuleType):
+        file = Path(vars(value).get("__file__") or "")
+        return [_source(file)] if file.is_file() and not _is_installed(file) else ()
     if getattr(value, "__module__", None) == "__main__":  # A cell's class, or its object.
         members = getattr(value, "__dict__", {}).items()
         return type(value), *(item for item in members if item[0] not in _UNSTEADY)
