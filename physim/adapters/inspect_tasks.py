@@ -125,6 +125,10 @@ async def _take_turn(state: TaskState, rollout: Rollout) -> None:
         alone = reply.model_copy(update={"tool_calls": [call]})
         results = await execute_tools([alone], [_executor(dialogue, call.id, call.function)])
         state.messages.extend(results.messages)
+    # Inspect hides Gemini's MALFORMED_FUNCTION_CALL behind this reason.
+    if output.stop_reason == "unknown" and not (reply.tool_calls or reply.text):
+        complaint = dialogue.refuse_malformed("the server sent an empty reply in its place")
+        state.messages.append(ChatMessageUser(content=complaint))
     left = tokens.remaining
     limit = None if left is None else Allowance(left, tokens.usage - used_before)
     turn = prompt, reply, _usage(output), limit

@@ -3,6 +3,7 @@ import json
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from physim.cli.terminal.commands import COMMANDS
 from physim.cli.terminal.game import Game
 from physim.cli.terminal.screen import Screen, resampled
 from physim.evaluator import Episode
+from tests.evaluator.test_pages import made_up
 
 BOTH_BRANCHES = ["hold 100 all=1; wait 150", "hold 100 all=-1; wait 150"]
 READY = [*BOTH_BRANCHES, "ready", "ready"]
@@ -36,6 +38,15 @@ def play(episode, monkeypatch, tmp_path):
         return shown.read()
 
     return typed
+
+
+def test_programs_may_have_questions_of_their_own(play, episode, monkeypatch):
+    listed = SimpleNamespace(contracts=made_up(32, 200, dials=6))
+    episode.truth_cache.stop_background()
+    monkeypatch.setattr(episode.truth_cache, "contract_set", lambda: listed)
+    shown = play(*READY, "questions", "question FF", "answer 199 0 1", "questions")
+    assert "200 questions on 32 programs" in shown and "Program FF" in shown
+    assert re.search(r"FF +1/6", shown)
 
 
 def needs_sandbox(episode):

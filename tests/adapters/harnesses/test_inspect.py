@@ -103,6 +103,18 @@ def test_a_refused_sample_is_counted_and_leaves_the_mean(tmp_path, world, refere
     assert rollout_of(log["samples"][1]).figures["stopped"] == "refused"
 
 
+def test_geminis_malformed_call_is_told_and_counted(tmp_path):
+    def malformed(request, body):
+        if len(request["messages"]) == 4:
+            ending = {"finish_reason": "MALFORMED_FUNCTION_CALL", "message": {"role": "assistant"}}
+            body["choices"][0] |= ending
+
+    with Model(lambda messages: [], edit=malformed) as model:
+        log = inspect_eval(tmp_path, model.url, "ca-gas", GAS | {"num_tasks": 1})
+    assert rollout_of(*log["samples"]).figures["failed_calls"] == 1
+    assert "could not be read" in json.dumps(model.requests[2])
+
+
 def test_stale_reasoning_is_dropped_and_counted(tmp_path):
     def refuse(request):
         is_stale = len(request["messages"]) > 6 and "First thought" in json.dumps(request)
