@@ -5,6 +5,7 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing, contextmanager
+from types import SimpleNamespace
 
 import httpx2
 import psutil
@@ -18,12 +19,14 @@ from physim.adapters.mcp.resumable import ResumableEpisode, close_idle
 from physim.adapters.mcp.server import build_server
 from physim.cli.main import app
 from physim.errors import PhysimError
+from physim.evaluator import Episode
 from physim.interface.compact import for_model
 from physim.interface.tools import SYSTEM_PROMPT, TOOLS, tools_offered
 from physim.presets import load_preset
 from tests.adapters.commands import TIMEOUT, environment, everything_written, program
 from tests.adapters.conformance import SEEDS
 from tests.adapters.scripts import SALT, parsed, world_script
+from tests.evaluator.test_pages import contracts_in, made_up
 
 EPISODES = 8
 HELLO = {
@@ -387,3 +390,22 @@ def test_served_episodes_outlive_the_cache_and_are_still_found_there(world, tmp_
     (tmp_path / "served").rmdir()
     assert episode.transcript.parent == tmp_path / "data" / "served"
     assert "with 200 of its" in first_replies(episode)[0]["resumed"]
+
+
+def test_contracts_that_take_several_pages_are_all_served(world, monkeypatch):
+    contracts = made_up(32, 200)
+
+    async def call(message):
+        return episode.handle(message)
+
+    async def read():
+        async with Client(build_server(lambda _: SimpleNamespace(call=call))) as client:
+            first = await ask(client, "ready", confirm=True)
+            later = range(2, first["contracts"]["pages"] + 1)
+            return [first, *[await ask(client, "status", page=page) for page in later]]
+
+    with Episode(world, 500, SALT, threads=1) as episode:
+        episode.truth_cache.stop_background()
+        listed = SimpleNamespace(contracts=contracts)
+        monkeypatch.setattr(episode.truth_cache, "contract_set", lambda: listed)
+        assert contracts_in(map(json.dumps, wait_for(read()))) == contracts.predictions
