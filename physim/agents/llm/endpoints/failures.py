@@ -82,7 +82,7 @@ class EndpointError(Exception):
 def cause_of(error: BaseException | None) -> Cause:
     """What an error from another harness's client means."""
     status, text = getattr(error, "status_code", None), getattr(error, "provider_message", None)
-    return EndpointError(status, text or str(error)).cause
+    return EndpointError(status, f"{text or error} {getattr(error, 'body', '')}").cause
 
 
 def cause_of_ending(reason: str) -> Cause | None:
