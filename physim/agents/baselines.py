@@ -14,6 +14,8 @@ from physim.interface.contracts import Contract, Contracts, Preparation
 from physim.interface.program import hold
 
 _RESTING_STARTS = 4
+# The ticks of an experiment that still show the world at rest, and those between its windows.
+_FIRST_TICKS, _STRIDE = 5, 50
 _LEVELS = (np.arange(40) + 0.5) / 40
 
 _PUSHING = """\
@@ -49,6 +51,27 @@ def pooled(lab: Client, briefing: Briefing) -> None:
         lab.ready(confirm=True),
         lambda contract: [contract.measure(each.gauges) for each in experiments],
     )
+
+
+def displaced(lab: Client, briefing: Briefing) -> None:
+    """What each gauge read while it was away from rest, whatever the program.
+
+    It would do well if gauges were asked about only after the programs that move them.
+    """
+    experiments = survey(lab, briefing, np.random.default_rng(0))
+    rest = np.median([each.gauges[:_FIRST_TICKS].mean(axis=0) for each in experiments], axis=0)
+
+    def away_from_rest(contract: Contract) -> Floats:
+        windows = [
+            each.gauges[end - contract.window : end]
+            for each in experiments
+            for end in range(len(each.gauges), contract.window - 1, -_STRIDE)
+        ] or [each.gauges for each in experiments]
+        gaps = [abs(each[:, contract.channel].mean() - rest[contract.channel]) for each in windows]
+        farthest = np.argsort(gaps)[-(len(gaps) // 3 + 1) :]
+        return np.quantile([contract.measure(windows[at]) for at in farthest], _LEVELS)
+
+    _submit(lab, lab.ready(confirm=True), away_from_rest)
 
 
 def pushing_policy(contract: Preparation, dials: int) -> str:

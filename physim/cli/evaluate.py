@@ -166,7 +166,8 @@ def certify(
 ) -> None:
     """Check that a world has its law and that the score rewards it. Exits with 1 if not."""
     from physim.environments.worlds import WorldEnvironment
-    from physim.environments.worlds.references import LAW_CHECK
+    from physim.environments.worlds.references import FOR_MOSAICS, LAW_CHECK
+    from physim.generator.mosaic.level import TRACK
     from physim.runs.evaluation import plan_run
     from physim.runs.execution.agent_spec import AgentSpec
     from physim.runs.execution.progress import run_with_progress
@@ -176,6 +177,7 @@ def certify(
 
     chosen = WorldEnvironment.of(world)
     agents = [name for name in chosen.ladder() if name != "scientist"]  # Slow, and not judged.
+    agents += FOR_MOSAICS * (chosen.preset.track == TRACK)
     with tempfile.TemporaryDirectory(prefix="physim-certify-") as scratch:
         plan = plan_run(agents, out or Path(scratch), worlds=world, seeds=seeds)
         plan = replace(plan, agents=[AgentSpec(LAW_CHECK, LAW_CHECK, "check"), *plan.agents])

@@ -1,10 +1,11 @@
-"""The same form and wiring under other constants, by which a world's contracts are judged."""
+"""The same form and wiring under other constants or maps, by which contracts are judged."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from physim.engine.world import World
+from physim.engine.world import World, derive
 from physim.schema.preset import Preset
 
 NUDGE = 0.005
@@ -36,6 +37,11 @@ def redrawn_world(preset: Preset, world: World, rng: np.random.Generator) -> Wor
         if name in spans
     }
     return world.altered(**constants)
+
+
+def reshuffled_world(world: World, purpose: object) -> World:
+    """Its random maps are drawn afresh. Its constants and wiring stay, as do listed regions."""
+    return replace(world, secret=derive(world.secret, "reshuffled", purpose))
 
 
 def _constants(preset: Preset) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby, product
+from itertools import groupby
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from physim.arrays import Floats
 from physim.interface.contracts import Contract, Contracts, Measure, Preparation
 from physim.interface.program import Segment, parse_program, policy_playing
 from physim.interface.recipes import Stratum
-from physim.schema.instance import Feedback, FixedProgram
+from physim.schema.instance import Feedback, FixedProgram, FixedQuestion
 
 
 @dataclass(frozen=True)
@@ -57,21 +57,19 @@ class ContractSet:
 
 
 def ask(
-    programs: Sequence[FixedProgram], measures: Sequence[Measure], scales: Iterable[float]
+    programs: Sequence[FixedProgram], questions: Sequence[FixedQuestion], scales: Iterable[float]
 ) -> list[Prediction]:
-    """Each measure after each program."""
-    pairs = product(enumerate(programs), enumerate(zip(measures, scales, strict=True)))
-    return [
-        Prediction(
-            Contract(id=id, program=program.segments, **vars(measure)),
-            measure,
-            number,
-            program.stratum,
-            float(scale),
-            program.mechanism if question in program.questions else None,
-        )
-        for id, ((number, program), (question, (measure, scale))) in enumerate(pairs)
-    ]
+    """After each program, the questions that it asks. `scales` has one for each question."""
+    asked = list(zip(questions, scales, strict=True))
+    predictions: list[Prediction] = []
+    for number, program in enumerate(programs):
+        for at in program.asks or range(len(asked)):
+            (question, scale), id = asked[at], len(predictions)
+            contract = Contract(id=id, program=program.segments, **vars(question.measure))
+            mechanism = program.mechanism if at in program.questions else question.mechanism
+            facts = number, program.stratum, float(scale), mechanism
+            predictions.append(Prediction(contract, question.measure, *facts))
+    return predictions
 
 
 def contracts_of(predictions: Iterable[Prediction]) -> list[Contract]:

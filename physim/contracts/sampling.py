@@ -14,7 +14,7 @@ from physim.interface.compact import for_model
 from physim.interface.grammar import Grammar
 from physim.interface.limits import MAX_REPLY_BYTES
 from physim.interface.recipes import Recipe, draw_program
-from physim.schema.instance import FixedProgram
+from physim.schema.instance import FixedProgram, FixedQuestion
 
 _ATTEMPTS = 4
 # The reply to `status` holds the limits as well as the contracts.
@@ -24,9 +24,10 @@ _MAX_CONTRACT_BYTES = MAX_REPLY_BYTES - 1_500
 def draw_contracts(starts: Starts, grammar: Grammar) -> ContractSet:
     """A function of the world alone: every choice comes from one of its salted streams."""
     programs, pilot = _informative_programs(starts, grammar)
-    predictions = ask(programs, pilot.measures, pilot.scales)
+    questions = [FixedQuestion(**vars(measure)) for measure in pilot.measures]
+    predictions = ask(programs, questions, pilot.scales)
     goals = find_preparations(starts, grammar, first_id=len(predictions))
-    held_out = ask(_held_out(starts.world, grammar, programs), pilot.measures, pilot.scales)
+    held_out = ask(_held_out(starts.world, grammar, programs), questions, pilot.scales)
     contract_set = ContractSet(predictions, held_out, goals)
     if len(for_model(contract_set.contracts.to_json())) > _MAX_CONTRACT_BYTES:
         raise PhysimError(

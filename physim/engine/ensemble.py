@@ -82,18 +82,17 @@ class Ensemble:
         world, tree = self.world, list(_branches(dict(enumerate(tables)), keep, 0))
         tails = np.empty((len(tables), len(self.starts), keep, world.gauges), np.float32)
 
-        def play(at: int, origin: Stepper, branches: list[_Branch]) -> None:
-            for branch in branches:
-                _check(self.cancelled)
-                stepper = origin if branch is branches[-1] else origin.fork()
-                run_unread(stepper, branch.dials)
-                if (number := branch.program) is not None:
-                    stepper.fill(tables[number][-keep:], tails[number, at])
-                    check_finite(world, stepper, self.starts[at].state, tables[number])
-                play(at, stepper, branch.branches)
+        def play(at: int, origin: Stepper, branch: _Branch) -> None:
+            _check(self.cancelled)
+            run_unread(stepper := origin.fork(), branch.dials)
+            if (number := branch.program) is not None:
+                stepper.fill(tables[number][-keep:], tails[number, at])
+                check_finite(world, stepper, self.starts[at].state, tables[number])
+            for further in branch.branches:
+                play(at, stepper, further)
 
-        origins = self.origins
-        in_threads(lambda at: play(at, origins[at].fork(), tree), range(len(origins)), self.threads)
+        jobs = [(at, origin, branch) for at, origin in enumerate(self.origins) for branch in tree]
+        in_threads(lambda job: play(*job), jobs, self.threads)
         return tails
 
 

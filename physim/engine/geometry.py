@@ -51,3 +51,17 @@ def centroid(weights: NDArray[np.floating]) -> Floats:
     turns = np.exp(2j * np.pi * np.arange(side) / side)
     sums = np.stack([weights.sum(axis=-1) @ turns, weights.sum(axis=-2) @ turns], axis=-1)
     return np.asarray(np.angle(sums) * side / (2 * np.pi) % side)
+
+
+def blue_noise(side: int, rng: np.random.Generator) -> Floats:
+    """Evenly spaced values of mean 0 and variance 1, laid out so that any patch holds all sorts."""
+    cells = side * side
+    levels = (2 * np.arange(cells) + 1 - cells) * np.sqrt(3 / max(cells * cells - 1, 1))
+    noise = rng.permutation(levels).reshape(side, side)
+    for _ in range(12):
+        blurred = noise
+        for axis in (0, 1, 0, 1):
+            blurred = (np.roll(blurred, 1, axis) + blurred + np.roll(blurred, -1, axis)) / 3
+        # Taking away each cell's surroundings and ranking again removes the long waves.
+        noise.flat[np.argsort(noise - blurred, axis=None, kind="stable")] = levels
+    return noise

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from physim.arrays import Floats, Singles
 from physim.engine.family import Clock, Family, Fields, Layout, Parameter, View
-from physim.engine.geometry import nearest, scatter
+from physim.engine.geometry import blue_noise, nearest, scatter
 from physim.engine.guard import Guard
 from physim.engine.state import State
 from physim.engine.world import World
@@ -190,6 +190,9 @@ def _planes(
             return rng.random()
         if node.name == "region_uniform":
             return rng.random(scope.tables.regions.count)[regions]
+        if node.name == "blue_noise":
+            noise = blue_noise(scope.side, rng)
+            return noise if cells is None else noise.take(cells)
         if node.name == "uniform":
             return rng.random(regions.shape)
         # Box and Muller's method, which a browser can repeat without NumPy's tables.

@@ -97,10 +97,13 @@ class Mechanism(Section):
     fields: list[str] = Field(default=[], max_length=MAX_FIELDS)
     dormant: bool = False
     """Whether it sleeps until a deliberate experiment wakes it."""
+    depth: int | None = Field(default=None, ge=0, le=MAX_REGIONS)
+    """In a mosaic, the messengers between it and the dials."""
     program: list[dict[str, Any]] | None = None
     """A dial program that shows it."""
     caption: str = Field(default="", max_length=400)
     """What that program does, for its film."""
+    later_keys = ("depth",)
 
 
 class EquationTables(Section):

@@ -27,7 +27,7 @@ BUILT_IN = {
     **dict.fromkeys(("pi", "side", "dt", "dx"), "number"),
     **dict.fromkeys(("row", "column", "region"), "coordinate"),
     **dict.fromkeys(("uniform", "normal"), "random number"),
-    **dict.fromkeys(("lattice_uniform", "region_uniform"), "shared random number"),
+    **dict.fromkeys(("lattice_uniform", "region_uniform", "blue_noise"), "shared random number"),
     **LETTERS,
 }
 """Their roles. A preset that gives one of these names a meaning of its own gets that meaning."""

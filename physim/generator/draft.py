@@ -85,13 +85,13 @@ class Draft:
 
 @dataclass
 class Part:
-    """One mechanism of a draft. Its constants end in its number, and its first field is its output.
+    """One mechanism of a draft. Its names end in its number, and its first field is its output.
 
     `on` is the factor on the term that the control experiment removes. Signals lie in [-1, 1].
     """
 
     draft: Draft
-    number: int
+    number: int | None
     on: str
     fields: list[str]
     region: int | None = None
@@ -104,14 +104,14 @@ class Part:
         return self.draft.choose(*options)
 
     def constant(self, name: str, low: float, high: float) -> str:
-        return self.draft.constant(f"{name}_{self.number}", low, high)
+        return self.draft.constant(self._numbered(name), low, high)
 
     def time(self, of: str, least: float, most: float) -> str:
         is_short = least <= _SHORT_TIME
         return self.draft.constant(f"tau_{of}", least * (self.draft.haste if is_short else 1), most)
 
     def define(self, name: str, text: str) -> str:
-        return self.draft.define(f"{name}_{self.number}", text)
+        return self.draft.define(self._numbered(name), text)
 
     def sigmoid(self, name: str, argument: str, form: str | None = None) -> str:
         shape = SIGMOIDS[form or self.choose(*SIGMOIDS)]
@@ -166,6 +166,9 @@ class Part:
             "limits": list(limits),
             "range": [0, top],
         }
+
+    def _numbered(self, name: str) -> str:
+        return name if self.number is None else f"{name}_{self.number}"
 
 
 def _bracketed(text: str) -> str:

@@ -1,7 +1,6 @@
 """From a level and a secret to the first draw that passes every check."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import count, islice
 from typing import Any
 
@@ -15,15 +14,16 @@ from physim.equations.system import System
 from physim.errors import ExplodedError, PhysimError
 from physim.generator.candidates import Candidate
 from physim.generator.checks import confirm
+from physim.generator.composed import ComposedLevel
 from physim.generator.composition import Composition
 from physim.generator.draw import Draw, Rejected
-from physim.generator.level import Level
+from physim.generator.level import Ports
 from physim.generator.preparations import find_preparations
 from physim.generator.selection import select
-from physim.generator.wiring import PortDraw
-from physim.generator.writing import preset_text
+from physim.generator.wiring import ComposedPorts
+from physim.generator.writing import preset_tables, preset_text
 from physim.schema.instance import FixedContracts, FixedProgram, FixedQuestion, Instance
-from physim.schema.preset import FORMAT, Preset
+from physim.schema.preset import Preset
 
 # Kinds are kept through several rejections, so that the easy ones do not crowd out the rest.
 _TRIES_WITH_THE_SAME_KINDS = 3
@@ -35,27 +35,11 @@ _MOST_KINDS_IN_VAIN = 3 * _KINDS_FROM_THE_SAME_POOLS
 MAX_DRAWS = 1000
 
 
-@dataclass(frozen=True)
-class Ports:
-    """What `status` shows. It is drawn once, so that no rejection can tilt it."""
-
-    dials: int
-    gauges: int
-    budget: int
-
-    @classmethod
-    def drawn(cls, level: Level, secret: bytes) -> "Ports":
-        rng, (least, most) = stream(secret, "ports"), level.budget
-        ranges = level.dials, level.gauges, (least // 1000, most // 1000)
-        dials, gauges, thousands = (int(rng.integers(low, high + 1)) for low, high in ranges)
-        return cls(dials, gauges, 1000 * thousands)
-
-
 def draw_level(
-    level: Level, secret: bytes, rejected: Callable[[str], None] = lambda _: None
+    level: ComposedLevel, secret: bytes, rejected: Callable[[str], None] = lambda _: None
 ) -> Preset:
     """`rejected` is told why each draw before this one failed."""
-    ports = Ports.drawn(level, secret)
+    ports = level.draw_ports(secret)
     for redraws, composition in enumerate(islice(screened(level, ports, secret), MAX_DRAWS)):
         tables = _tables(level, ports, composition, derive(secret, "draw", redraws), redraws)
         try:
@@ -67,7 +51,7 @@ def draw_level(
     raise PhysimError(f"{level.id}: none of {MAX_DRAWS} draws was fit to play")
 
 
-def screened(level: Level, ports: Ports, secret: bytes) -> Iterator[Composition]:
+def screened(level: ComposedLevel, ports: Ports, secret: bytes) -> Iterator[Composition]:
     """Endless draws that pass the checks for which nothing need be compiled."""
     pools_rng, last_useful = stream(secret, "pools"), 0
     for number in count():
@@ -96,7 +80,7 @@ def structure_of_composition(composition: Composition, side: int) -> str:
     return structure_of(EquationFamily(system, "", 0, 1).plan)
 
 
-def _suits(level: Level, composition: Composition) -> bool:
+def _suits(level: ComposedLevel, composition: Composition) -> bool:
     times = composition.draft.times
     if max(times) < level.time_ratio * min(times):
         return False
@@ -104,12 +88,12 @@ def _suits(level: Level, composition: Composition) -> bool:
 
 
 def _tables(
-    level: Level, ports: Ports, composition: Composition, secret: bytes, redraws: int
+    level: ComposedLevel, ports: Ports, composition: Composition, secret: bytes, redraws: int
 ) -> dict[str, Any]:
     """The whole preset, but for its contracts."""
     mechanisms, wiring = (
         composition.mechanisms,
-        PortDraw(level, composition, stream(secret, "wiring")),
+        ComposedPorts(level, stream(secret, "wiring"), composition),
     )
     dials, gauges = wiring.ports(ports.dials, ports.gauges)
     instance = Instance(
@@ -121,34 +105,20 @@ def _tables(
         ranges=composition.draft.ranges,
     )
     alone, mixtures = ({name: 1.0} for name in composition.draft.fields), [g.senses for g in gauges]
-    return {
-        "format": FORMAT,
-        "id": level.id,
-        "version": level.version,
-        "track": level.track,
-        "title": ", ".join(mechanism.kind.title for mechanism in mechanisms).capitalize(),
-        "summary": " ".join(mechanism.description for mechanism in mechanisms),
-        "side": level.side,
-        "budget": ports.budget,
-        "settle": level.settle,
-        **composition.tables(),
-        "dials": {
-            "count": ports.dials,
-            "radius": list(level.dial_radius),
-            "strength": list(level.dial_strength),
-            "inverted": level.inverted,
-        },
-        "gauges": {"count": ports.gauges, "senses": [each for each in alone if each in mixtures]},
-        "contracts": level.contracts.model_dump(mode="json", exclude_unset=True),
-        "instance": instance.model_dump(mode="json", exclude_defaults=True),
-    }
+    title = ", ".join(mechanism.kind.title for mechanism in mechanisms).capitalize()
+    summary = " ".join(mechanism.description for mechanism in mechanisms)
+    physics = {"title": title, "summary": summary, **composition.tables()}
+    senses = [each for each in alone if each in mixtures]
+    return preset_tables(level, ports, physics, instance, level.dial_radius, senses)
 
 
 def _add_contracts(tables: dict[str, Any], draw: Draw, composition: Composition) -> None:
     """Also gives each mechanism the program that best shows it. Cheap checks come first."""
     for mechanism in composition.mechanisms:
         mechanism.check(draw)
-    preparations = find_preparations(draw)
+    preparations = find_preparations(
+        draw.world, lambda gauge: next(iter(draw.world.wiring.gauges[gauge].mixture))
+    )
     selection = select(draw, composition.mechanisms)
     measures, losses = confirm(draw, selection)
 

@@ -1,15 +1,15 @@
 """Finds preparations that a feedback policy meets, and that fixed schedules mostly miss."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
 
 from physim.arrays import Floats, Singles
 from physim.engine.backends.kernel.stepper import Stepper
-from physim.engine.ensemble import Ensemble
+from physim.engine.ensemble import Ensemble, Starts
 from physim.engine.world import World
-from physim.generator.draw import Draw, Rejected
+from physim.generator.draw import Rejected
 from physim.interface.tools import PREPARATION_STARTS
 from physim.schema.instance import FEEDBACK_PERIOD, Feedback, FixedPreparation
 
@@ -24,15 +24,12 @@ _NARROWEST, _LEAST_VARIETY = 1.0, 2.5
 _LEVELS, _MUTATIONS = 3, 24
 
 
-def find_preparations(draw: Draw) -> list[FixedPreparation]:
-    world, ensemble, rng = (
-        draw.world,
-        draw.starts("truth", STARTS),
-        draw.world.stream("preparations"),
-    )
+def find_preparations(world: World, subject: Callable[[int], object]) -> list[FixedPreparation]:
+    """`subject` names what a gauge mostly reads. No two preparations are about the same."""
+    ensemble, rng = Starts(world).of("truth", STARTS), world.stream("preparations")
     idle = ensemble.play(np.zeros((_MOST_TICKS + max(_HOLDS), world.dials), np.float32))
     found: list[FixedPreparation] = []
-    for dial, gauge, way in _loops(ensemble, idle):
+    for dial, gauge, way in _loops(ensemble, idle, subject):
         for level in _levels(idle[..., gauge]):
             witness = Feedback(dial=dial, gauge=gauge, level=round(level, 2), gain=10 * way)
             proposal = _proposal(ensemble, witness, idle)
@@ -48,7 +45,9 @@ def find_preparations(draw: Draw) -> list[FixedPreparation]:
     return found
 
 
-def _loops(ensemble: Ensemble, idle: Singles) -> list[tuple[int, int, float]]:
+def _loops(
+    ensemble: Ensemble, idle: Singles, subject: Callable[[int], object]
+) -> list[tuple[int, int, float]]:
     """A dial, a gauge that differs between starts, and the sign of one's effect on the other."""
     world, loops = ensemble.world, {}
     noise = np.array([gauge.noise for gauge in world.wiring.gauges])
@@ -63,10 +62,10 @@ def _loops(ensemble: Ensemble, idle: Singles) -> list[tuple[int, int, float]]:
             effects[dial] = (up - down).mean(axis=(0, 1)) / noise
     promise = variety * np.minimum(np.abs(effects).max(axis=0), 3)
     for gauge in np.argsort(promise, kind="stable").tolist():
-        mixture, dial = world.wiring.gauges[gauge].mixture, int(np.abs(effects[:, gauge]).argmax())
+        dial = int(np.abs(effects[:, gauge]).argmax())
         if variety[gauge] >= _LEAST_VARIETY and abs(effects[dial, gauge]) > 0.3:
-            # The most promising gauge on each field is kept.
-            loops[next(iter(mixture))] = dial, gauge, float(np.sign(effects[dial, gauge]))
+            # The most promising gauge on each subject is kept.
+            loops[subject(gauge)] = dial, gauge, float(np.sign(effects[dial, gauge]))
     return sorted(loops.values(), key=lambda loop: -promise[loop[1]])[:_MOST_LOOPS]
 
 

@@ -1,24 +1,22 @@
 """Puts dials and gauges on a composition, so that every mechanism can be pushed and seen."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
 from physim.arrays import Floats
 from physim.engine.geometry import scatter
+from physim.generator.composed import ComposedLevel
 from physim.generator.composition import Composition, Mechanism
-from physim.generator.level import Level
+from physim.generator.ports import PortDraw
 from physim.schema.instance import DeviceDial, FieldDial, FixedGauge
-
-Port = TypeVar("Port")
 
 
 @dataclass(frozen=True)
-class PortDraw:
-    level: Level
-    composition: Composition
+class ComposedPorts(PortDraw):
+    level: ComposedLevel
     rng: np.random.Generator
+    composition: Composition
 
     def ports(
         self, dials: int, gauges: int
@@ -26,15 +24,7 @@ class PortDraw:
         """Both are shuffled, so that a port's number tells nothing."""
         pushing = self._dials(dials - self.level.devices)
         reading = self._shuffled(self._gauges(pushing, gauges))
-        live = [number for number, gauge in enumerate(reading) if gauge.senses]
-        devices = [
-            DeviceDial(
-                device=self.composition.draft.choose("gain", "gain", "switch"),
-                gauge=int(gauge),
-                rate=round(self._sign() / self.rng.uniform(200, 500), 5),
-            )
-            for gauge in self.rng.choice(live, self.level.devices, replace=False)
-        ]
+        devices = self._devices(reading, self.level.devices, self.composition.draft.rng)
         return self._shuffled([*pushing, *devices]), reading
 
     def _dials(self, count: int) -> list[FieldDial]:
@@ -48,12 +38,7 @@ class PortDraw:
             own = [inputs.index(name) for name in mechanism.inputs]
             centres[own[1:]] = centres[own[0]] + rng.uniform(-1, 1, (len(own) - 1, 2))
         return [
-            FieldDial(
-                input=name,
-                centre=self._point(centre),
-                radius=self._drawn(*self.level.dial_radius),
-                strength=self._sign() * self._drawn(*self.level.dial_strength),
-            )
+            self._dial(name, centre, self.level.dial_radius)
             for name, centre in zip(inputs + spare, centres, strict=True)
         ]
 
@@ -77,20 +62,7 @@ class PortDraw:
                 if is_extra and others and rng.random() < 0.5:
                     weight = self._sign() * self._drawn(0.2, 0.6)
                     senses[self.composition.draft.choose(*others)] = weight
-            gain = self._sign() * self._drawn(*level.gauge_gain)
-            gauges.append(
-                FixedGauge(
-                    senses=senses,
-                    centre=self._point(spot),
-                    radius=self._drawn(*level.gauge_radius),
-                    gain=gain,
-                    # A dead gauge reads as if its field stood somewhere in the usual range.
-                    offset=round(
-                        rng.uniform(-0.4, 0.4) + gain * ((not senses) * rng.random() - 0.4), 2
-                    ),
-                    noise=round(rng.uniform(*level.gauge_noise), 3),
-                )
-            )
+            gauges.append(self._gauge(senses, spot))
         return gauges
 
     def _hidden(self) -> list[str]:
@@ -115,15 +87,3 @@ class PortDraw:
             return anywhere
         centre = next(dial.centre for dial in dials if dial.input == next(iter(owner.inputs)))
         return np.asarray(centre + self.rng.uniform(-1.5, 1.5, 2))
-
-    def _shuffled(self, ports: list[Port]) -> list[Port]:
-        return [ports[index] for index in self.rng.permutation(len(ports))]
-
-    def _point(self, position: Floats) -> list[float]:
-        return [round(float(value % self.level.side), 1) for value in position]
-
-    def _drawn(self, low: float, high: float) -> float:
-        return round(float(self.rng.uniform(low, high)), 2)
-
-    def _sign(self) -> float:
-        return -1.0 if self.rng.random() < self.level.inverted else 1.0

@@ -1,7 +1,8 @@
 """Printing in the terminal. What came from a user or an agent is only ever text."""
 
 import sys
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, TextIO
 
 from rich import box
@@ -10,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 _WIDEST = 2_000
+_QUIET_SECONDS = 8
 
 
 def inert(text: object) -> Text:
@@ -19,6 +21,19 @@ def inert(text: object) -> Text:
 
 def say(text: str) -> None:
     Console(stderr=True, force_jupyter=False).print(inert(text), soft_wrap=True)
+
+
+def progress_of(task: str) -> Callable[[str], None]:
+    """A function that is told each step. Only a task that takes long says anything."""
+    said = time.monotonic()
+
+    def progress(step: str) -> None:
+        nonlocal said
+        if time.monotonic() - said > _QUIET_SECONDS:
+            said = time.monotonic()
+            say(f"{task}: {step}")
+
+    return progress
 
 
 def print_table(

@@ -1,7 +1,7 @@
 """One TOML file per world, and the code that validates them and draws worlds from them."""
 
 from physim.generator.level import Level
-from physim.generator.levels import level_ids
+from physim.generator.levels import level_ids, mosaic_ids
 from physim.presets.drawing import draw_preset, draw_world, load_world
 from physim.presets.loader import (
     builtin_ids,
@@ -23,5 +23,6 @@ __all__ = [
     "level_ids",
     "load_preset",
     "load_world",
+    "mosaic_ids",
     "parse_preset",
 ]

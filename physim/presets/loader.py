@@ -13,12 +13,12 @@ from pydantic import ValidationError
 
 from physim.errors import PhysimError, quoted, suggestion
 from physim.generator.level import Level
-from physim.generator.levels import LEVELS
+from physim.generator.levels import ALL_LEVELS, LEVELS, mosaic_ids
 from physim.host.files import read_text
 from physim.laws import law_of
 from physim.schema.preset import FORMAT, Preset, Track
 
-MAX_FILE_BYTES = 200_000
+MAX_FILE_BYTES = 1_000_000
 FOLDER = Path(__file__).parent
 EXAMPLES = ("fisher", "sirs", "brusselator", "barkley", "solitons")
 _WORD = "1 to 32 letters from A to Z, digits, hyphens and underscores, beginning with a letter"
@@ -52,14 +52,14 @@ def example_presets() -> list[Preset]:
 def load_preset(name: str | PathLike[str]) -> Preset | Level:
     """The built-in preset or level with this id, in any case, or the preset in this TOML file."""
     text = str(name)
-    ids = [*LEVELS, *builtin_ids()]
-    for known in ids:
+    for known in (*ALL_LEVELS, *builtin_ids()):
         if isinstance(name, str) and text.strip().lower() == known.lower():
-            return LEVELS.get(known) or _builtin(known)
+            return ALL_LEVELS.get(known) or _builtin(known)
     if isinstance(name, str) and text.strip().lower() in EXAMPLES:
         return _builtin(f"examples/{text.strip().lower()}")
     if re.search(r"[/\\.]", text) or not isinstance(name, str):
         return _read(Path(name))
+    ids = [*mosaic_ids(), *LEVELS, *builtin_ids()]
     # A letter O for a zero is the commonest slip.
     hint = suggestion(text.lower().replace("o", "0"), ids) or suggestion(text, EXAMPLES)
     raise PhysimError(

@@ -39,11 +39,13 @@ def text(preset: Preset, world: World, whose: str = "") -> str:
     sections = {
         f"{world.id}, seed {world.seed}: {preset.title or world.family.title}{aside}": [],
         "Mechanisms (in the equations, each name is 1, and 0 in its control)": [
-            f"{each['name']}: {each['description'] or each['title']}"
+            f"{each['name']}{_depth(each)}: {each['description'] or each['title']}"
             for each in found["mechanisms"]
         ],
         "Couplings": [
-            f"{link['source']} {link['kind']} {link['target']}" + ", inverted" * link["inverted"]
+            f"{link['source']} {link['kind']} {link['target']}"
+            + ", inverted" * link["inverted"]
+            + (f", through {link['messenger']}" if link.get("messenger") else "")
             for link in found["couplings"]
         ],
         "Equations": found["equations"],
@@ -76,6 +78,13 @@ def save(preset: Preset, world: World, path: Path) -> None:
         document["instance"] = {"secret": world.secret.hex(), "redraws": world.redraws}
     with replacing(path) as scratch:
         scratch.write_text(tomlkit.dumps(document), encoding="utf-8")
+
+
+def _depth(mechanism: dict[str, Any]) -> str:
+    if (depth := mechanism.get("depth")) is None:
+        return ""
+    place = f"{depth} messenger{'s' * (depth > 1)} from the dials" if depth else "under a dial"
+    return f" ({mechanism['kind']}, {place})"
 
 
 def _equations(preset: Preset) -> list[str]:

@@ -27,6 +27,7 @@ Interval = Annotated[Point, AfterValidator(_in_order)]
 Index = Annotated[int, Field(ge=0)]
 MAX_PROGRAM_TICKS = 100_000
 """Of any contract, whether it is listed or drawn."""
+MAX_QUESTIONS = 128
 FEEDBACK_PERIOD = 4
 """Ticks between a witness's moves."""
 
@@ -66,9 +67,12 @@ class Coupling(Section):
     target: str
     kind: Literal["drives", "gates", "paces", "carries"]
     inverted: bool = False
+    messenger: str | None = None
+    """The field that carries it, in a mosaic."""
+    later_keys = ("messenger",)
 
 
-class FixedQuestion(Section):
+class FixedMeasure(Section):
     channel: Index
     stat: Stat
     window: int = Field(ge=2, le=100_000)
@@ -87,13 +91,22 @@ class FixedQuestion(Section):
         )
 
 
+class FixedQuestion(FixedMeasure):
+    mechanism: str | None = None
+    """The one that all its contracts test."""
+    later_keys = ("mechanism",)
+
+
 class FixedProgram(Section):
     stratum: Stratum
     mechanism: str | None = None
     """The one that it tests."""
     questions: list[Index] = Field(default=[], max_length=16)
     """Those whose answers change most without that mechanism."""
+    asks: list[Index] | None = Field(default=None, min_length=1, max_length=MAX_QUESTIONS)
+    """The questions that follow it, if not all."""
     segments: list[dict[str, Any]]
+    later_keys = ("asks",)
 
 
 class Feedback(Section):
@@ -121,7 +134,7 @@ class Feedback(Section):
         )
 
 
-class FixedPreparation(FixedQuestion):
+class FixedPreparation(FixedMeasure):
     band: Interval
     ticks: int = Field(ge=1, le=100_000)
     hold: int = Field(ge=1, le=100_000)
@@ -142,10 +155,17 @@ class FixedPreparation(FixedQuestion):
 
 
 class FixedContracts(Section):
-    questions: list[FixedQuestion] = Field(min_length=1, max_length=16)
+    questions: list[FixedQuestion] = Field(min_length=1, max_length=MAX_QUESTIONS)
     programs: list[FixedProgram] = Field(min_length=2, max_length=32)
     held_out: list[FixedProgram] = Field(min_length=1, max_length=32)
     preparations: list[FixedPreparation] = Field(default=[], max_length=8)
+
+    @model_validator(mode="after")
+    def _each_question_has_a_scale(self) -> Self:
+        for at in range(len(self.questions)):
+            if sum(program.asks is None or at in program.asks for program in self.programs) < 2:
+                raise ValueError(f"question {at} must be asked after at least 2 programs")
+        return self
 
 
 class Instance(Section):
@@ -156,8 +176,8 @@ class Instance(Section):
     dials: list[FieldDial | DeviceDial] = Field(default=[], max_length=64)
     gauges: list[FixedGauge] = Field(default=[], max_length=256)
     """Without these two lists, the wiring is drawn from the secret."""
-    couplings: list[Coupling] = Field(default=[], max_length=256)
-    ranges: dict[str, Interval] = Field(default={}, max_length=512)
+    couplings: list[Coupling] = Field(default=[], max_length=1024)
+    ranges: dict[str, Interval] = Field(default={}, max_length=4096)
     """The public range from which each constant was drawn."""
     contracts: FixedContracts | None = None
 
@@ -197,10 +217,15 @@ class Instance(Section):
             yield from ((f"gauges.{n}.senses", name, plan.fields) for name in gauge.senses)
         for n, link in enumerate(self.couplings):
             yield from ((f"couplings.{n}", name, mechanisms) for name in (link.source, link.target))
+            if link.messenger:
+                yield f"couplings.{n}.messenger", link.messenger, plan.fields
         if fixed := self.contracts:
             for key in ("questions", "preparations"):
                 for n, question in enumerate(getattr(fixed, key)):
                     yield f"contracts.{key}.{n}.channel", question.channel, gauges
+            for n, question in enumerate(fixed.questions):
+                if question.mechanism:
+                    yield f"contracts.questions.{n}.mechanism", question.mechanism, mechanisms
             for n, goal in enumerate(fixed.preparations):
                 place = f"contracts.preparations.{n}.witness"
                 yield f"{place}.dial", goal.witness.dial, range(len(self.dials))
@@ -209,6 +234,7 @@ class Instance(Section):
                 for n, program in enumerate(getattr(fixed, key)):
                     place, asked = f"contracts.{key}.{n}", range(len(fixed.questions))
                     yield from ((f"{place}.questions", at, asked) for at in program.questions)
+                    yield from ((f"{place}.asks", at, asked) for at in program.asks or ())
                     if program.mechanism:
                         yield f"{place}.mechanism", program.mechanism, mechanisms
 

@@ -16,6 +16,7 @@ from physim.evaluator.truth import TruthCache
 from physim.generator import checks, drawing
 from physim.generator.candidates import Candidate
 from physim.generator.draw import Draw, Rejected
+from physim.generator.level import Level, Ports
 from physim.generator.levels import LEVELS
 from physim.interface.client import Client
 from physim.interface.program import parse_program
@@ -128,7 +129,7 @@ def test_a_draw_is_the_same_without_the_cache_and_at_any_thread_count(truth, tmp
 
 @pytest.mark.slow
 def test_messages_differ_between_levels_only_in_readings_and_contracts(monkeypatch):
-    monkeypatch.setattr(drawing.Ports, "drawn", lambda *_: drawing.Ports(5, 14, 21_000))
+    monkeypatch.setattr(Level, "draw_ports", lambda *_: Ports(5, 14, 21_000))
     calls = [
         {"op": "status"},
         {"op": "run", "program": physim.hold(30, [1] * 5)},

@@ -8,11 +8,11 @@ import pytest
 import physim
 from physim.engine.world import derive
 from physim.generator import drawing, kinds
+from physim.generator.composed import ComposedLevel
 from physim.generator.composition import Mechanism
 from physim.generator.criteria import Criteria
-from physim.generator.drawing import Ports, screened, structure_of_composition
+from physim.generator.drawing import screened, structure_of_composition
 from physim.generator.kinds import KINDS, Kind
-from physim.generator.level import Level
 from physim.generator.levels import LEVELS, level_ids
 from physim.generator.roles.dormant import Dormant
 from physim.generator.roles.population import Population
@@ -20,7 +20,7 @@ from physim.presets import draw_world
 
 
 def tries(level, secret, count):
-    return list(islice(screened(level, Ports.drawn(level, secret), secret), count))
+    return list(islice(screened(level, level.draw_ports(secret), secret), count))
 
 
 def candidates(id, count):
@@ -74,7 +74,7 @@ def test_a_new_kind_and_a_new_level_give_a_world_and_leave_the_others_alone(monk
 
     before = released()
     kind = Kind("rectifier", "Rectifier", rectifier, fields=1)
-    level = Level(
+    level = ComposedLevel(
         "R1",
         "Rectified",
         "A rectifier and a memory.",

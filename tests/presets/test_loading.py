@@ -52,7 +52,7 @@ def test_a_copy_saved_on_windows_is_the_same_world(tmp_path, encoding):
         ("side", "sied = 96", "sied: unknown key. Did you mean side?"),
         ("side", "side = = 96", "not valid TOML"),
         ("side", "side = " + "[" * 5000, "nested too deeply|not valid TOML"),
-        ("side", "side = 96\n#" + "x" * 300_000, "over the limit"),
+        ("side", "side = 96\n#" + "x" * 1_100_000, "over the limit"),
         ("side", 'side = 96\nfolder = "/"', "folder: unknown key"),
         ("format", "format = 2", "format: this physim reads format 1"),
         ("id", 'id = "../x"', "id: "),

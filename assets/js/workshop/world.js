@@ -181,7 +181,8 @@ class World {
 
   /** Evaluates expressions in every cell. Each may use those before it. */
   #planes(expressions, values, regions, rng) {
-    const draw = (_, { name }) => {
+    const draw = ({ key }, { name }) => {
+      if (name === "blue_noise") throw new Mistake(key, "blue_noise needs Python");
       if (name === "lattice_uniform") return rng.random();
       if (name === "uniform") return rng.randoms(regions.length);
       if (name === "region_uniform") {

@@ -122,6 +122,10 @@ class WorldEnvironment(Environment):
         return BASELINES
 
     @classmethod
+    def ladder(cls) -> list[str]:
+        return [name for name in super().ladder() if name not in references.FOR_MOSAICS]
+
+    @classmethod
     def agents(cls) -> Mapping[str, Agent]:
         return {"llm": llm}
 

@@ -12,11 +12,14 @@ from physim.evaluator.scores import references
 from physim.evaluator.scores.grading import grade_answers
 from physim.evaluator.scores.report import mean_skill
 from physim.evaluator.truth import TruthCache
-from physim.generator.level import TRACK
+from physim.generator.levels import TRACKS
 from physim.laws import examine, law_of
 from physim.presets import Preset
 
 LAW_CHECK, MECHANISM_OFF, TRUE_DISTRIBUTION = "law", "mechanism-off", "true-distribution"
+IDENTICAL_CELLS, RESHUFFLED = "identical-cells", "reshuffled"
+FOR_MOSAICS = ("displaced", IDENTICAL_CELLS, RESHUFFLED)
+"""Baselines and references that the ladder of the other worlds leaves out."""
 REFERENCES: dict[str, Callable[[Preset, World, TruthCache], Report]] = {
     MECHANISM_OFF: lambda preset, world, truth: references.altered_world(
         truth, law_of(preset).control(world)
@@ -24,6 +27,8 @@ REFERENCES: dict[str, Callable[[Preset, World, TruthCache], Report]] = {
     "one-replay": lambda preset, world, truth: references.one_replay(truth),
     "redrawn": lambda preset, world, truth: references.redrawn(truth),
     "nudged": lambda preset, world, truth: references.nudged(truth),
+    IDENTICAL_CELLS: lambda preset, world, truth: references.identical_cells(truth),
+    RESHUFFLED: lambda preset, world, truth: references.reshuffled(truth),
     TRUE_DISTRIBUTION: lambda preset, world, truth: references.true_distribution(truth),
 }
 _LONGEST_FINDING = 500
@@ -48,7 +53,7 @@ def _contract_facts(truth: TruthCache) -> Json:
 
 
 def _law_facts(preset: Preset, world: World, truth: TruthCache) -> Json:
-    if preset.track == TRACK and (mechanisms := references.one_replay(truth).mechanisms):
+    if preset.track in TRACKS and (mechanisms := references.one_replay(truth).mechanisms):
         weakest = min(mechanisms, key=lambda mechanism: mechanism.cost)
         return {"mechanisms": len(mechanisms), "weakest": weakest.kind, "cost": weakest.cost}
     verdict = examine(law_of(preset), world)

@@ -10,7 +10,7 @@ from physim.errors import PhysimError, quoted
 from physim.evaluator.episode import Episode
 from physim.evaluator.scores.report import Report
 from physim.evaluator.transcript import Entry, Header, check_same_episode, read_transcript
-from physim.generator.levels import LEVELS
+from physim.generator.levels import ALL_LEVELS
 from physim.host.salt import find_salt
 from physim.presets import Preset, builtin_ids
 
@@ -56,7 +56,7 @@ def replay_transcript(
     """
     path = Path(path)
     header, entries = read_transcript(path)
-    if preset is None and header.world not in (*builtin_ids(), *LEVELS):
+    if preset is None and header.world not in (*builtin_ids(), *ALL_LEVELS):
         raise PhysimError(
             f"{path}: {quoted(header.world)} is not built in. Give its --preset file."
         )

@@ -3,15 +3,18 @@
 import numpy as np
 
 from physim.arrays import Floats
-from physim.contracts.constants import nudged_world, redrawn_world
+from physim.contracts.constants import nudged_world, redrawn_world, reshuffled_world
 from physim.engine.world import World
+from physim.errors import PhysimError
 from physim.evaluator.scores.grading import grade_answers
 from physim.evaluator.scores.report import Report
 from physim.evaluator.truth import TruthCache
+from physim.generator.mosaic.level import TRACK
+from physim.generator.mosaic.parts import DISORDER
 from physim.interface.answers import Answer
 
 _PURPOSE = "reference"
-_REDRAWS = 32
+_REDRAWS, _RESHUFFLES = 32, 8
 
 
 def one_replay(truth_cache: TruthCache) -> Report:
@@ -47,11 +50,38 @@ def redrawn(truth_cache: TruthCache) -> Report:
     return report_on(truth_cache, np.hstack(samples))
 
 
+def reshuffled(truth_cache: TruthCache) -> Report:
+    """The true mosaic, with the differences between its cells drawn afresh for each sample.
+
+    A high score shows that no detail is needed that gauges cannot see.
+    """
+    world = _mosaic(truth_cache, "reshuffled")
+    worlds = (reshuffled_world(world, number) for number in range(_RESHUFFLES))
+    return report_on(
+        truth_cache, np.hstack([_samples(truth_cache, w, _PURPOSE, 2) for w in worlds])
+    )
+
+
+def identical_cells(truth_cache: TruthCache) -> Report:
+    """The true mosaic, with all cells of a region alike. Where it loses, a law is emergent."""
+    return altered_world(
+        truth_cache, _mosaic(truth_cache, "identical-cells").altered(**{DISORDER: 0})
+    )
+
+
 def report_on(truth_cache: TruthCache, samples: Floats) -> Report:
     """The report on a row of samples for each prediction."""
     answers = [Answer(row.tolist()) for row in samples]
     questions = grade_answers(truth_cache.contract_set().predictions, truth_cache.truth(), answers)
     return Report(questions, [], None, truth_cache.controls())
+
+
+def _mosaic(truth_cache: TruthCache, reference: str) -> World:
+    if truth_cache.preset.track != TRACK:
+        raise PhysimError(
+            f"{reference}: is a reference for mosaics, and {truth_cache.world.id} is none"
+        )
+    return truth_cache.world
 
 
 def _samples(truth_cache: TruthCache, world: World, purpose: str, count: int) -> Floats:

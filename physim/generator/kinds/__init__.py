@@ -6,4 +6,8 @@ from physim.generator.kinds.kind import Kind
 _MODULES = memory, rhythm, response, logic, space, populations
 KINDS = {kind.name: kind for module in _MODULES for kind in module.KINDS}
 
-__all__ = ["KINDS", "Kind"]
+__all__ = ["KINDS", "Kind", "named"]
+
+
+def named(names: str) -> tuple[Kind, ...]:
+    return tuple(KINDS[name] for name in names.split())

@@ -81,7 +81,18 @@ def plume(part: Part) -> str:
     )
 
 
+def hormone(part: Part) -> str:
+    (x,), (s,) = part.fields, part.signals
+    transport = f"{part.constant('diffusion', 0.5, 0.9)} * laplacian({x})"
+    part.evolve(
+        x, "hormone", f"{s} - {x}", part.time(x, 50, 110), transport=transport, limits=(-1, 1)
+    )
+    part.draft.fields[x]["substeps"] = 4
+    return f"{x} diffuses and fades, so it arrives later and weaker the further it goes."
+
+
 KINDS = (
+    Kind("hormone", "Hormone", hormone, 1),
     Kind("front", "Front", front, 1),
     Kind("wave", "Travelling pulse", wave, 2, has_fixed_size=True),
     Kind("pattern", "Self-made pattern", pattern, 2),

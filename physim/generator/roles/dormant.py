@@ -1,11 +1,32 @@
 """A mechanism that sleeps until two pushes together have raised its cue, a field of its own."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from physim.generator.candidates import Candidate
 from physim.generator.composition import Mechanism, Role, Way
+from physim.generator.draft import Part
 from physim.generator.draw import Draw, Rejected
 from physim.generator.kinds import Kind
+
+
+def write_dormant(kind: Kind, part: Part, cue: str, pushes: Iterable[str], strength: str) -> str:
+    """Either of two pushes raises the cue part of the way. It takes both to cross over.
+
+    `strength` multiplies the signal that then reaches the kind. The control makes it 0, and so
+    never wakes the mechanism, but leaves its own terms alone.
+    """
+    part.on, part.dormant = "1", True
+    stirs = " + ".join(
+        f"{part.constant(f'weight_{name}', 0.5, 0.62)} * max({push}, 0)"
+        for name, push in zip("ab", pushes, strict=True)
+    )
+    part.evolve(cue, "precursor", f"{stirs} - {cue}", part.time(cue, 70, 190))
+    form = part.choose("logistic", "Hill", "threshold")
+    awake = part.sigmoid("awake", f"8 * ({cue} - {part.constant('waking', 0.64, 0.74)})", form)
+    part.signals = [part.define("signal", f"{strength} * {awake}")]
+    return f"{kind.write(part)} It is dormant until two inputs together have raised {cue}."
 
 
 class Dormant(Mechanism):
@@ -20,19 +41,9 @@ class Dormant(Mechanism):
         return None if kind.can_be_dormant else f"{kind.name} cannot be dormant"
 
     def write(self) -> None:
-        """Either push raises the cue part of the way. It takes both to cross over."""
-        part, cue, stirs = self.part, self.fields[-1], []
-        # The control never wakes it, and leaves its own terms alone.
-        part.on, part.dormant, self.shown_by = "1", True, ("law",)
-        for name in "ab":
-            push = self.push(part.choose(1, 1, -1))
-            stirs.append(f"{part.constant(f'weight_{name}', 0.5, 0.62)} * max({push}, 0)")
-        part.evolve(cue, "precursor", f"{' + '.join(stirs)} - {cue}", part.time(cue, 70, 190))
-        form = part.choose("logistic", "Hill", "threshold")
-        awake = part.sigmoid("awake", f"8 * ({cue} - {part.constant('waking', 0.64, 0.74)})", form)
-        part.signals = [part.define("signal", f"{self.name} * {awake}")]
-        waking = f"It is dormant until two inputs together have raised {cue}."
-        self.description = f"{self.kind.write(part)} {waking}"
+        self.shown_by = ("law",)
+        pushes = (self.push(self.part.choose(1, 1, -1)) for _ in range(2))
+        self.description = write_dormant(self.kind, self.part, self.fields[-1], pushes, self.name)
 
     def ways_to(self, target: Mechanism) -> tuple[Way, ...]:
         return ("drives",)

@@ -12,7 +12,7 @@ from physim.environments.protocol import Environment, Json
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError, quoted, suggestion
 from physim.interface.lenient import parse_json
-from physim.presets import builtin_ids, builtin_presets, level_ids
+from physim.presets import builtin_ids, builtin_presets, level_ids, mosaic_ids
 from physim.presets.loader import EXAMPLES
 from physim.schema.preset import Track
 
@@ -99,9 +99,9 @@ def _environments(name: str, given: str | Json | None, conditions: Json) -> Sequ
         if not isinstance(settings, dict) or settings.get("seed"):
             raise PhysimError("--settings: must be a JSON object. The seed comes from --seeds.")
         return kind.create(**settings | conditions)
-    word, groups = name.lower(), ["all", "generated", *get_args(Track)]
-    if word == "generated":
-        name = ",".join(level_ids())
+    word, groups = name.lower(), ["all", "generated", "mosaic", *get_args(Track)]
+    if word in ("generated", "mosaic"):
+        name = ",".join(level_ids() if word == "generated" else mosaic_ids())
     elif word in groups:
         name = ",".join(each.id for each in builtin_presets() if word in ("all", each.track))
     elif word.isalpha() and len(word) > 3 and word not in EXAMPLES:

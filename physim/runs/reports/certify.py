@@ -4,7 +4,13 @@ from dataclasses import dataclass
 from math import inf
 from statistics import fmean
 
-from physim.environments.worlds.references import LAW_CHECK, MECHANISM_OFF, TRUE_DISTRIBUTION
+from physim.environments.worlds.references import (
+    IDENTICAL_CELLS,
+    LAW_CHECK,
+    MECHANISM_OFF,
+    RESHUFFLED,
+    TRUE_DISTRIBUTION,
+)
 from physim.runs.records.record import Record
 from physim.runs.reports.summary import Row, rows_of
 from physim.runs.reports.tables import shown
@@ -20,6 +26,10 @@ LEAST_COST = 0.3
 MOST_RECALLED = 0.3
 LEAST_NUDGED = 0.8
 MOST_BLIND_PREPARATION = 0.2
+# For a mosaic.
+LEAST_RESHUFFLED = 0.85
+MOST_LOOKUP = 0.3
+LEAST_EMERGENT = 0.25
 # Past these, a world has a weakness.
 FEWEST_SEEDS = 5
 LOWEST_BLANK = -10
@@ -52,6 +62,13 @@ def checks_of(records: list[Record]) -> list[Check]:
         ]
     else:
         own = [_redraws(laws), _law(laws), _dependence(rows)]
+    if RESHUFFLED in rows:
+        own += [
+            _emergence(records),
+            _score(rows[RESHUFFLED], least=LEAST_RESHUFFLED),
+            _score(rows["displaced"], most=MOST_BLIND),
+            _score(rows["lookup"], most=MOST_LOOKUP),
+        ]
     return [
         Check("episodes", not failed, f"{failed} of {len(records)} could not be played", "none"),
         *own,
@@ -113,6 +130,23 @@ def _mechanisms(laws: list[Record]) -> Check:
     least = min(map(_cost, laws))
     found = f"leaving out the weakest costs {least:.2f} on its contracts"
     return Check("mechanisms", least >= LEAST_COST, found, f"at least {LEAST_COST}")
+
+
+def _emergence(records: list[Record]) -> Check:
+    true = {each.seed: each.findings for each in records if each.agent == TRUE_DISTRIBUTION}
+    shares = [
+        fmean(
+            whole["skill"] - alike["skill"] >= LEAST_COST
+            for whole, alike in zip(true[record.seed], record.findings, strict=True)
+        )
+        for record in records
+        if record.agent == IDENTICAL_CELLS and record.findings and true.get(record.seed)
+    ]
+    least = min(shares, default=0)
+    found = (
+        f"in each world, identical cells lose {LEAST_COST} on {least:.0%} of the regions or more"
+    )
+    return Check("emergence", least >= LEAST_EMERGENT, found, f"at least {LEAST_EMERGENT:.0%}")
 
 
 def _is_lawful(record: Record) -> bool:

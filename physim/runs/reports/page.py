@@ -12,6 +12,7 @@ from markupsafe import Markup
 from physim.environments import environment_of
 from physim.environments.story import QuestionStory, Spread, Story
 from physim.errors import PhysimError
+from physim.generator.levels import ALL_LEVELS
 from physim.host.console import inert
 from physim.host.files import replacing
 from physim.presets import builtin_ids
@@ -98,7 +99,7 @@ def _viewer(record_file: Path, record: Record) -> str:
         return ""
     if keys_recorded(record_file):  # An earlier release named the folder by them.
         return ""
-    is_built_in = record.world in builtin_ids() or record.track == "generated"
+    is_built_in = record.world in builtin_ids() or record.world in ALL_LEVELS
     preset = [] if is_built_in else ["--preset", f"{record.world}.toml"]
     return shlex.join(["physim", "replay", str(transcript), *preset, "--html", "episode.html"])
 

@@ -1,0 +1,1 @@
+"""Mosaics: worlds of many regions, which signal to each other through travelling fields."""

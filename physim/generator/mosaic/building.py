@@ -1,0 +1,249 @@
+"""Builds a mosaic layer by layer. A region that fails is drawn again, and the rest are kept."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from physim.engine.world import World
+from physim.generator.candidates import Candidate
+from physim.generator.draft import Draft
+from physim.generator.draw import Rejected
+from physim.generator.kinds import Kind
+from physim.generator.mosaic.mosaic import Mosaic
+from physim.generator.mosaic.parts import OUTPUT, Calibration, Messenger, Region
+from physim.generator.mosaic.probing import STARTS, Response, pilot_programs, play, probed, shift
+from physim.generator.mosaic.tiling import INPUTS
+from physim.generator.preparations import find_preparations
+from physim.schema.instance import FieldDial, FixedPreparation
+from physim.schema.worlds import instance_world
+
+# A dial that is weaker than this in a region does not count there.
+_LEAST_COVER, _LEAST_WAKING_COVER = 0.15, 0.4
+# Programs must move a region so many times as far as its starts differ.
+_CLEARANCE = 8
+# Feedback needs a gauge that lies almost wholly in the region that it steers.
+_LEAST_PURITY = 0.9
+_MOST_ROUNDS, _MOST_MESSENGERS, _MOST_MEMORIES = 14, 6, 4
+# A messenger must vary between programs, and be more than the far tail of its strongest place.
+_LEAST_CLARITY, _LEAST_MOVED, _LEAST_REACH = 5, 0.12, 0.01
+
+
+class Builder:
+    def __init__(
+        self, mosaic: Mosaic, progress: Callable[[str], None], rejected: Callable[[str], None]
+    ) -> None:
+        self.mosaic, self.level, self.rng = mosaic, mosaic.level, mosaic.draft.rng
+        self.progress, self.rejected = progress, rejected
+        self._failures = Counter[Kind]()
+        self._outputs: dict[int, Response] = {}
+        self.examples: dict[int, Candidate] = {}
+        """For each region, the program under which its control changes most."""
+        self._receptors, self._dormant, pairs = self._under_dials()
+        self._depths = dict.fromkeys(self._receptors, 0)
+        self.programs = pilot_programs(mosaic, pairs, self.rng)
+        waking = [number for number in self._receptors if number not in self._dormant]
+        purity = mosaic.shares.max(axis=0)
+        if not (
+            waking := [n for n in waking[: -(-len(waking) // 2) + 1] if purity[n] >= _LEAST_PURITY]
+        ):
+            raise Rejected("no gauge lies well within a region that is pushed hard")
+        self.memory = waking[0]
+        """The region whose starts differ, for a preparation. It signals to no other."""
+
+    def build(self) -> None:
+        level, layer = self.level, list(self._receptors)
+        self.fill(layer)
+        # The search for a preparation often fails, and costs least while the mosaic is small.
+        for _ in range(_MOST_MEMORIES):
+            if self.preparations(instance_world(self.mosaic.preset([self.memory]))):
+                break
+            self.fill([self.memory])
+        else:
+            raise Rejected("no preparation needs feedback")
+        for number in range(1, level.messengers + 1):
+            layer = self._add_messenger(number, layer)
+            if number == level.messengers and self.rng.random() < level.loop_chance:
+                self._close_loop()
+            self.fill(layer)
+        self.mosaic.mix_gauges()
+
+    def preparations(self, world: World) -> list[FixedPreparation]:
+        """Empty if the world has none."""
+        self.progress("preparations")
+        try:
+            return find_preparations(world, lambda gauge: int(self.mosaic.shares[gauge].argmax()))
+        except Rejected:
+            self.rejected(f"{self.mosaic.regions[self.memory]} gives no preparation")
+            return []
+
+    def fill(self, numbers: list[int], suits: Callable[[], bool] = lambda: True) -> None:
+        """Draws these regions until each responds to the dials, and needs its mechanism."""
+        for _ in range(_MOST_ROUNDS):
+            done = len(self.mosaic.regions.keys() - numbers)
+            self.progress(f"{done} of {self.level.regions} regions")
+            while True:
+                self.mosaic.regions |= {number: self._draw_region(number) for number in numbers}
+                if suits():
+                    break
+            tried, numbers = numbers, self._failing(numbers)
+            for number in tried:
+                if number not in numbers:
+                    self._emit(self.mosaic.regions[number])
+            if not numbers:
+                return
+        raise Rejected(f"no mechanism responds in region {numbers[0]}")
+
+    def _under_dials(self) -> tuple[dict[int, list[Calibration]], list[int], list[list[int]]]:
+        """Each pushed region's receptors, those that are dormant, and the dials that wake them."""
+        level, mosaic = self.level, self.mosaic
+        covers = np.zeros((len(INPUTS), len(mosaic.dials), level.regions))
+        for number, dial in enumerate(mosaic.dials):
+            if isinstance(dial, FieldDial):
+                covers[INPUTS.index(dial.input), number] = mosaic.tiling.cover(dial)
+        strongest = covers.max(axis=1).round(2)
+        pushed = np.argsort(-strongest.max(axis=0), kind="stable")[: level.pushed].tolist()
+        receptors = {
+            region: [
+                Calibration(name, 0, float(cover))
+                for name, cover in zip(INPUTS, strongest[:, region], strict=True)
+                if cover >= _LEAST_COVER
+            ]
+            for region in pushed
+        }
+        wakeable = [n for n in pushed if strongest[:, n].min() >= _LEAST_WAKING_COVER]
+        dormant = self.rng.permutation(wakeable)[: level.dormant].tolist()
+        heard = {receptor.name for own in receptors.values() for receptor in own}
+        if (
+            not all(receptors.values())
+            or len(heard) < len(INPUTS)
+            or (level.dormant and not dormant)
+        ):
+            raise Rejected("the dials miss the regions")
+        pairs = dict.fromkeys(tuple(covers[..., n].argmax(axis=1).tolist()) for n in dormant)
+        return receptors, dormant, list(map(list, pairs))
+
+    def _draw_region(self, number: int) -> Region:
+        receptors, is_dormant = self._receptors[number], number in self._dormant
+
+        def suits(kind: Kind) -> bool:
+            return kind.can_be_dormant if is_dormant else kind.signals <= len(receptors)
+
+        # Kinds that the mosaic lacks come first, so that the easiest do not crowd out the rest.
+        # Those that keep failing give way.
+        held = Counter(region.kind for region in self.mosaic.regions.values())
+        kinds = list(
+            filter(suits, self.level.memory_kinds if number == self.memory else self.level.kinds)
+        )
+        weights = np.array([0.25 ** held[kind] * 0.3 ** self._failures[kind] for kind in kinds])
+        kind = kinds[self.rng.choice(len(kinds), p=weights / weights.sum())]
+        if self._depths[number] and kind.signals == 1:
+            receptors = receptors[:1]
+        draft = Draft(self.rng, self.level.diffusion, 1)
+        region = Region(
+            number, kind, receptors, self._depths[number], is_dormant, draft, number == self.memory
+        )
+        region.write()
+        self._emit(region)  # As its forerunner did, until its own output has been measured.
+        return region
+
+    def _emit(self, region: Region) -> None:
+        for messenger in self.mosaic.messengers:
+            if region.number in messenger.emitters:
+                region.emit(messenger, self._outputs[region.number].calibration(OUTPUT))
+
+    def _failing(self, numbers: list[int]) -> list[int]:
+        """No region of one layer acts on another, so one control serves for them all."""
+        level, world = self.level, self._probed(OUTPUT, numbers, numbers)
+        control = world.altered(**{self.mosaic.regions[number].name: 0 for number in numbers})
+        true, without = (
+            Response.each(self.mosaic, play(each, self.programs, starts))
+            for each, starts in ((world, STARTS), (control, 1))
+        )
+        failing = []
+        for number, response, other in zip(numbers, true, without, strict=True):
+            pilot = response.pilot
+            effects = shift(other.pilot.values, pilot.values)
+            self.examples[number] = self.programs[1 + int(effects[1:].max(axis=1).argmax())]
+            spans = response.spans
+            is_clear = effects >= np.maximum(level.least_effect, spans / 4)
+            spreads = pilot.values.std(axis=-1, ddof=1).mean(axis=0)
+            is_lively = spans >= np.maximum(
+                level.least_response, _CLEARANCE * spreads * (number != self.memory)
+            )
+            counts = is_clear[:, is_lively].sum(axis=0)
+            is_restless = number in self._dormant and (
+                is_clear[0].any() or counts.max(initial=0) > len(effects) / 2
+            )
+            if counts.max(initial=0) < level.fewest_effects or is_restless:
+                failing.append(number)
+                self._failures[self.mosaic.regions[number].kind] += 1
+                fault = (
+                    "stirs unwoken" if is_restless else "shows no law" if len(counts) else "is dull"
+                )
+                self.rejected(f"{self.mosaic.regions[number]} {fault}")
+            else:
+                self._outputs[number] = response
+        return failing
+
+    def _add_messenger(self, number: int, layer: list[int]) -> list[int]:
+        """Some of the last layer give it off. Returns the next layer, which responds to it."""
+        level, mosaic = self.level, self.mosaic
+        free = [n for n in range(level.regions) if n not in self._receptors]
+        size = -(-len(free) // (level.messengers - number + 1))
+        able = [n for n in layer if n != self.memory and n not in self._dormant]
+        able.sort(key=lambda n: -self._outputs[n].clarity)
+        for tries in range(_MOST_MESSENGERS):
+            self.progress(f"messenger {number} of {level.messengers}")
+            held = [each.kind for each in mosaic.messengers]
+            kinds = [kind for kind in level.messenger_kinds if kind not in held]
+            is_late = tries >= _MOST_MESSENGERS - 2 or not kinds
+            kind = level.messenger_kinds[0] if is_late else mosaic.draft.choose(*kinds)
+            messenger = Messenger.drawn(number, kind, [], self.rng)
+            messenger.emitters = able[: -(-len(able) * (3 if messenger.is_linear else 2) // 4)]
+            mosaic.messengers.append(messenger)
+            for emitter in messenger.emitters:
+                self._emit(mosaic.regions[emitter])
+            self._calibrate(messenger)
+            reached = [n for n in messenger.receptors if n in free][:size]
+            heard = [n for n in free if any(n in each.receptors for each in mosaic.messengers)]
+            is_last = number == level.messengers
+            if 2 * len(reached) >= size and (len(heard) == len(free) or not is_last):
+                return [self._listen(n) for n in (free if is_last else reached)]
+            self.rejected(f"the {kind.name} reaches too few regions")
+            mosaic.messengers.pop()
+            for emitter in messenger.emitters:
+                mosaic.regions[emitter].fall_silent(messenger)
+        raise Rejected("no messenger reaches the other regions")
+
+    def _calibrate(self, messenger: Messenger) -> None:
+        """Finds its range in each region that it reaches clearly, strongest first."""
+        world = self._probed(messenger.sensed, list(range(self.level.regions)), [])
+        responses = Response.each(self.mosaic, play(world, self.programs, STARTS))
+        found = {n: each.calibration(messenger.sensed) for n, each in enumerate(responses)}
+        least = max(_LEAST_REACH * max(abs(each.reach) for each in found.values()), 1e-3)
+        for number in sorted(found, key=lambda n: -abs(found[n].reach)):
+            own, response = found[number], responses[number]
+            if (
+                abs(own.reach) >= least
+                and response.clarity >= _LEAST_CLARITY
+                and response.share_moved(own) >= _LEAST_MOVED
+                # Waves and fronts that run at rest would run whatever the dials did.
+                and (messenger.is_linear or own.rest < own.reach / 2)
+            ):
+                messenger.receptors[number] = own
+
+    def _listen(self, number: int) -> int:
+        """It responds to the last messenger that reaches it. Some kinds take the one before too."""
+        heard = [each for each in self.mosaic.messengers[::-1] if number in each.receptors]
+        self._receptors[number] = [each.receptors[number] for each in heard[:2]]
+        self._depths[number] = heard[0].number
+        return number
+
+    def _close_loop(self) -> None:
+        first, last = self.mosaic.messengers[0], self.mosaic.messengers[-1]
+        for number in [n for n in first.emitters if n in last.receptors][:1]:
+            self.mosaic.regions[number].close_loop(last.receptors[number])
+
+    def _probed(self, name: str, regions: list[int], needed: list[int]) -> World:
+        return probed(self.mosaic, instance_world(self.mosaic.preset(needed)), name, regions)
