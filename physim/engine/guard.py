@@ -5,8 +5,8 @@ from typing import Protocol
 from physim.arrays import Singles
 from physim.engine.state import State
 
-STEPS_BETWEEN_TRIALS = 128
-"""A trial costs about as much as four steps."""
+STEPS_BETWEEN_TRIALS = 256
+"""A trial costs about as much as five steps."""
 LEAST_REVERSAL = 0.5
 """A field flips if a step undoes over this share of the step before."""
 LEAST_FLIP = 1e-5

@@ -19,6 +19,7 @@ MOST_ERROR = 1e-4
 MOST_OF_SPREAD = 0.01
 """The bias, over the whole run so far, must pass these shares of the field and of its spread."""
 _SMALL_STEP = 256
+_SMALLEST = 1e-30
 _SLOW = 1 / 1024
 
 
@@ -26,20 +27,23 @@ def drifting(
     system: System, world: World, state: State, dials: Singles, compensated: Callable[[], World]
 ) -> tuple[str, int, int] | None:
     """The field, row and column. The cheap tests come first, and most states fail them."""
-    if not _has_slow_field(system, world, state):
-        return None
-    places = np.spacing(abs(state.fields)).astype(float)
-    change = abs(TrialStepper(world, state, dials).change())
-    is_small = (change > LEAST_BIAS * places) & (change < _SMALL_STEP * places)
-    if not (is_small & (state.fields != 0)).any():
-        return None
-    substeps, done = system.stepping.substeps, 0
-    steppers = [each.stepper(state) for each in (world.unguarded(), compensated())]
+    substeps = system.stepping.substeps
     lasting = max((state.tick + world.settle) * substeps, STEPS)
-    spreads = np.array([np.ptp(plane[plane != 0]) if plane.any() else 0 for plane in state.fields])
-    error = np.maximum(MOST_ERROR * abs(state.fields), MOST_OF_SPREAD * spreads[:, None, None])
-    least = np.maximum(LEAST_BIAS * places, error / lasting)
-    is_drifting, before, rounds = is_small & (state.fields != 0), None, 0
+    lows, highs = np.array([_ends(system, *each) for each in world.named(state.fields).items()]).T
+    least = (MOST_OF_SPREAD * (highs - lows) / lasting)[:, None, None]
+    if not (least.ravel() < np.spacing(np.maximum(highs, -lows)) / 2).any():
+        return None
+    sizes, places = abs(state.fields), np.spacing(abs(state.fields))
+    least = np.maximum(least, np.maximum(LEAST_BIAS * places, MOST_ERROR * sizes / lasting))
+    is_drifting = (least < places / 2) & (sizes > _SMALLEST)
+    if not is_drifting.any() or not _has_slow_field(system, world, state):
+        return None
+    change = abs(TrialStepper(world, state, dials).change())
+    is_drifting &= (change > least) & (change < _SMALL_STEP * places)
+    if not is_drifting.any():
+        return None
+    steppers = [each.stepper(state) for each in (world.unguarded(), compensated())]
+    before, done, rounds = None, 0, 0
     while is_drifting.any():
         if done * substeps >= STEPS and rounds > 2:
             field, row, column = np.argwhere(is_drifting)[0].tolist()
@@ -55,6 +59,12 @@ def drifting(
             is_drifting &= abs(bias - before) < 0.2 * abs(before) + 2 * places / (done * substeps)
         before = bias
     return None
+
+
+def _ends(system: System, name: str, plane: Singles) -> Singles:
+    """Its least and greatest value. A regional field is 0 where it does not live."""
+    cells = plane if name in system.rates or not plane.any() else plane[plane != 0]
+    return np.array([cells.min(), cells.max()])
 
 
 def _has_slow_field(system: System, world: World, state: State) -> bool:

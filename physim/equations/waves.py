@@ -1,14 +1,17 @@
-"""Finds a wave or an oscillation that the steps would amplify, though the equations do not.
+"""Finds a wave or an oscillation that the steps would amplify or damp, though the equations do not.
 
 Euler's step adds a little to whatever turns. Where the equations damp a ripple well, or make it
 grow until it saturates, that is a small error. Where they hardly damp it, the error keeps growing.
+A Runge–Kutta step takes away far less, which matters only in the longest waves.
 """
 
 import math
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 import numpy as np
 
+from physim.engine.state import State
 from physim.engine.world import World
 from physim.equations import advice
 from physim.equations.linearising import SLOPES, Cells, sample_cells
@@ -19,6 +22,8 @@ MOST_GAIN = 0.005
 MOST_DAMPING_UNDONE = 0.5
 LEAST_TRUE_GROWTH = 0.05
 """As a share of the steps' own gain."""
+HORIZON = 100_000
+"""The ticks for which an advised step keeps the longest waves within MOST_GAIN."""
 # A push must amplify at both of its levels, or the dial merely passes through a Hopf bifurcation.
 _LEVELS = 0, -0.8, -1, 0.8, 1
 
@@ -31,12 +36,17 @@ class Gain(NamedTuple):
 
 
 def can_turn(system: System) -> bool:
-    """Whether anything can be carried along, or any field acts on another."""
+    """Whether anything can be carried along, or any fields act on each other in a loop."""
+    reads: dict[str, set[str]] = {}
     for scope in system.scopes:
-        fields = system.tables.all_fields.keys() | system.named("regional definition")
-        for name, rate in scope.rates.items():
-            if (scope.reads(rate) - {name}) & fields or scope.functions(rate) & SLOPES:
-                return True
+        if scope.functions(*system.motions(scope)) & SLOPES:
+            return True
+        for name, expression in (scope.own_definitions | scope.rates).items():
+            reads.setdefault(name, set()).update(scope.reads(expression) - {name})
+    try:
+        TopologicalSorter(reads).prepare()
+    except CycleError:
+        return True
     return False
 
 
@@ -44,54 +54,77 @@ def false_gains(system: System, world: World) -> list[Gain]:
     """The worst at rest, and the worst under the dials, if there are such."""
     if not can_turn(system):
         return []
-    start, worst = world.unsettled_start("health"), dict[bool, tuple[float, str]]()
-    for cells in sample_cells(system, world, start, advice.pushes(world, _LEVELS)):
-        for needs_dials, found in enumerate(_gains(system, cells)):
-            worst[bool(needs_dials)] = max(found, worst.get(bool(needs_dials), found))
-    tick = system.stepping.dt * system.stepping.substeps
+    start = world.unsettled_start("health")
+    samples = sample_cells(system, world, start, advice.pushes(world, _LEVELS))
+    found = [_worst_ripples(system, cells) for cells in samples]
+    frequency = max(ripple.frequency for pair in found for ripple in pair)
+    worst = (max(ripples, key=lambda each: abs(each.gain)) for ripples in zip(*found, strict=True))
     return [
-        Gain(MOST_GAIN / (gain * tick), pushed, _message(system, world, key, gain * tick, pushed))
-        for pushed, (gain, key) in worst.items()
-        if gain > 0
+        Gain(
+            MOST_GAIN / abs(ripple.gain),
+            needs_dials,
+            f"{ripple.key}.rate: {'under the dials, ' * needs_dials}{_effect(ripple.gain)}. "
+            f"Set {_remedy(system, world, start, frequency)}. {advice.OR_A_MAP}",
+        )
+        for needs_dials, ripple in zip((False, True), worst, strict=True)
+        if ripple.gain
     ]
 
 
-def _gains(system: System, cells: Cells) -> list[tuple[float, str]]:
-    """At rest and when pushed: the growth that the steps add in unit time, and to which field."""
+class _Ripple(NamedTuple):
+    gain: float
+    """What the steps add to the logarithm of its amplitude in a tick, or 0 if that is harmless."""
+    key: str
+    """The field that it moves most."""
+    frequency: float
+    """The highest among the long waves that are hardly damped."""
+
+
+def _worst_ripples(system: System, cells: Cells) -> list[_Ripple]:
+    """At rest, and when pushed."""
     functions = set().union(*(scope.functions(*scope.rates.values()) for scope in cells.scopes))
-    ripples = [(0.0, 0.0), (math.pi / 2, 0.0), (math.pi, math.pi)]
-    if functions & SLOPES:
-        directions = (1, 0), (0, 1), (1, 1), (1, -1)
-        turns = math.tau / system.side, math.pi / 2
-        ripples += [(x * turn, y * turn) for x, y in directions for turn in turns]
-    slopes = cells.jacobians(cells.equilibria(), np.array(ripples))
+    directions = [(1, 0), (0, 1), (1, 1), (1, -1)] if functions & SLOPES else [(1, 0)]
+    long = np.array([(0, 0), *directions]) * math.tau / system.side
+    ripples = np.concatenate([long, np.array([*directions, (2, 2)]) * math.pi / 2])
+    slopes = cells.jacobians(cells.equilibria(), ripples)
     rates, dt = np.linalg.eigvals(slopes), cells.steps.max()
     order = 4 if system.stepping.method == "rk4" else 1
     factors = sum((dt * rates) ** n / math.factorial(n) for n in range(order + 1))
     gains = np.log(np.maximum(abs(factors), 1e-300)) / dt - rates.real
+    gains[len(long) :] = np.maximum(gains[len(long) :], 0)
     is_turning = abs(rates.imag) > np.maximum(abs(rates.real), 1e-6 / dt)
-    grows = (is_turning & (rates.real > LEAST_TRUE_GROWTH * abs(gains))).any(axis=(0, 3))
-    is_false = is_turning & (gains > MOST_DAMPING_UNDONE * abs(rates.real)) & ~grows[..., None]
-    gains = np.where(is_false, gains, 0).max(axis=-1)
-    at_rest, pushed = gains[:, :1], np.minimum(gains[:, 1::2], gains[:, 2::2])
+    grows = (is_turning & (rates.real > LEAST_TRUE_GROWTH * abs(gains) + 1e-7)).any(axis=(0, 3))
+    is_false = is_turning & (abs(gains) > MOST_DAMPING_UNDONE * abs(rates.real)) & ~grows[..., None]
+    gains = np.where(is_false, gains, 0) * system.stepping.dt * system.stepping.substeps
+    frequency = (abs(rates.imag) * (abs(rates.real) < 0.01 * abs(rates.imag)))[: len(long)].max()
+    pushed = gains[:, 2::2] * gains[:, 1::2].any(axis=-1, keepdims=True)
     found = []
-    for own, matrices in ((at_rest, slopes[:, :1]), (pushed, slopes[:, 2::2])):
-        values, vectors = np.linalg.eig(matrices[np.unravel_index(own.argmax(), own.shape)])
+    for own, matrices in ((gains[:, :1], slopes[:, :1]), (pushed, slopes[:, 2::2])):
+        place = np.unravel_index(abs(own).argmax(), own.shape)
+        values, vectors = np.linalg.eig(matrices[place[:-1]])
         name = list(cells.owners)[abs(vectors[:, abs(values.imag).argmax()]).argmax()]
-        found.append((float(own.max()), f"{cells.owners[name].prefix}fields.{name}"))
+        key = f"{cells.owners[name].prefix}fields.{name}"
+        found.append(_Ripple(float(own[place]), key, float(frequency)))
     return found
 
 
-def _message(system: System, world: World, key: str, gain: float, needs_dials: bool) -> str:
-    stiffness = advice.stiffness(system, world, world.unsettled_start("health"), is_together=True)
-    keys = [] if system.stepping.method == "rk4" else ['equations.method = "rk4"']
-    if stiffness > 1 or not keys:
-        keys.append(advice.shorter_steps(system, stiffness))
-    remedy = ", ".join(keys) + ", and remove the fields' own substeps" * (
-        system.most_own_substeps > 1
+def _effect(gain: float) -> str:
+    share = (
+        f"by up to {abs(math.expm1(gain)):.2%} in each tick" if 1e-4 < abs(gain) < 1 else "steadily"
     )
-    return (
-        f"{key}.rate: {'under the dials, ' * needs_dials}the steps amplify a wave or an "
-        f"oscillation by up to {100 * math.expm1(min(gain, 9)):.2g}% in each tick, which the "
-        f"equations do not. Set {remedy}. {advice.OR_A_MAP}"
+    verb = "amplify" if gain > 0 else "damp"
+    return f"the steps {verb} a wave or an oscillation {share}, which the equations do not"
+
+
+def _remedy(system: System, world: World, start: State, frequency: float) -> str:
+    stepping = system.stepping
+    # A Runge–Kutta step takes (frequency × dt)⁶ / 144 off an amplitude.
+    loss = (frequency * stepping.dt) ** 6 / 144 * stepping.substeps * HORIZON
+    stiffness = advice.stiffness(system, world, start, is_together=True)
+    split = max(stiffness, (loss / MOST_GAIN) ** (1 / 5))
+    keys = [] if stepping.method == "rk4" else ['equations.method = "rk4"']
+    if split > 1 or not keys:
+        keys.append(advice.shorter_steps(system, split))
+    return ", ".join(keys) + ", and remove the fields' own substeps" * (
+        system.most_own_substeps > 1
     )

@@ -89,7 +89,7 @@ def test_every_way_of_running_stops_at_the_same_tick():
         lambda: world.ensemble([start, start], dials),
         lambda: [stepper.advance(row) for row in dials],
     ):
-        with pytest.raises(StepError, match="at tick 128,"):
+        with pytest.raises(StepError, match="at tick 256,"):
             way()
     with pytest.raises(StepError, match="overshoots"):
         Starts(world).of("truth", 2).play(dials)
@@ -153,6 +153,13 @@ def test_an_oscillation_is_refused_and_then_right(rates, ode):
     _, end = advised(tables, 1000, "amplify")
     exact = solve_ivp(lambda _, y: ode(*y), (0, 50), [0.5, 0.3], rtol=1e-9, atol=1e-9).y[:, -1]
     np.testing.assert_allclose([end["u"][0, 0], end["v"][0, 0]], exact, atol=1e-3)
+
+
+@pytest.mark.parametrize("method, cause", [("euler", "amplify"), ("rk4", "damp a wave")])
+def test_a_coarse_oscillation_is_advised_a_step_that_keeps_its_amplitude(method, cause):
+    tables = tables_of({"u": ("v", 1), "v": ("-u",)}, 0.8, side=8, method=method)
+    _, end = advised(tables, 10_000, cause)
+    np.testing.assert_allclose(np.hypot(end["u"], end["v"]), 1, atol=0.005)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """How the kernel lays fields out in memory: flat, aligned, and framed by ghost cells."""
 
 import ctypes
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -56,7 +56,7 @@ class Grid:
         return plane * self.plane_size + (row + 1) * self.stride + LINE + place
 
     def allocate(self, planes: int) -> Singles:
-        return aligned_zeros(planes * self.plane_size)
+        return aligned(planes * self.plane_size)
 
     def interior(self, buffer: Singles) -> Singles:
         """The real cells, as planes by rows by columns. It is a view, unless rows have parts."""
@@ -115,9 +115,9 @@ class Grid:
         return cells, blocks[used], part if self.parts == 2 else column % 2
 
 
-def aligned_zeros(size: int) -> Singles:
+def aligned(size: int, make: Callable[..., Singles] = np.zeros) -> Singles:
     """Starts on a cache line, so that no aligned block straddles two."""
-    spare = np.zeros(size + LINE, np.float32)
+    spare = make(size + LINE, np.float32)
     skip = -address(spare) % 64 // 4
     return spare[skip : skip + size]
 

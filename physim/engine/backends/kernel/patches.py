@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from physim.engine.backends.grid import LANES, Grid, Patches, aligned_zeros
+from physim.engine.backends.grid import LANES, Grid, Patches, aligned
 from physim.engine.backends.kernel.ir import Array, Function, Register, Variable, vector
 
 # Four sums at once hide the latency of a multiply-add, and share the cost of the loop.
@@ -112,7 +112,7 @@ def _owners(patches: Patches) -> Any:
 
 
 def _bundles(bounds: Any, offsets: Any, patches: Patches, slots: Any, links: Any) -> Bundles:
-    weights = aligned_zeros(bounds[-1] * AT_ONCE * LANES)
+    weights = aligned(bounds[-1] * AT_ONCE * LANES)
     weights.reshape(-1, LANES)[slots] = patches.weights.reshape(-1, LANES)
     return Bundles(bounds.astype("u4"), offsets.astype("u4"), weights, links.astype("u4"))
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from physim.arrays import Singles
-from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid, address, aligned_zeros
+from physim.engine.backends.grid import LANES, SHIFT_ROWS, Grid, address, aligned
 from physim.engine.backends.kernel import loop, patches
 from physim.engine.backends.kernel.cases import CASES_KEPT, pack_blocks
 from physim.engine.backends.kernel.compiler import Library, register_lanes
@@ -99,12 +99,12 @@ class Stepper:
         )
 
     def _take_copy_of(self, original: NDArray[Any]) -> NDArray[Any]:
-        words = aligned_zeros(original.nbytes // 4)
+        words = aligned(original.nbytes // 4, np.empty)
         words.view(np.uint8)[:] = original.view(np.uint8)
         self._memory = words.view(original.dtype)
         room, period = None, -(-STEPS_BETWEEN_TRIALS // self._world.plan.substeps)
         if self._guard:
-            self._room = aligned_zeros(2 * self._memory["fields"].size)
+            self._room = aligned(2 * self._memory["fields"].size, np.empty)
             self._flipped, room = self._memory["flipped"][0].data, address(self._room)
         places = address(self._loaded.directory), address(words), room
         self._run_ticks = partial(_compiled_loop().run_ticks, *places, period)
