@@ -9,6 +9,8 @@ from physim.arrays import Floats
 from physim.interface.program import DialRows, Segment, parse_program
 from physim.interface.recipes import Dials, Recipe, Stratum, draw_program
 
+_MEMORIES = (20, 100, 400)
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -16,6 +18,12 @@ class Candidate:
     segments: list[Segment]
     dials: DialRows
     mechanism: str | None = None
+
+    @property
+    def recent(self) -> Floats:
+        """Each dial's setting over the last while, by a short, a middling and a long memory."""
+        ages = np.arange(len(self.dials))[::-1, None]
+        return np.array([(self.dials / (1 + ages / t) ** 2).sum(axis=0) / t for t in _MEMORIES])
 
     @classmethod
     def drawn(

@@ -20,7 +20,6 @@ from physim.interface.contracts import Measure
 _REDRAWS, _NEIGHBOURS = 6, 5
 # In units of a question's scale. Beyond these, a larger loss is no reason to prefer a program.
 _LOSS_CAP, _SURPRISE_CAP = 1.2, 1.5
-_MEMORIES = (20, 100, 400)
 _LEEWAY, _CROWDING = 1.25, 0.5
 
 
@@ -183,9 +182,7 @@ def _nearest(world: World, programs: list[Candidate], tried: list[Candidate]) ->
     )
 
     def history(program: Candidate) -> Floats:
-        ages = np.arange(len(program.dials))[::-1, None]
-        recent = [(program.dials / (1 + ages / time) ** 2).sum(axis=0) / time for time in _MEMORIES]
-        return np.asarray((np.array(recent)[:, None] * feeds).sum(axis=-1).ravel())
+        return np.asarray((program.recent[:, None] * feeds).sum(axis=-1).ravel())
 
     own, others = (np.array(list(map(history, group))) for group in (programs, tried))
     gaps = np.abs(own[:, None] - others).sum(axis=-1)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -138,7 +139,9 @@ class Builder:
         weights = np.array([0.25 ** held[kind] * 0.3 ** self._failures[kind] for kind in kinds])
         kind = kinds[self.rng.choice(len(kinds), p=weights / weights.sum())]
         if self._depths[number] and kind.signals == 1:
-            receptors = receptors[:1]
+            receptors = receptors[: 1 + (self.rng.random() < self.level.mixing_chance)]
+            if len(receptors) > 1 and self.rng.random() < 0.5:
+                receptors = [receptors[0], replace(receptors[1], reach=-receptors[1].reach)]
         draft = Draft(self.rng, self.level.diffusion, 1)
         region = Region(
             number, kind, receptors, self._depths[number], is_dormant, draft, number == self.memory
@@ -197,6 +200,8 @@ class Builder:
             self.progress(f"messenger {number} of {level.messengers}")
             held = [each.kind for each in mosaic.messengers]
             kinds = [kind for kind in level.messenger_kinds if kind not in held]
+            if number < level.messengers:
+                kinds = [kind for kind in kinds if kind in level.relay_kinds]
             is_late = tries >= _MOST_MESSENGERS - 2 or not kinds
             kind = level.messenger_kinds[0] if is_late else mosaic.draft.choose(*kinds)
             messenger = Messenger.drawn(number, kind, [], self.rng)

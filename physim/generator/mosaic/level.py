@@ -55,6 +55,7 @@ _KINDS = named(
 )
 _MEMORIES = named("integrator washboard creep")
 _MESSENGERS = named("hormone wave wave plume front")
+_RELAYS = named("hormone plume")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +80,11 @@ class MosaicLevel(Level):
     """For the one region whose starts differ. Their output shows where a start stands."""
     messenger_kinds: tuple[Kind, ...] = _MESSENGERS
     """The first reaches everywhere, and stands in where another fails."""
+    relay_kinds: tuple[Kind, ...] = _RELAYS
+    """Those that may come before another. A wave or a front is all or nothing, so it would make
+    every later layer do one of two things."""
+    mixing_chance: float = 0.5
+    """That a region which two messengers reach responds to both, alike or in opposite ways."""
     diffusion: float = 0.02
     disorder: tuple[float, float] = (0.35, 0.45)
     """The standard deviation of what is added to the signal of each cell."""

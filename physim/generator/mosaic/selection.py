@@ -1,6 +1,7 @@
 """Chooses a mosaic's contracts: for each region a few questions, each after a few programs."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ from physim.schema.instance import FixedContracts, FixedProgram, FixedQuestion
 
 _STARTS = 3
 _LEAST_SHARE = 0.25
+_NEAR_REST, _NEIGHBOURS = 0.12, 3
 _LEEWAY, _CROWDING = 1.15, 1
 # Each further program that tests a question is worth this share of the last.
 _DIMINISHING = 0.5
@@ -32,17 +34,28 @@ class Question:
     """As departures from rest."""
     merits: Floats
     """High where the region's control changes the answer, and starts agree on it."""
+    surprises: Floats
+    """How far the outcome lies from those of the most similar programs."""
 
-    def programs(self, offered: list[int], count: int) -> list[int]:
-        """A third leave it near rest. The others test its region, and differ in their outcomes."""
-        chosen, quiet = [], max(1, count // 3)
+    def programs(self, offered: list[int], count: int, load: Counter[int]) -> list[int]:
+        """Most test its region, and differ in their outcomes. The others leave it near rest.
+
+        `load` counts the latter for each program, since a crowd of questions would mark one out.
+        """
+        chosen, quiet = [], max(1, round(count / 4))
         novelty = np.minimum(np.abs(self.outcomes), 0.5)
         for _ in range(count - quiet):
             free = (n for n in offered if n not in chosen)
             chosen.append(best := max(free, key=lambda n: self.merits[n] * (0.15 + novelty[n])))
             novelty = np.minimum(novelty, np.abs(self.outcomes - self.outcomes[best]))
-        others = sorted(set(offered) - set(chosen), key=lambda n: (abs(self.outcomes[n]), n))
-        return chosen + others[:quiet]
+
+        def unfitness(n: int) -> float:
+            departure = max(abs(self.outcomes[n]) - _NEAR_REST, 0)
+            return float(4 * departure - self.surprises[n] + 0.04 * load[n])
+
+        others = sorted((n for n in offered if n not in chosen), key=unfitness)[:quiet]
+        load.update(others)
+        return chosen + others
 
 
 class Selector:
@@ -50,6 +63,7 @@ class Selector:
 
     def __init__(self, mosaic: Mosaic, programs: list[Candidate]) -> None:
         self._mosaic, self._programs = mosaic, programs
+        self._features = np.array([program.recent.ravel() for program in programs])
         self._effects: dict[int, Floats] = {}
         self._barred: dict[int, list[Measure]] = {}
         self._offered: tuple[list[int], list[int]] | None = None
@@ -95,20 +109,21 @@ class Selector:
         seen, held_out = self._offered
         # Shuffled, so that a contract's place tells nothing of what it tests.
         rng = world.stream("shuffling")
-        questions = [questions[n] for n in rng.permutation(len(questions))]
+        places = rng.permutation(len(questions)).tolist()
 
         def asked(offered: list[int], count: int) -> list[FixedProgram]:
-            chosen = [question.programs(offered, count) for question in questions]
+            load = Counter[int]()
+            chosen = [question.programs(offered, count, load) for question in questions]
             return [
                 FixedProgram(stratum=program.stratum, asks=asks, segments=program.segments)
                 for n, program in ((n, self._programs[n]) for n in rng.permutation(offered))
-                if (asks := [at for at, own in enumerate(chosen) if n in own])
+                if (asks := [at for at, place in enumerate(places) if n in chosen[place]])
             ]
 
         return FixedContracts(
             questions=[
                 FixedQuestion(**vars(q.measure), mechanism=self._mosaic.regions[q.region].name)
-                for q in questions
+                for q in (questions[place] for place in places)
             ],
             programs=asked(seen, level.programs_per_question),
             held_out=asked(held_out, 3),
@@ -144,6 +159,8 @@ class Selector:
         spreads = pilot.values.std(axis=-1, ddof=1) / spans
         merits = np.minimum(self._effects[number] / spans, 0.5) / (1 + (15 * spreads) ** 2)
         merits *= 0.4 + np.minimum(np.abs(outcomes) / spans, 0.6)
+        surprises = np.stack([self._surprises(column) for column in (outcomes / spans).T], axis=1)
+        merits *= 0.1 + np.minimum(surprises, 0.4)
         worth = np.sort(merits, axis=0)[-level.programs_per_question :].mean(axis=0)
         worth *= self._mosaic.shares[[measure.channel for measure in measures], number] ** 0.5
         # Nothing is asked that noise answers, or whose answer hardly changes.
@@ -154,8 +171,19 @@ class Selector:
             best = pilot.best(worth, chosen, _LEEWAY, _CROWDING)
             chosen += [best] * bool(worth[best] > 0.5 * worth.max())
         return [
-            Question(number, measures[n], outcomes[:, n] / spans[n], merits[:, n]) for n in chosen
+            Question(number, measures[n], outcomes[:, n] / spans[n], merits[:, n], surprises[:, n])
+            for n in chosen
         ]
+
+    def _surprises(self, outcomes: Floats) -> Floats:
+        """Programs are similar if they agree on the dials and times that this outcome follows."""
+        features = self._features - self._features.mean(axis=0)
+        sizes = np.sqrt((features**2).sum(axis=0)) + 1e-9
+        relevance = ((features * (outcomes - outcomes.mean())[:, None]).sum(axis=0) / sizes) ** 2
+        gaps = (np.abs(features[:, None] - features) * relevance**2 / sizes).sum(axis=-1)
+        np.fill_diagonal(gaps, np.inf)
+        nearest = np.argsort(gaps, axis=1, kind="stable")[:, :_NEIGHBOURS]
+        return np.asarray(np.abs(outcomes - outcomes[nearest].mean(axis=1)))
 
 
 def _covering(merits: Floats, offered: list[int], count: int) -> list[int]:
