@@ -1,5 +1,7 @@
 """Contracts that are drawn from a preset's recipes."""
 
+import json
+
 import numpy as np
 
 from physim.contracts.contract_set import ContractSet, ask
@@ -10,7 +12,7 @@ from physim.contracts.roles import dial_roles
 from physim.engine.ensemble import Starts
 from physim.engine.world import World
 from physim.errors import PhysimError
-from physim.interface.compact import for_model
+from physim.interface.compact import contract_pages
 from physim.interface.grammar import Grammar
 from physim.interface.limits import MAX_REPLY_BYTES
 from physim.interface.recipes import Recipe, draw_program
@@ -18,7 +20,7 @@ from physim.schema.instance import FixedProgram, FixedQuestion
 
 _ATTEMPTS = 4
 # The reply to `status` holds the limits as well as the contracts.
-_MAX_CONTRACT_BYTES = MAX_REPLY_BYTES - 1_500
+_MAX_PAGE_BYTES = MAX_REPLY_BYTES - 1_500
 
 
 def draw_contracts(starts: Starts, grammar: Grammar) -> ContractSet:
@@ -29,10 +31,11 @@ def draw_contracts(starts: Starts, grammar: Grammar) -> ContractSet:
     goals = find_preparations(starts, grammar, first_id=len(predictions))
     held_out = ask(_held_out(starts.world, grammar, programs), questions, pilot.scales)
     contract_set = ContractSet(predictions, held_out, goals)
-    if len(for_model(contract_set.contracts.to_json())) > _MAX_CONTRACT_BYTES:
+    pages = contract_pages(contract_set.contracts.to_json())
+    if max(len(json.dumps(page, separators=(",", ":"))) for page in pages) > _MAX_PAGE_BYTES:
         raise PhysimError(
-            f"{starts.world.id}: contracts: they take over {_MAX_CONTRACT_BYTES:,} bytes to "
-            "state, which harnesses would cut. Use fewer programs or steps."
+            f"{starts.world.id}: contracts: one program takes over {_MAX_PAGE_BYTES:,} bytes to "
+            "state, which harnesses would cut. Use fewer dials or steps."
         )
     return contract_set
 

@@ -41,7 +41,9 @@ class Comparison(Part):
 class QuestionStory(Part):
     title: str
     marks: list[Comparison]
-    """One for each program."""
+    """One for each program, or for each of its own."""
+    programs: list[int] = []
+    """The numbers of its own programs, if it is not asked after all."""
 
 
 class PreparationStory(Part):

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from physim.contracts.contract_set import ask
 from physim.engine.world import World
 from physim.equations.family import EquationFamily
 from physim.presets import Preset
@@ -12,7 +15,8 @@ TITLE_HEIGHT, LINE_HEIGHT, GAP = 32, 17, 14
 
 def describe_composition(preset: Preset, world: World) -> dict[str, Any]:
     assert preset.instance
-    programs = preset.instance.contracts.programs if preset.instance.contracts else []
+    listed = preset.instance.contracts
+    asked = ask(listed.programs, listed.questions, [1] * len(listed.questions)) if listed else []
     mechanisms: dict[str, dict[str, Any]] = {}
     top = 2
     for name in preset.mechanisms:
@@ -21,7 +25,7 @@ def describe_composition(preset: Preset, world: World) -> dict[str, Any]:
         mechanisms[name] = mechanism | {
             "top": top,
             "height": height,
-            "contracts": sum(len(each.questions) for each in programs if each.mechanism == name),
+            "contracts": sum(each.mechanism == name for each in asked),
         }
         top += height + GAP
     couplings = [coupling.model_dump() for coupling in preset.instance.couplings]
@@ -43,16 +47,26 @@ def describe_composition(preset: Preset, world: World) -> dict[str, Any]:
 def _mechanism(preset: Preset, world: World, name: str) -> dict[str, Any]:
     assert isinstance(world.family, EquationFamily)
     system, mechanism, wiring = world.family.system, preset.mechanisms[name], world.wiring
-    read = system.reads(*(system.rates[field] for field in mechanism.fields))
+    # In a mosaic, a mechanism has the rule of the same name, and only ports on its region count.
+    scope, cells = system.rules.get(name, system), np.ones((world.side, world.side), bool)
+    if name in preset.rules:
+        cells = np.isin(world.partition("region"), preset.rules[name].regions)
+    read = scope.reads(*(scope.rates[field] for field in mechanism.fields if field in scope.rates))
+    gauges = [g for g in wiring.gauges if not g.dead and g.patch(world.side)[cells].any()]
+    tables = {field: own[0] for field, own in preset.all_fields.items()} | scope.tables.fields
     return {
         "name": name,
         **mechanism.model_dump(include={"kind", "title", "description", "dormant"}),
-        "dials": [number for number, dial in enumerate(wiring.dials) if dial.drive in read],
+        "dials": [
+            number
+            for number, dial in enumerate(wiring.dials)
+            if dial.drive in read and dial.footprint[cells].any()
+        ],
         "fields": [
             {
                 "name": field,
-                "title": preset.fields[field].title,
-                "gauges": sum(field in gauge.mixture for gauge in wiring.gauges if not gauge.dead),
+                "title": tables[field].title,
+                "gauges": sum(field in gauge.mixture for gauge in gauges),
             }
             for field in mechanism.fields
         ],
@@ -71,7 +85,7 @@ def _routed(couplings: list[dict[str, Any]], boxes: dict[str, Any]) -> list[dict
     for name, box in boxes.items():
         ends = [(c, end) for c in routed for end in ("source", "target") if c[end] == name]
         # Those that leave upward come first, and the outer lanes are nearest the middle.
-        ends.sort(key=lambda e: (1 if e[1] == "source" else -1) / length(e[0]))
+        ends.sort(key=lambda e: (1 if e[1] == "source" else -1) / (length(e[0]) or 1))
         for number, (coupling, end) in enumerate(ends, 1):
             coupling[f"{end}_y"] = round(box["top"] + box["height"] * number / (len(ends) + 1))
             coupling[f"{end}_title"] = box["title"]

@@ -16,6 +16,7 @@ from physim.contracts.contract_set import by_program
 from physim.engine.geometry import blue_noise, disc
 from physim.engine.rules.structure import is_for_training, structure_of
 from physim.environments.worlds.session import briefing_for
+from physim.environments.worlds.story import in_words, measure_in_words, tell
 from physim.evaluator import Episode
 from physim.evaluator.scores import references
 from physim.evaluator.truth import TruthCache
@@ -165,3 +166,15 @@ def test_blue_noise_is_far_more_even_than_white_noise_of_the_same_values():
 def test_a_damaged_list_of_contracts_is_refused_by_name(old, new, message):
     with pytest.raises(physim.PhysimError, match=message):
         parse_preset(re.sub(old, new, truth_of("M4").preset.source, count=1))
+
+
+def test_a_story_puts_each_answer_beside_its_own_program():
+    report = references.one_replay(truth_of("M4"))
+    story = tell([], report)
+    told = [
+        (question.title, story.programs[number], mark.skill)
+        for question in story.questions
+        for number, mark in zip(question.programs, question.marks, strict=True)
+    ]
+    asked = [(q.contract, round(q.skill, 2)) for q in report.questions]
+    assert sorted(told) == sorted((measure_in_words(c), in_words(c.program), s) for c, s in asked)

@@ -1,6 +1,7 @@
 """The story of an episode in a world, from its transcript and its report."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -30,11 +31,18 @@ def tell(steps: Sequence[Entry], report: Report) -> Story:
     code = {r.get("id"): r["code"] for r in requests if r["op"] in ("answer_prep", "submit_theory")}
     by_measure = group_by(report.questions, lambda question: measure_in_words(question.contract))
     asked = sorted({question.contract.channel for question in report.questions})
+    runs = [list(own) for _, own in groupby(report.questions, lambda q: q.contract.program)]
+    numbers = {question.contract.id: n for n, own in enumerate(runs) for question in own}
+    is_grid = all(len(own) == len(runs) for own in by_measure.values())
     return Story(
         actions=[action for step in steps if (action := _action(step, asked))],
-        programs=[in_words(q.contract.program) for q in next(iter(by_measure.values()))],
+        programs=[in_words(own[0].contract.program) for own in runs],
         questions=[
-            QuestionStory(title=title, marks=list(map(_compared, results)))
+            QuestionStory(
+                title=title,
+                marks=list(map(_compared, results)),
+                programs=[] if is_grid else [numbers[each.contract.id] for each in results],
+            )
             for title, results in by_measure.items()
         ],
         goals=[

@@ -27,7 +27,7 @@ _CLEARANCE = 8
 _LEAST_PURITY = 0.9
 _MOST_ROUNDS, _MOST_MESSENGERS, _MOST_MEMORIES = 14, 6, 4
 # A messenger must vary between programs, and be more than the far tail of its strongest place.
-_LEAST_CLARITY, _LEAST_MOVED, _LEAST_REACH = 5, 0.12, 0.01
+_LEAST_CLARITY, _LEAST_MOVED, _LEAST_REACH = 3, 0.12, 0.01
 
 
 class Builder:
