@@ -37,6 +37,8 @@ class Control:
     kind: str
     ids: list[int]
     draws: Floats
+    depth: int | None
+    """In a mosaic, the messengers between the dials and its region."""
 
 
 class TruthCache:
@@ -81,7 +83,7 @@ class TruthCache:
                 starts = self.starts.in_world(self.world.altered(**{name: 0}))
                 draws = self._draws(f"without {name}", starts, "control", _CONTROL_STARTS, own)
                 ids = [each.contract.id for each in own]
-                controls.append(Control(name, mechanism.kind or name, ids, draws))
+                controls.append(Control(name, mechanism.kind or name, ids, draws, mechanism.depth))
         return controls
 
     def histories(self) -> Singles:

@@ -60,7 +60,7 @@ def test_each_region_has_contracts_that_need_it_and_a_witness_meets_the_preparat
 def test_laws_emerge_from_cells_that_differ_but_not_from_which_cell_is_which(level):
     truth = truth_of(level)
     alike = references.identical_cells(truth).mechanisms
-    assert np.mean([each.skill < 0.7 for each in alike]) >= 0.25
+    assert np.mean([each.summary()["prediction"] < 0.7 for each in alike]) >= 0.25
     assert references.reshuffled(truth).score.prediction > 0.8
     assert references.true_distribution(truth, 8).score.prediction > 0.95
 

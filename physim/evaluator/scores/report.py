@@ -50,6 +50,7 @@ class MechanismResult:
     kind: str
     questions: list[QuestionResult]
     control: Floats
+    depth: int | None = None
 
     @cached_property
     def evidence(self) -> list[Evidence]:
@@ -71,7 +72,10 @@ class MechanismResult:
         return fmean(each.cost for each in self.evidence)
 
     def summary(self) -> dict[str, Any]:
-        return {"name": self.name, "kind": self.kind, "found": self.found, "skill": self.skill}
+        facts = {"name": self.name, "kind": self.kind, "found": self.found, "skill": self.skill}
+        if self.depth is None:
+            return facts
+        return facts | {"depth": self.depth, "prediction": mean_skill(self.questions)}
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,7 @@ class Report:
     def mechanisms(self) -> list[MechanismResult]:
         """Empty unless the contracts test mechanisms, as a generated world's are."""
         return [
-            MechanismResult(c.name, c.kind, [self.questions[id] for id in c.ids], c.draws)
+            MechanismResult(c.name, c.kind, [self.questions[id] for id in c.ids], c.draws, c.depth)
             for c in self.controls
         ]
 

@@ -136,7 +136,7 @@ def _emergence(records: list[Record]) -> Check:
     true = {each.seed: each.findings for each in records if each.agent == TRUE_DISTRIBUTION}
     shares = [
         fmean(
-            whole["skill"] - alike["skill"] >= LEAST_COST
+            whole["prediction"] - alike["prediction"] >= LEAST_COST
             for whole, alike in zip(true[record.seed], record.findings, strict=True)
         )
         for record in records

@@ -33,7 +33,7 @@ def estimate(values: Sequence[float], limits: tuple[float, float] = _UNBOUNDED) 
     """The mean, with the percentile interval, widened as few seeds need."""
     if len(values) < 2:
         return Estimate(values[0], None, None, 1) if values else None
-    means = _resampled_means(np.random.default_rng(0), values, len(values))
+    means = resampled_means(np.random.default_rng(0), values, len(values))
     mean = fmean(values)
     ends = mean + (np.quantile(means, [0.025, 0.975]) - mean) * widening(len(values))
     low, high = ends.clip(*limits)
@@ -65,7 +65,7 @@ def stratified(strata: Iterable[Sequence[float]], limit: float) -> Estimate | No
     if counts.min() < 2:
         return Estimate(mean, None, None, int(counts.sum()))
     rng = np.random.default_rng(0)
-    means = np.mean([_resampled_means(rng, values, len(values) - 1) for values in groups], axis=0)
+    means = np.mean([resampled_means(rng, values, len(values) - 1) for values in groups], axis=0)
     variances = np.array([np.var(values, ddof=1) for values in groups]) / counts
     shares = variances / variances.sum() if variances.any() else np.ones(len(groups))
     factor = _t_over_normal(1 / np.sum(shares**2 / (counts - 1)))
@@ -81,7 +81,7 @@ def interquartile_mean(values: Sequence[float]) -> float:
     return float(trim_mean(values, 0.25))
 
 
-def _resampled_means(
+def resampled_means(
     rng: np.random.Generator, values: Sequence[float], size: int
 ) -> NDArray[np.float64]:
     ordered, batch = np.sort(values), _RESAMPLES if size * _RESAMPLES <= _VALUES_AT_ONCE else 10

@@ -7,17 +7,20 @@ to [−1, 1], then averaged over seeds, and then over worlds.
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import fmean
 from typing import Any
 
+from physim.generator.levels import MOSAICS
 from physim.interface.grouping import group_by
 from physim.runs.records.record import Record
 from physim.runs.reports.estimates import Estimate, as_dicts, interquartile_mean, stratified
+from physim.runs.reports.horizon import Horizon, horizon_of
 from physim.runs.reports.summary import Edition, Row, rows_of
 from physim.runs.suites import SUITES, Suite
 
 LIMIT = 1.0
+DEPTHS = ("under a dial", "one messenger away", "further")
 
 
 def limited(score: float) -> float:
@@ -69,6 +72,25 @@ class Headline:
     @cached_property
     def by_world(self) -> dict[str, Estimate | None]:
         return self._split(lambda row: row.edition.world)
+
+    @cached_property
+    def horizon(self) -> Horizon | None:
+        """There is none unless it played mosaics of several sizes."""
+        by_size = defaultdict[int, list[float]](list)
+        for edition, seeds in self._scores.items():
+            if edition.world in MOSAICS:
+                by_size[MOSAICS[edition.world].regions] += seeds.values()
+        return horizon_of(by_size)
+
+    @cached_property
+    def by_depth(self) -> dict[str, float | None]:
+        """On mosaics, the score on regions by the messengers between them and the dials."""
+
+        def at(depth: int, record: Record) -> float | None:
+            own = [f["prediction"] for f in record.findings if min(f.get("depth", -1), 2) == depth]
+            return limited(fmean(own)) if own else None
+
+        return {name: self._mean(partial(at, depth)) for depth, name in enumerate(DEPTHS)}
 
     @property
     def preparation(self) -> float | None:
@@ -154,6 +176,8 @@ class Headline:
             "suite": self.suite.name if self.suite else None,
             "shipped": self.is_shipped,
             "headline": self.score and asdict(self.score),
+            "horizon": self.horizon and self.horizon.as_json(),
+            "depths": {name: x for name, x in self.by_depth.items() if x is not None},
             "tracks": as_dicts(self.by_track),
             # Of an agent's several headlines, the one that shares most episodes is kept.
             "leads": as_dicts(dict(sorted(leads, key=lambda pair: pair[1].seeds))),

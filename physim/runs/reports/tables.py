@@ -21,6 +21,9 @@ _HEADLINE = (
     "[-1, 1]. IQM is the mean of the middle half of those episodes. Coverage is the share of the "
     "truth inside the 80% intervals, and ticks and tokens are for one episode."
 )
+_HORIZON = (
+    "The horizon is the number of regions at which the score falls to one half, on this budget."
+)
 _UNEVEN = (
     "Agents are ranked only on the same episodes. Where those differ, compare them by their "
     "paired differences."
@@ -71,6 +74,7 @@ def tabulate(rows: list[Row], headlines: list[Headline], against: str | None) ->
     tables["Paired differences"] = differences
     shipped = [row for each in headlines if each.is_shipped for row in each.rows]
     notes = ["In brackets: 95% bootstrap intervals over seeds.", *[_HEADLINE] * bool(headlines)]
+    notes += [_HORIZON] * any(each.horizon for each in headlines)
     notes += [_UNEVEN] * (is_uneven or len(rankings(headlines)) > 1)
     return ReportTables(
         {title: _without_empty_columns(cells) for title, cells in tables.items() if cells},
@@ -102,6 +106,11 @@ def _headline_tables(headlines: list[Headline], against: str | None) -> dict[str
                 "retries": _number(each.retries or None, ","),
             }
         )
+        if any(score is not None for score in each.by_depth.values()):
+            depths = {depth: _number(score) for depth, score in each.by_depth.items()}
+            tables[f"On mosaics{which}"].append(
+                {"agent": name, "horizon": str(each.horizon or NOTHING)} | depths
+            )
         if len(tracks) > 1:
             tables[f"By track{which}"].append(
                 who | {t: shown(each.by_track.get(t)) for t in tracks}
