@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -34,12 +33,10 @@ class StepGuard:
         return min(doubled, (age // longest + 1) * longest) - self._world.settle
 
     def audit(self, state: State, dials: Singles) -> None:
-        found = None
-        if np.isfinite(state.fields).all():
-            with suppress(ExplodedError):  # The run will meet that itself, if it goes so far.
-                found = rounding.drifting(
-                    self._system, self._world, state, dials, self._compensated
-                )
+        try:
+            found = rounding.drifting(self._system, self._world, state, dials, self._compensated)
+        except ExplodedError:  # The run will meet that itself, if it goes so far.
+            return
         if found:
             key = advice.field_key_at(self._system, self._world, *found)
             raise StepError(

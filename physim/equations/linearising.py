@@ -117,21 +117,21 @@ def sample_cells(
         for name, (axis, letter) in itertools.product(world.plan.maps, enumerate("yx")):
             rise = np.roll(maps[name], -1, axis) - np.roll(maps[name], 1, axis)
             planes[f"{name} along {letter}"] = rise[None] / (2 * system.stepping.dx)
-    planes |= {name: plane[None].astype(float) for name, plane in fields.items()}
+    planes |= {name: plane[None] for name, plane in fields.items()}
     for name in system.stepping.inputs:
         planes[name] = np.array([np.broadcast_to(push.get(name, 0.0), shape) for push in pushes])
     time = (state.tick + world.settle) * system.stepping.substeps * system.stepping.dt
     numbers = {**world.parameters, **dict.fromkeys(system.tables.clocks, 0.0)}
     numbers |= dict.fromkeys(system.named("time"), time)
     for at, key in enumerate(["", *system.rules], -1):
-        cells = np.flatnonzero(maps.get(RULE_MAP, np.full(shape, -1)) == at)
-        if not len(cells) or not (system.rates or (key and system.rules[key].rates)):
+        cells = np.flatnonzero(maps[RULE_MAP] == at) if system.rules else slice(None)
+        if not np.size(np.asarray(cells)) or not (
+            system.rates or (key and system.rules[key].rates)
+        ):
             continue
         own = {name: plane.reshape(len(plane), -1)[:, cells] for name, plane in planes.items()}
-        picks = np.unique([(plane[-1].argmin(), plane[-1].argmax()) for plane in own.values()])
-        values = {
-            n: np.broadcast_to(x[:, picks], (len(pushes), len(picks))) for n, x in own.items()
-        }
+        picks = sorted({int(at) for x in own.values() for at in (x[-1].argmin(), x[-1].argmax())})
+        values = {n: x[:, picks] + np.zeros((len(pushes), 1)) for n, x in own.items()}
         yield Cells(system, key, numbers | values, values)
 
 

@@ -20,7 +20,6 @@ MOST_OF_SPREAD = 0.01
 """The bias, over the whole run so far, must pass these shares of the field and of its spread."""
 _SMALL_STEP = 256
 _SMALLEST = 1e-30
-_SLOW = 1 / 1024
 
 
 def drifting(
@@ -29,10 +28,16 @@ def drifting(
     """The field, row and column. The cheap tests come first, and most states fail them."""
     substeps = system.stepping.substeps
     lasting = max((state.tick + world.settle) * substeps, STEPS)
-    lows, highs = np.array([_ends(system, *each) for each in world.named(state.fields).items()]).T
-    least = (MOST_OF_SPREAD * (highs - lows) / lasting)[:, None, None]
-    if not (least.ravel() < np.spacing(np.maximum(highs, -lows)) / 2).any():
+    ends = [_ends(system, *each) for each in zip(world.field_names, state.fields, strict=True)]
+    biases = [MOST_OF_SPREAD * (high - low) / lasting for low, high in ends]
+    # A step's rounding error is at most this share of the field.
+    if not any(
+        bias < 2**-24 * max(high, -low) for bias, (low, high) in zip(biases, ends, strict=True)
+    ):
         return None
+    if not np.isfinite(state.fields).all():
+        return None
+    least = np.array(biases)[:, None, None]
     sizes, places = abs(state.fields), np.spacing(abs(state.fields))
     least = np.maximum(least, np.maximum(LEAST_BIAS * places, MOST_ERROR * sizes / lasting))
     is_drifting = (least < places / 2) & (sizes > _SMALLEST)
@@ -61,17 +66,19 @@ def drifting(
     return None
 
 
-def _ends(system: System, name: str, plane: Singles) -> Singles:
+def _ends(system: System, name: str, plane: Singles) -> tuple[float, float]:
     """Its least and greatest value. A regional field is 0 where it does not live."""
     cells = plane if name in system.rates or not plane.any() else plane[plane != 0]
-    return np.array([cells.min(), cells.max()])
+    return float(cells.min()), float(cells.max())
 
 
 def _has_slow_field(system: System, world: World, state: State) -> bool:
     """One that relaxes faster forgets a rounding error before many have added up."""
     for cells in sample_cells(system, world, state, [{}]):
-        slopes = np.diagonal(cells.jacobians(cells.state, UNIFORM), axis1=-2, axis2=-1)
+        slopes = abs(cells.jacobians(cells.state, UNIFORM))
+        # A field relaxes by itself, or through one that it acts on.
+        speeds = np.sqrt((slopes * slopes.swapaxes(-1, -2)).sum(axis=-1))
         is_plain = [not s.tables.fields[n].compensated for n, s in cells.owners.items()]
-        if ((abs(slopes) * cells.steps < _SLOW) & is_plain).any():
+        if ((speeds * cells.steps < 1 / STEPS) & is_plain).any():
             return True
     return False

@@ -71,14 +71,14 @@ def directory(shared: Mapping[str, Any], record: Any) -> NDArray[np.int64]:
 
 
 def loop_source() -> str:
-    """`run_ticks(directory, private, room, period, tick, first, stop, dials, *outputs, stride)`.
+    """`run_ticks(directory, private, period, room, tick, first, stop, dials, *outputs, stride)`.
 
     Row 0 of `dials` belongs to this tick, and it runs the rows from `first` to `stop`. The outputs
     are gauges, settings, and the fields after every `stride` ticks. Each may be null, and then
     costs nothing. So may `room`, in which it otherwise makes a trial after every `period` ticks.
     """
-    code = Function("run_ticks", *["ptr"] * 3, *["i64"] * 4, *["ptr"] * 4, "i64")
-    places, private, room, period, first_tick, first, stop, *pointers, stride = code.parameters
+    code = Function("run_ticks", "ptr", "ptr", "i64", "ptr", *["i64"] * 3, *["ptr"] * 4, "i64")
+    places, private, period, room, first_tick, first, stop, *pointers, stride = code.parameters
     dials, gauges, settings, snapshots = (Array(pointer, FLOAT) for pointer in pointers)
     run = _arrays(Array(places, WHOLE), private)
     for step in code.range(first, stop):

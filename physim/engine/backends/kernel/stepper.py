@@ -1,6 +1,7 @@
 """Drives the compiled loop, and holds one run's memory."""
 
 import ctypes
+import threading
 from copy import copy
 from functools import cache, lru_cache, partial
 from types import SimpleNamespace
@@ -34,7 +35,7 @@ class Stepper:
         if (loaded := _loaded_worlds.get(world)) is None:
             loaded = _loaded_worlds[world] = _Loaded(world)
         self._loaded, self._grid, self._guard = loaded, loaded.grid, world.guard
-        self._tried_at = state.tick
+        self._checked_at: int | None = None
         self._next_audit = self._guard.next_audit(state.tick) if self._guard else 0
         memory = self._take_copy_of(loaded.blank)
         loaded.grid.fill(memory["fields"][0], 0, state.fields)
@@ -70,15 +71,17 @@ class Stepper:
 
     def check_finite(self) -> None:
         """The guard has its say here too, so that no run ends on a flip between two trials."""
+        if self._checked_at == self._tick:
+            return
         if not np.isfinite(self._grid.interior(self._fields())).all():
             raise ExplodedError(
                 f"{self._world.id}: the fields were no longer finite by tick {self._tick}; "
                 "its parameters or dials.strength make the rule unstable"
             )
-        if self._guard and self._tried_at != self._tick:
-            _compiled_loop().try_steps(*self._run_ticks.args[:3], self._tick, 1)
+        if self._guard and self._tick != self._origin.tick:
+            _compiled_loop().try_steps(*self._places, self._loaded.room.address, self._tick, 1)
             self._examine_flip(self._guard)
-            self._tried_at = self._tick
+        self._checked_at = self._tick
 
     def state(self) -> State:
         self.check_finite()
@@ -102,12 +105,9 @@ class Stepper:
         words = aligned(original.nbytes // 4, np.empty)
         words.view(np.uint8)[:] = original.view(np.uint8)
         self._memory = words.view(original.dtype)
-        room, period = None, -(-STEPS_BETWEEN_TRIALS // self._world.plan.substeps)
-        if self._guard:
-            self._room = aligned(2 * self._memory["fields"].size, np.empty)
-            self._flipped, room = self._memory["flipped"][0].data, address(self._room)
-        places = address(self._loaded.directory), address(words), room
-        self._run_ticks = partial(_compiled_loop().run_ticks, *places, period)
+        self._flipped = self._memory["flipped"][0].data
+        self._places = address(self._loaded.directory), address(words)
+        self._run_ticks = partial(_compiled_loop().run_ticks, *self._places, self._loaded.period)
         return self._memory
 
     def _run(self, dials: Singles, *outputs: Singles | None, stride: int) -> None:
@@ -115,14 +115,15 @@ class Stepper:
         first, guard = self._tick, self._guard
         last = first + len(dials)
         if not guard:
-            self._run_ticks(first, 0, len(dials), *tables, stride)
+            self._run_ticks(None, first, 0, len(dials), *tables, stride)
             self._tick = last
             return
         if last > guard.admits_until:
             guard.admit(first, dials)
+        room = self._loaded.room.address
         while self._tick < last:
             stop = min(last, self._next_audit) - first
-            self._run_ticks(first, self._tick - first, stop, *tables, stride)
+            self._run_ticks(room, first, self._tick - first, stop, *tables, stride)
             self._tick = first + (self._flipped[0] or stop)
             self._examine_flip(guard)
             if self._tick == self._next_audit:
@@ -142,6 +143,14 @@ class Stepper:
         size = self._grid.plane_size
         start = self._memory["shift"].item(0) + first * size
         return buffer[start : start + count * size]
+
+
+class _Room(threading.local):
+    """For the guard's trials. Fresh memory is slow to touch, so a thread's runs all share it."""
+
+    def __init__(self, size: int) -> None:
+        self._cells = aligned(size, np.empty)
+        self.address = address(self._cells)
 
 
 class _Loaded:
@@ -185,6 +194,8 @@ class _Loaded:
         """A run's memory, before a state is written into it."""
         self.blank["inputs"], self.blank["scalars"] = machine.inputs, machine.scalars
         self.blank["shift"] = 0, shift
+        self.period = -(-STEPS_BETWEEN_TRIALS // plan.substeps)
+        self.room = _Room(2 * self.blank["fields"].size if world.guard else 0)
         self.directory = loop.directory(self._shared, record)
 
 
@@ -216,7 +227,9 @@ _case_library = lru_cache(maxsize=CASES_KEPT)(Library)
 def _compiled_loop() -> Any:
     """ctypes lets go of the GIL, so an ensemble is just threads."""
     pointer, whole = ctypes.c_void_p, ctypes.c_int64
-    ticks = ctypes.CFUNCTYPE(None, *[pointer] * 3, *[whole] * 4, *[pointer] * 4, whole)
+    ticks = ctypes.CFUNCTYPE(
+        None, pointer, pointer, whole, pointer, *[whole] * 3, *[pointer] * 4, whole
+    )
     trial = ctypes.CFUNCTYPE(None, *[pointer] * 3, whole, whole)
     library = Library(loop.loop_source())
     return SimpleNamespace(
