@@ -11,18 +11,9 @@ from physim.engine import symbols
 from physim.engine.symbols import Value
 from physim.equations import timing
 from physim.equations.derivatives import Derivatives, X, Y
+from physim.equations.functions import DERIVED, ELEMENTARY
 from physim.equations.scope import Scope
-from physim.equations.syntax import (
-    DERIVED,
-    ELEMENTARY,
-    Call,
-    Chain,
-    Expression,
-    Name,
-    Node,
-    Number,
-    parse,
-)
+from physim.equations.syntax import Call, Chain, Expression, Name, Node, Number, parse
 
 Functions: TypeAlias = Mapping[str, Callable[..., Any]]
 Draw: TypeAlias = Callable[[Expression, Name], Any]

@@ -15,9 +15,10 @@ from physim.arrays import Floats
 from physim.engine.state import State
 from physim.engine.world import World
 from physim.equations.evaluation import WELL_MIXED, Evaluator, Functions
+from physim.equations.functions import MEANS
 from physim.equations.scope import Scope
 from physim.equations.stepping import RULE_MAP, seen_by
-from physim.equations.syntax import COMPARISONS, MEANS
+from physim.equations.syntax import COMPARISONS
 from physim.equations.system import System
 
 NUDGE = 1e-7

@@ -5,18 +5,9 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from physim.equations.functions import MEANS, STENCILS
 from physim.equations.schema import MAX_SWEEPS, EquationTables
-from physim.equations.syntax import (
-    MEANS,
-    STENCILS,
-    Call,
-    Expression,
-    Name,
-    Node,
-    Number,
-    parse,
-    renamed,
-)
+from physim.equations.syntax import Call, Expression, Name, Node, Number, parse, renamed
 from physim.errors import PhysimError, quoted, suggestion
 
 MAX_NODES = 20_000

@@ -15,7 +15,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple, NoReturn, TypeAlias
 
-from physim.errors import PhysimError, quoted, suggestion
+from physim.equations.functions import FUNCTIONS, function_hint
+from physim.errors import PhysimError, quoted
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 40
@@ -25,41 +26,6 @@ _LETTER = "A-Za-z_µÀ-ÖØ-öø-ÿΑ-ΡΣ-Ωα-ωϑϕϵ"
 NAME = f"[{_LETTER}][{_LETTER}0-9₀-₉]*"
 TOKEN = rf"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|{NAME}|\*\*|[<>=!]=|[^ \t\r\n]"
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
-STENCILS = ("laplacian", "d_dx", "d_dy", "grad", "div")
-MEANS = ("region_mean", "lattice_mean")
-ELEMENTARY = ("exp", "log", "sqrt", "abs", "sin", "cos", "tanh", "atan", "floor")
-DERIVED = {
-    "ln": "log(a)",
-    "log10": "log(a) / log(10)",
-    "pow": "a^b",
-    "tan": "sin(a) / cos(a)",
-    "asin": "2 * atan(a / (1 + sqrt(1 - a^2)))",
-    "acos": "2 * atan(1) - asin(a)",
-    "atan2": "where(b == 0, 2 * atan(1) * sign(a), "
-    "atan(a / (b + (b == 0))) + 4 * atan(1) * (b < 0) * (1 - 2 * (a < 0)))",
-    "cosh": "(exp(a) + exp(-a)) / 2",
-    "sinh": "tanh(a) * cosh(a)",
-    "sech": "1 / cosh(a)",
-    "sign": "(a > 0) - (a < 0)",
-    "heaviside": "(1 + sign(a)) / 2",
-    "ceil": "-floor(-a)",
-    # The last term mends a quotient that was rounded to just under a whole number.
-    "mod": "a - b * floor(a / b) - b * (abs(a - b * floor(a / b)) >= abs(b))",
-}
-"""Functions of a, or of a and b, that are written in the others."""
-FUNCTIONS = {
-    **dict.fromkeys((*ELEMENTARY, *DERIVED, *STENCILS, *MEANS), 1),
-    **dict.fromkeys(("min", "max", "pow", "atan2", "mod", "vector", "dot"), 2),
-    "where": 3,
-}
-"""How many arguments each takes."""
-LEAST_LETTERS_TO_GUESS = 6
-"""A shorter name that is like a function's is more often another function than a slip."""
-OTHER_SPELLINGS = {
-    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "tan2")},
-    **{"minimum": "min", "maximum": "max", "sgn": "sign", "step": "heaviside", "lap": "laplacian"},
-    **{"gradient": "grad", "divergence": "div", "dx": "d_dx", "dy": "d_dy"},
-}
 RESPELLINGS = {
     **dict.fromkeys("−–—", "-"),
     **dict.fromkeys("×·⋅&", "*"),
@@ -169,14 +135,6 @@ def _instead(found: str) -> str:
     return found and f", not {quoted(found)}{hint}"
 
 
-def _function_hint(name: str) -> str:
-    if (known := OTHER_SPELLINGS.get(name.lower(), name.lower())) in FUNCTIONS:
-        return f" Write {known}"
-    if len(name) >= LEAST_LETTERS_TO_GUESS and (hint := suggestion(name, STENCILS + MEANS)):
-        return hint
-    return f" If it is a number, put * after it. The functions are {', '.join(sorted(FUNCTIONS))}"
-
-
 class _Token(NamedTuple):
     text: str
     at: int
@@ -265,7 +223,7 @@ class _Parser:
     def _call(self, name: _Token) -> Node:
         if name.text not in FUNCTIONS:
             self._refuse(
-                name, f"there is no function {quoted(name.text)}.{_function_hint(name.text)}"
+                name, f"there is no function {quoted(name.text)}.{function_hint(name.text)}"
             )
         bracket, arguments = self._take(), [self._comparison()]
         while self._next == ",":

@@ -7,7 +7,7 @@ from physim.engine.backends.javascript import PRELUDE
 from physim.engine.rules.operations import OPERATIONS, Composite, Primitive
 from physim.engine.rules.tracing import record
 from physim.engine.symbols import MOMENTS, Value
-from physim.equations import scope, syntax, system
+from physim.equations import functions, scope, syntax, system
 from physim.equations.evaluation import VECTOR_RULES
 from physim.equations.schema import MAX_SWEEPS
 from physim.equations.stepping import STABLE_DECAY
@@ -37,13 +37,13 @@ def language() -> dict[str, Any]:
             "name": syntax.NAME,
             "token": syntax.TOKEN,
             "comparisons": syntax.COMPARISONS,
-            "functions": syntax.FUNCTIONS,
-            "derived": syntax.DERIVED,
-            "otherSpellings": syntax.OTHER_SPELLINGS,
-            "leastLettersToGuess": syntax.LEAST_LETTERS_TO_GUESS,
+            "functions": functions.FUNCTIONS,
+            "derived": functions.DERIVED,
+            "otherSpellings": functions.OTHER_SPELLINGS,
+            "leastLettersToGuess": functions.LEAST_LETTERS_TO_GUESS,
             "respellings": syntax.RESPELLINGS,
-            "stencils": syntax.STENCILS,
-            "means": syntax.MEANS,
+            "stencils": functions.STENCILS,
+            "means": functions.MEANS,
             "maxLength": syntax.MAX_LENGTH,
             "maxDepth": syntax.MAX_DEPTH,
         },

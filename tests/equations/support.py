@@ -4,7 +4,7 @@ import re
 import numpy as np
 import tomlkit
 
-from physim.equations.syntax import FUNCTIONS
+from physim.equations.functions import FUNCTIONS
 from physim.presets import draw_world, parse_preset
 
 WORDS = [

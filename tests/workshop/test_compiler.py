@@ -10,7 +10,8 @@ import pytest
 import tomlkit
 
 from physim import PhysimError
-from physim.equations.syntax import COMPARISONS, FUNCTIONS
+from physim.equations.functions import FUNCTIONS
+from physim.equations.syntax import COMPARISONS
 from physim.presets import draw_world, example_presets, parse_preset
 from site_builder.generated.atlas import draws, kept_preset
 from site_builder.live.language import language
