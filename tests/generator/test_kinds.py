@@ -160,6 +160,17 @@ def test_a_population_that_has_starved_never_returns(population):
     assert output(world, (1500, -feed, -1), (1500, feed))[-1] < 0.001
 
 
+def test_a_hormone_arrives_later_and_weaker_the_further_it_goes():
+    world = unscreened("G4", ["hormone"], SEEDS[0])
+    push = np.eye(world.dials)[0]
+    frames = world.run(world.start(0), [hold(600, push)], frame_stride=5).frames
+    near, far = frames[:, 0, 0, 4], frames[:, 0, 16, 16]
+    control = world.altered(hormone=0)
+    assert control.run(control.start(0), [hold(600, push)]).state.fields[0, 16, 16] == 0
+    assert near[-1] > 4 * far[-1] > 0
+    assert (far > far[-1] / 2).argmax() > 2 * (near > near[-1] / 2).argmax()
+
+
 def test_every_kind_is_tried_here():
     living = {"resistance", "cheating", "tracking", "greed", "overgrazing", "allee", "engineering"}
-    assert {*EFFECTS, *living} == set(KINDS)
+    assert {*EFFECTS, *living, "hormone"} == set(KINDS)

@@ -122,7 +122,7 @@ def test_any_size_can_be_laid_out_with_a_gauge_on_each_region(size):
     for seed in range(3):
         secret = bytes([seed] * 32)
         try:
-            mosaic = drawing._empty(level, level.draw_ports(secret), secret, 0)
+            mosaic = drawing.laid_out(level, level.draw_ports(secret), secret, 0)
             Builder(mosaic, print, print)
         except drawing.Rejected:
             continue

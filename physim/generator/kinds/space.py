@@ -83,7 +83,7 @@ def plume(part: Part) -> str:
 
 def hormone(part: Part) -> str:
     (x,), (s,) = part.fields, part.signals
-    transport = f"{part.constant('diffusion', 0.5, 0.9)} * laplacian({x})"
+    transport = f"{part.on} * {part.constant('diffusion', 0.5, 0.9)} * laplacian({x})"
     part.evolve(
         x, "hormone", f"{s} - {x}", part.time(x, 50, 110), transport=transport, limits=(-1, 1)
     )

@@ -40,7 +40,7 @@ def draw_mosaic(
     for redraws in range(MAX_DRAWS):
         try:
             builder = Builder(
-                _empty(level, ports, derive(secret, "draw", redraws), redraws), progress, rejected
+                laid_out(level, ports, derive(secret, "draw", redraws), redraws), progress, rejected
             )
             builder.build()
             return _finished(builder, *_repaired(builder))
@@ -49,7 +49,8 @@ def draw_mosaic(
     raise PhysimError(f"{level.id}: none of {MAX_DRAWS} draws was fit to play")
 
 
-def _empty(level: MosaicLevel, ports: Ports, secret: bytes, redraws: int) -> Mosaic:
+def laid_out(level: MosaicLevel, ports: Ports, secret: bytes, redraws: int) -> Mosaic:
+    """Its regions and ports are in place, and it has no equations yet."""
     tiling = Tiling.drawn(level, stream(secret, "tiling"))
     wiring = MosaicPorts(level, stream(secret, "wiring"), tiling)
     gauges = wiring.gauges(ports.gauges)
