@@ -25,7 +25,7 @@ _LEAST_COVER, _LEAST_WAKING_COVER = 0.15, 0.4
 _CLEARANCE = 8
 # Feedback needs a gauge that lies almost wholly in the region that it steers.
 _LEAST_PURITY = 0.9
-_MOST_ROUNDS, _MOST_MESSENGERS, _MOST_MEMORIES = 14, 6, 4
+_MOST_ROUNDS, _MOST_MESSENGERS, _FIRST_MEMORIES = 14, 6, 3
 # A messenger must vary between programs, and be more than the far tail of its strongest place.
 _LEAST_CLARITY, _LEAST_MOVED, _LEAST_REACH = 3, 0.12, 0.01
 
@@ -55,13 +55,8 @@ class Builder:
     def build(self) -> None:
         level, layer = self.level, list(self._receptors)
         self.fill(layer)
-        # The search for a preparation often fails, and costs least while the mosaic is small.
-        for _ in range(_MOST_MEMORIES):
-            if self.preparations(instance_world(self.mosaic.preset([self.memory]))):
-                break
-            self.fill([self.memory])
-        else:
-            raise Rejected("no preparation needs feedback")
+        # The search for a preparation often fails, and a hopeless layout is best dropped early.
+        self.preparations(_FIRST_MEMORIES)
         for number in range(1, level.messengers + 1):
             layer = self._add_messenger(number, layer)
             if number == level.messengers and self.rng.random() < level.loop_chance:
@@ -69,14 +64,19 @@ class Builder:
             self.fill(layer)
         self.mosaic.mix_gauges()
 
-    def preparations(self, world: World) -> list[FixedPreparation]:
-        """Empty if the world has none."""
-        self.progress("preparations")
-        try:
-            return find_preparations(world, lambda gauge: int(self.mosaic.shares[gauge].argmax()))
-        except Rejected:
-            self.rejected(f"{self.mosaic.regions[self.memory]} gives no preparation")
-            return []
+    def preparations(
+        self, tries: int, suits: Callable[[], bool] = lambda: True
+    ) -> list[FixedPreparation]:
+        """The memory is drawn up to so many times, until there are some."""
+        for _ in range(tries):
+            self.progress("preparations")
+            world = instance_world(self.mosaic.preset())
+            try:
+                return find_preparations(world, lambda at: int(self.mosaic.shares[at].argmax()))
+            except Rejected:
+                self.rejected(f"{self.mosaic.regions[self.memory]} gives no preparation")
+                self.fill([self.memory], suits)
+        raise Rejected("no preparation needs feedback")
 
     def fill(self, numbers: list[int], suits: Callable[[], bool] = lambda: True) -> None:
         """Draws these regions until each responds to the dials, and needs its mechanism."""

@@ -23,7 +23,7 @@ from physim.schema.instance import Coupling, FixedContracts
 from physim.schema.preset import Preset
 from physim.schema.worlds import instance_world
 
-MAX_DRAWS, _MOST_REPAIRS = 50, 16
+MAX_DRAWS, _MOST_REPAIRS, _MOST_MEMORIES = 50, 16, 12
 # A region signals to another if its silence moves the messenger there by this share of its reach.
 _LEAST_SIGNAL = 0.15
 _SIGNALLING_PROGRAMS = 16
@@ -78,7 +78,9 @@ def _repaired(builder: Builder) -> tuple[World, FixedContracts]:
         if not is_on_its_side():
             failing += [[*leaves, *(n for n in failing if n in leaves)][-1]]
             builder.fill(failing[-1:], is_on_its_side)
-        for number in failing:
+        memory = mosaic.regions[builder.memory]
+        preparations = builder.preparations(_MOST_MEMORIES, is_on_its_side)
+        for number in failing + [builder.memory] * (mosaic.regions[builder.memory] is not memory):
             selector.forget(number)
         builder.progress("contracts")
         world = instance_world(preset := mosaic.preset())
@@ -93,9 +95,7 @@ def _repaired(builder: Builder) -> tuple[World, FixedContracts]:
             if not (number in mosaic.emitters and selector.try_other_questions(number, contracts))
         ]
         if not faults:
-            if preparations := builder.preparations(world):
-                return world, contracts.model_copy(update={"preparations": preparations})
-            failing = [builder.memory]
+            return world, contracts.model_copy(update={"preparations": preparations})
     raise Rejected("its regions could not all be made to pass")
 
 

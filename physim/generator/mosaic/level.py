@@ -53,7 +53,7 @@ _KINDS = named(
     "switch integrator washboard creep learning competition fuse clock ring predation resonance "
     "adaptation fatigue pulse resource coincidence sequence window"
 )
-_MEMORIES = named("integrator washboard creep")
+_MEMORIES = named("integrator washboard")
 _MESSENGERS = named("hormone wave wave plume front")
 _RELAYS = named("hormone plume")
 
