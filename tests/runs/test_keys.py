@@ -32,6 +32,7 @@ def agent(lab, level=0, **given):
         ({"api_key": "FAKE123"}, {}),
         ({"hf_token": "aFAKE123", "max_tokens": 5}, {"max_tokens": 5}),
         ({"anything": KEY}, {}),
+        ({"model_key": KEY}, {}),
         ({"api_keys": ["FAKE123"]}, {}),
         ({"credentials": {"pass": "FAKE123"}}, {}),
         ({"headers": {"X-Api-Key": "FAKE123", "a": "b"}}, {"headers": {"a": "b"}}),
@@ -46,6 +47,7 @@ def test_a_key_is_told_by_its_name_or_its_form(options, kept):
 
 def test_settings_that_only_sound_like_keys_still_tell_two_runs_apart():
     options = {"sort_key": "name", "stop_token": "</s>", "key": 3, "model": "gpt-4o-2024-08-06"}
+    options |= {"model_key": "gpt-4o-mini", "judge_prompt_key": "variant_2"}
     assert without_keys(options) == options and not list(keys_in(options))
 
 

@@ -14,6 +14,7 @@ _SURE_NAME = re.compile(
 )
 # `sort_key=name` and `stop_token=</s>` are settings, and must keep two runs apart.
 _LIKELY_NAME = re.compile(r"(^|_)(keys?|token|auth)$")
+_SETTING_NAME = re.compile(r"(^|_)((model|sort|cache|config|prompt|task|run)_keys?|stop_token)$")
 _LIKELY_VALUE = re.compile(r"(?=.*[0-9]|.{20})[\w.:+/=~-]{8,}")
 _SURE_VALUE = re.compile(r"(sk-|gsk_|xai-|hf_|AIza|Bearer )[\w.+/=~-]{6,}")
 _IN_ADDRESS = re.compile(
@@ -31,7 +32,8 @@ def is_key(name: object, value: Any) -> bool:
         return bool(_SURE_NAME.search(plain))
     if not isinstance(value, str | int) or isinstance(value, bool):
         return False
-    is_likely = _LIKELY_NAME.search(plain) and _LIKELY_VALUE.fullmatch(text)
+    may_be = _LIKELY_NAME.search(plain) and not _SETTING_NAME.search(plain)
+    is_likely = may_be and _LIKELY_VALUE.fullmatch(text)
     return bool(_SURE_NAME.search(plain) or is_likely or _SURE_VALUE.fullmatch(text))
 
 
