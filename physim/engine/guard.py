@@ -7,6 +7,8 @@ from physim.engine.state import State
 
 STEPS_BETWEEN_TRIALS = 256
 """A trial costs about as much as five steps."""
+SHORTEST_HOLD_TRIED = 32
+"""In steps. An instability that a dial brings on may end with the push, so that is tried too."""
 LEAST_REVERSAL = 0.5
 """A field flips if a step undoes over this share of the step before."""
 LEAST_FLIP = 1e-5

@@ -58,8 +58,13 @@ class Cells:
         return self._linearised(state, ripples, is_staggered)[1]
 
     def equilibria(self) -> Floats:
-        """By Newton's method, from the state and from well beyond it. NaN where it finds none."""
-        state = np.clip(np.concatenate([self.state, 3 * abs(self.state) + 1], -1), *self._limits)
+        """By Newton's method, from the state, from well beyond it and from well short of it.
+
+        NaN where it finds none. If any level is at rest, as in a fluid, then in the first push,
+        which is none, a guess that was right at once counts only if it is the state itself.
+        """
+        guesses = np.concatenate([self.state, 3 * abs(self.state) + 1, self.state / 3], -1)
+        state = guesses = np.clip(guesses, *self._limits)
         for _ in range(NEWTON_STEPS):
             rates, [slopes] = self._linearised(state, UNIFORM, False)
             inverse = np.linalg.pinv(slopes.real, 1e-6)
@@ -68,6 +73,8 @@ class Cells:
             state, before = np.clip(state - move, *self._limits), state
             if np.allclose(state, before, 1e-4, 1e-7):
                 break
+        others = np.s_[..., 0, self.state.shape[-1] :]
+        is_still[others] &= ~np.isclose(state[others], guesses[others], 1e-4, 1e-7).all(axis=0)
         return np.where(is_still & np.isfinite(rates).all(axis=0), state, np.nan)
 
     def _linearised(

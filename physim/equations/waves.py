@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from physim.arrays import Floats
 from physim.engine.state import State
 from physim.engine.world import World
 from physim.equations import advice
@@ -86,7 +87,7 @@ def _worst_ripples(system: System, cells: Cells) -> list[_Ripple]:
     directions = [(1, 0), (0, 1), (1, 1), (1, -1)] if functions & SLOPES else [(1, 0)]
     long = np.array([(0, 0), *directions]) * math.tau / system.side
     ripples = np.concatenate([long, np.array([*directions, (2, 2)]) * math.pi / 2])
-    slopes = cells.jacobians(cells.equilibria(), ripples)
+    slopes = cells.jacobians(_centres(cells), ripples)
     rates, dt = np.linalg.eigvals(slopes), cells.steps.max()
     order = 4 if system.stepping.method == "rk4" else 1
     factors = sum((dt * rates) ** n / math.factorial(n) for n in range(order + 1))
@@ -94,6 +95,9 @@ def _worst_ripples(system: System, cells: Cells) -> list[_Ripple]:
     gains[len(long) :] = np.maximum(gains[len(long) :], 0)
     is_turning = abs(rates.imag) > np.maximum(abs(rates.real), 1e-6 / dt)
     grows = (is_turning & (rates.real > LEAST_TRUE_GROWTH * abs(gains) + 1e-7)).any(axis=(0, 3))
+    # An orbit that truly grows about one equilibrium does not come to rest at a saddle beside it.
+    is_saddle = rates[0].real.max(axis=-1) > LEAST_TRUE_GROWTH * abs(gains[0]).max(axis=-1) + 1e-7
+    grows |= is_saddle & grows.any(axis=-1, keepdims=True)
     is_false = is_turning & (abs(gains) > MOST_DAMPING_UNDONE * abs(rates.real)) & ~grows[..., None]
     gains = np.where(is_false, gains, 0) * system.stepping.dt * system.stepping.substeps
     frequency = (abs(rates.imag) * (abs(rates.real) < 0.01 * abs(rates.imag)))[: len(long)].max()
@@ -106,6 +110,15 @@ def _worst_ripples(system: System, cells: Cells) -> list[_Ripple]:
         key = f"{cells.owners[name].prefix}fields.{name}"
         found.append(_Ripple(float(own[place]), key, float(frequency)))
     return found
+
+
+def _centres(cells: Cells) -> Floats:
+    """The equilibria. Where none is near, as for a planet in orbit, the state itself as well."""
+    found, count = cells.equilibria(), cells.state.shape[-1]
+    sizes = abs(found).max(axis=0).reshape(found.shape[1], -1, count)
+    # Newton's method also comes to a halt far away, where a force has faded.
+    is_near = (sizes < 10 * (1 + abs(cells.state).max(axis=0))[:, None]).any(axis=1)
+    return np.concatenate([found, np.where(is_near, np.nan, cells.state)], axis=-1)
 
 
 def _effect(gain: float) -> str:

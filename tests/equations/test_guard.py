@@ -79,6 +79,19 @@ def test_an_instability_that_only_a_dial_brings_on(ticks):
     np.testing.assert_allclose(end["u"], 0.5, atol=0.02)
 
 
+def test_an_instability_that_ends_with_its_push_is_refused_and_then_right():
+    fields = {**limited("(1 + 8 * input) * (0.5 - u) + 0.01", 0.5), "total": ("(u - 0.5)^2",)}
+    tables, dials = tables_of(fields, 0.5, 8, 1), np.repeat([[1.0], [0]], 100, axis=0)
+    world = world_of(tables)
+    stepper = world.stepper(world.start(0))
+    for way in lambda: world.run(world.start(0), dials), lambda: [*map(stepper.advance, dials)]:
+        with pytest.raises(StepError, match=r"at tick 100,.* overshoots") as caught:
+            way()
+    world = world_of(following(tables, str(caught.value)))
+    total = world.named(world.run(world.start(0), dials).state.fields)["total"]
+    np.testing.assert_allclose(total, 50 * (0.01 / 9) ** 2 + 50 * 0.01**2, rtol=0.05)
+
+
 def test_every_way_of_running_stops_at_the_same_tick():
     world = world_of(tables_of(BY_DIAL, 1, strength=0.4))
     start, dials = world.start(0), np.repeat([[0.0], [1], [0]], [100, 200, 500], axis=0)
@@ -155,6 +168,29 @@ def test_an_oscillation_is_refused_and_then_right(rates, ode):
     np.testing.assert_allclose([end["u"][0, 0], end["v"][0, 0]], exact, atol=1e-3)
 
 
+ORBITS = {
+    "pendulum near its top": (
+        {"u": ("v", 2.5), "v": ("-sin(u)",)},
+        lambda u, v: v**2 / 2 - np.cos(u),
+    ),
+    "quartic well": ({"u": ("v", 1), "v": ("-u^3",)}, lambda u, v: v**2 / 2 + u**4 / 4),
+    "planet": (
+        {
+            **{"a": ("p", 1), "p": ("-a / (a^2 + b^2)^1.5",)},
+            **{"b": ("q",), "q": ("-b / (a^2 + b^2)^1.5", 1)},
+        },
+        lambda a, b, p, q: (p**2 + q**2) / 2 - 1 / np.hypot(a, b),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ORBITS)
+def test_an_orbit_far_from_any_centre_is_refused_and_then_keeps_its_energy(name):
+    fields, energy = ORBITS[name]
+    start, end = advised(tables_of(fields, 0.01, side=8, substeps=5), 1000, "amplify")
+    np.testing.assert_allclose(energy(**end), energy(**start), atol=1e-3)
+
+
 @pytest.mark.parametrize("method, cause", [("euler", "amplify"), ("rk4", "damp a wave")])
 def test_a_coarse_oscillation_is_advised_a_step_that_keeps_its_amplitude(method, cause):
     tables = tables_of({"u": ("v", 1), "v": ("-u",)}, 0.8, side=8, method=method)
@@ -183,6 +219,8 @@ INNOCENT = {
         {"a": ("10 * (b - a)", 1), "b": ("a * (28 - c) - b", 1), "c": ("a * b - 8 / 3 * c", 1)},
         0.005,
     ),
+    "Rössler": ({"a": ("-b - c", 1), "b": ("a + b / 5", 1), "c": ("0.2 + c * (a - 5.7)",)}, 0.02),
+    "viscous Burgers": ({"u": ("0.2 * laplacian(u) - u * d_dx(u)", f"1 + {RIPPLE} / 9")}, 0.1),
     "van der Pol": ({"u": ("v", 0.1), "v": ("(1 - u^2) * v - u + input",)}, 0.05),
     "damped wave": ({"u": ("v", "uniform"), "v": ("laplacian(u) - 0.5 * v",)}, 0.01),
     "relay": ({"u": ("1 - 2 * (u > 0.5)", "uniform")}, 0.1),

@@ -219,7 +219,8 @@ class Function:
     def call(self, callee: Register | Function, *arguments: Register) -> None:
         """Calls an address, or another function of the module."""
         if isinstance(callee, Function):
-            self.callees.append(callee)
+            if callee not in self.callees:
+                self.callees.append(callee)
             name = f"@{callee.name}"
         else:
             name = callee.cast("inttoptr", "ptr").name

@@ -12,6 +12,7 @@ from physim.engine.backends import machine as tables
 from physim.engine.backends.grid import LANES, LINE, address
 from physim.engine.backends.kernel import draws, patches, trial
 from physim.engine.backends.kernel.ir import Array, Function, Register, Variable, module
+from physim.engine.guard import SHORTEST_HOLD_TRIED, STEPS_BETWEEN_TRIALS
 
 FLOAT, WHOLE = np.dtype(np.float32), np.dtype(np.int64)
 SHARED: Mapping[str, Any] = {
@@ -43,10 +44,12 @@ PRIVATE: Mapping[str, Any] = {
     "settings": "f8",
     "clock_phases": "f8",
     "noise_key": "i8",
-    "flipped": "i8",  # The row of dials before which a trial found a flip, or 0.
+    "flipped": "i8",  # The row of dials, counted from 1, before which a trial found a flip, or 0.
+    "held_since": "i8",  # The tick at which a guarded run's dials last moved.
     "shift": "i8",  # How far the fields are from the start of their buffer, and how far they move.
 }
 """The arrays that one run writes."""
+_HOLDS_IN_PERIOD = STEPS_BETWEEN_TRIALS // SHORTEST_HOLD_TRIED
 
 
 def private_record(**sizes: int) -> np.dtype[Any]:
@@ -75,16 +78,31 @@ def loop_source() -> str:
 
     Row 0 of `dials` belongs to this tick, and it runs the rows from `first` to `stop`. The outputs
     are gauges, settings, and the fields after every `stride` ticks. Each may be null, and then
-    costs nothing. So may `room`, in which it otherwise makes a trial after every `period` ticks.
+    costs nothing. So may `room`, in which it otherwise makes a trial after every `period` ticks,
+    and before it moves dials that have been held for long without one.
     """
     code = Function("run_ticks", "ptr", "ptr", "i64", "ptr", *["i64"] * 3, *["ptr"] * 4, "i64")
     places, private, period, room, first_tick, first, stop, *pointers, stride = code.parameters
     dials, gauges, settings, snapshots = (Array(pointer, FLOAT) for pointer in pointers)
     run = _arrays(Array(places, WHOLE), private)
+    is_guarded, try_steps = _is_given(Array(room, FLOAT)), _trial_function()
+
+    def try_before(step: Register) -> None:
+        code.call(try_steps, places, private, room, first_tick + step, step + 1)
+        with code.when(run.flipped[0] > 0):
+            code.leave()
+
     for step in code.range(first, stop):
         tick, row = first_tick + step, dials + step * run.applied_dials.size
+        is_moved = _is_moved(code, run, row)
+        with code.when(is_guarded), code.when(is_moved):
+            long_from = run.held_since[0] + (period - 1) / _HOLDS_IN_PERIOD
+            run.held_since[0] = tick
+            with code.when(tick > long_from), code.when(tick - tick % period < long_from + 1):
+                try_before(step)
         _move_devices(code, run, row)
-        _apply_dials(code, run, row)
+        with code.when(is_moved):
+            _apply_dials(code, run, row)
         _set_clocks(code, run, tick)
         for number in code.range(0, run.sweeps.size - 1):
             shift = Variable(run.shift[0])
@@ -98,10 +116,8 @@ def loop_source() -> str:
                 settings[step * run.settings.size + number] = _single(run.settings[number])
         with code.when(_is_given(snapshots)), code.when(((step + 1) % stride).equals(0)):
             _take_snapshot(code, run, snapshots, step / stride)
-        with code.when(_is_given(Array(room, FLOAT))), code.when(((tick + 1) % period).equals(0)):
-            code.call(_trial_function(), places, private, room, tick + 1, step + 1)
-            with code.when(run.flipped[0] > 0):
-                code.leave()
+        with code.when(is_guarded), code.when(((tick + 1) % period).equals(0)):
+            try_before(step + 1)
     return module([code])
 
 
@@ -140,14 +156,17 @@ def _move_devices(code: Function, run: Any, dials: Array) -> None:
         run.settings[number] = (moved > 0).select(moved, 0).at_most(1)  # Never NaN.
 
 
-def _apply_dials(code: Function, run: Any, dials: Array) -> None:
+def _is_moved(code: Function, run: Any, dials: Array) -> Register:
     has_changed = Variable(code.constant("i1", 0))
     for dial in code.range(0, run.applied_dials.size):
         has_changed.value |= dials[dial].differs(run.applied_dials[dial])
-    with code.when(has_changed.value):
-        for dial in code.range(0, run.applied_dials.size):
-            run.applied_dials[dial] = dials[dial]
-        patches.paint(code, run.footprints, dials, run.inputs, run.grid[0])
+    return has_changed.value
+
+
+def _apply_dials(code: Function, run: Any, dials: Array) -> None:
+    for dial in code.range(0, run.applied_dials.size):
+        run.applied_dials[dial] = dials[dial]
+    patches.paint(code, run.footprints, dials, run.inputs, run.grid[0])
 
 
 def _set_clocks(code: Function, run: Any, tick: Register) -> None:

@@ -42,7 +42,7 @@ class Stepper:
         if state.carried is not None:
             loaded.grid.fill(memory["fields"][0], len(state.fields), state.carried)
         memory["settings"], memory["clock_phases"] = state.apparatus, state.clock_phases
-        memory["noise_key"] = state.noise_key
+        memory["noise_key"], memory["held_since"] = state.noise_key, state.tick
 
     def fork(self) -> Self:
         """Another run, from this moment on. It costs far less than one from a state."""
@@ -124,7 +124,7 @@ class Stepper:
         while self._tick < last:
             stop = min(last, self._next_audit) - first
             self._run_ticks(room, first, self._tick - first, stop, *tables, stride)
-            self._tick = first + (self._flipped[0] or stop)
+            self._tick = first + (self._flipped[0] - 1 if self._flipped[0] else stop)
             self._examine_flip(guard)
             if self._tick == self._next_audit:
                 self._next_audit = guard.next_audit(self._tick)
@@ -188,6 +188,7 @@ class _Loaded:
             clock_phases=len(machine.clocks),
             noise_key=2,
             flipped=1,
+            held_since=1,
             shift=2,
         )
         self.blank = np.zeros(1, record)
