@@ -15,13 +15,13 @@ from physim.host.salt import chosen_salt, find_salt, salt_fingerprint
 from physim.runs.records.record import Record
 
 _BASELINES = Path(__file__).with_name("baselines")
+# Not in code, since an agent's process may import any of that, and is kept from this folder.
+_SALTS = _BASELINES / "salts.json"
 
 
 @dataclass(frozen=True)
 class Suite:
     name: str
-    salt: str
-    """Public, so that anyone can repeat it. PHYSIM_SALT makes a private copy instead."""
     versions: Mapping[str, int]
     seeds: Mapping[str, range]
     agents: tuple[str, ...]
@@ -31,6 +31,11 @@ class Suite:
 
     def __len__(self) -> int:
         return sum(map(len, self.seeds.values()))
+
+    @cached_property
+    def salt(self) -> str:
+        """Public, so that anyone can repeat it. PHYSIM_SALT makes a private copy instead."""
+        return str(json.loads(_SALTS.read_bytes())["salts"][self.name])
 
     @cached_property
     def fingerprint(self) -> str | None:
@@ -68,21 +73,18 @@ SUITES = {
     for suite in (
         Suite(
             "core-1",
-            "physim suite core-1",
             dict.fromkeys(_LEVELS, 1),
             dict.fromkeys(_LEVELS, range(10)),
             ("ladder",),
         ),
         Suite(
             "classic-1",
-            "physim ladder",
             _CLASSIC,
             {id: range(2000, 2005 if id[0] in "BE" else 2010) for id in _CLASSIC},
             ("ladder",),
         ),
         Suite(
             "quick-1",
-            "physim quick-1",
             dict.fromkeys(_QUICK, 1),
             dict.fromkeys(_QUICK, range(3)),
             ("guess", "pooled", "lookup", "theorist", "true-distribution"),

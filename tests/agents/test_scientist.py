@@ -17,6 +17,7 @@ from physim.evaluator import Episode
 from physim.interface.client import Client
 from physim.interface.contracts import Contract, Preparation
 from physim.interface.program import hold
+from physim.runs.suites import SUITES
 from tests.evaluator.support import SALT, reduced
 
 NOISE = 0.04
@@ -204,7 +205,7 @@ def test_an_episode_repeats_exactly():
 @pytest.mark.slow
 def test_it_gives_all_three_kinds_of_answer_on_a_switch_that_needs_many_dials():
     # Its first experiments flip this one too seldom for any term to pay.
-    with Episode("D1", 2003, "physim ladder", threads=1) as episode:
+    with Episode("D1", 2003, SUITES["classic-1"].salt, threads=1) as episode:
         scientist(Client(episode.handle))
     score = episode.report.score
     assert min(score.prediction, score.theory, score.preparation) > 0.7

@@ -12,6 +12,7 @@ from physim.evaluator.truth import TruthCache
 from physim.interface.client import Client
 from physim.interface.grammar import Grammar
 from physim.presets import draw_world, load_preset
+from physim.runs.suites import SUITES
 from tests.caches import move_cache
 from tests.evaluator.support import IDLE, SALT, reduced
 
@@ -146,7 +147,7 @@ def test_the_default_grammar_gives_contracts_of_both_kinds(world):
 @pytest.mark.slow
 def test_a_poor_draw_of_b1_has_enough_to_ask():
     preset = load_preset("B1")
-    world = draw_world(preset, 2003, "physim ladder")
+    world = draw_world(preset, 2003, SUITES["classic-1"].salt)
     assert world.parameters["regrowth"] < 0.00065
     grammar = preset.contracts.model_copy(update={"preparations": ()})
     preset = preset.model_copy(update={"contracts": grammar})
