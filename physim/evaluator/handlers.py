@@ -10,6 +10,7 @@ from physim.evaluator.lab.analysis import Analysis
 from physim.evaluator.lab.backtest import backtest
 from physim.evaluator.lab.session import ExperimentSession
 from physim.evaluator.lab.steering import code_seed
+from physim.evaluator.scores.exploration import explored_at
 from physim.evaluator.scores.grading import Submissions, grade
 from physim.evaluator.scores.report import Report
 from physim.evaluator.transcript import Entry, pack_dials, unpack_dials
@@ -186,7 +187,10 @@ class Handlers:
             for id, question in enumerate(report.questions)
         ]
         preparations = report.preparations if self._contracts.preparations else []
-        self.report = report = replace(report, questions=questions, preparations=preparations)
+        mechanisms = [control.name for control in report.controls]
+        shown = explored_at(self._world, mechanisms, self.session.stretches())
+        report = replace(report, questions=questions, preparations=preparations, explored_at=shown)
+        self.report = report
         self.phase = "finished"
         self.analysis.close()
         scores = {question.contract.id: question.skill for question in report.questions}

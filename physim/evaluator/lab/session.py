@@ -1,7 +1,10 @@
 """The live system that an agent experiments on, and the budget that it spends."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+import numpy as np
 
 from physim.arrays import Singles
 from physim.engine.ensemble import fresh_start
@@ -33,6 +36,16 @@ class Experiment:
     gauges: Singles
 
 
+@dataclass(frozen=True)
+class Stretch:
+    """The experiments between two resets, end to end."""
+
+    start: str
+    """The name of the start from which they set out."""
+    dials: Singles
+    gauges: Singles
+
+
 class PolicyDiverged(Refusal):
     """The one refusal with a cost: a policy can pass on what it read, if only by its timing."""
 
@@ -48,6 +61,7 @@ class ExperimentSession:
         self.budget_left = budget
         self.experiments: list[Experiment] = []
         self._resets = 0
+        self._by_start: dict[str, list[Experiment]] = {}
         self._begin()
 
     def run(self, dials: Singles) -> Singles:
@@ -80,15 +94,21 @@ class ExperimentSession:
         self._begin()
         self.budget_left -= RESET_COST
 
+    def stretches(self) -> Iterator[Stretch]:
+        for start, own in self._by_start.items():
+            dials, gauges = [each.dials for each in own], [each.gauges for each in own]
+            yield Stretch(start, np.concatenate(dials), np.concatenate(gauges))
+
     def _begin(self) -> None:
-        start = fresh_start(self.world, f"explore/{self._resets}")
+        self._start = f"explore/{self._resets}"
+        start = fresh_start(self.world, self._start)
         self._state, self._reading = start.state, start.history[-1]
-        self._is_fresh = True
 
     def _charge(self, state: State, dials: Singles, gauges: Singles) -> None:
         if len(gauges):
             self._state, self._reading = state, gauges[-1].copy()
             self.budget_left -= len(gauges)
-            number, is_fresh, self._is_fresh = len(self.experiments), self._is_fresh, False
+            number, earlier = len(self.experiments), self._by_start.setdefault(self._start, [])
             # Copies, since a policy that failed early filled only the start of its arrays.
-            self.experiments.append(Experiment(number, is_fresh, dials.copy(), gauges.copy()))
+            self.experiments.append(Experiment(number, not earlier, dials.copy(), gauges.copy()))
+            earlier.append(self.experiments[-1])

@@ -1,6 +1,6 @@
 """The full result of an episode. It holds the truth, so it stays on the evaluator's side."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from statistics import fmean
@@ -51,6 +51,10 @@ class MechanismResult:
     questions: list[QuestionResult]
     control: Floats
     depth: int | None = None
+    explored: bool | None = None
+    """Whether the agent's experiments showed it. None for a reference, which makes none."""
+    explored_at: int | None = None
+    """The tick by which they first did, counted through all of them."""
 
     @cached_property
     def evidence(self) -> list[Evidence]:
@@ -73,6 +77,8 @@ class MechanismResult:
 
     def summary(self) -> dict[str, Any]:
         facts = {"name": self.name, "kind": self.kind, "found": self.found, "skill": self.skill}
+        if self.explored is not None:
+            facts |= {"explored": self.explored, "explored_at": self.explored_at}
         if self.depth is None:
             return facts
         return facts | {"depth": self.depth, "prediction": mean_skill(self.questions)}
@@ -114,14 +120,20 @@ class Report:
     preparations: list[PreparationResult]
     theory: TheoryResult | None
     controls: list[Control] = field(default_factory=list)
+    explored_at: Mapping[str, int | None] = field(default_factory=dict)
 
     @property
     def mechanisms(self) -> list[MechanismResult]:
         """Empty unless the contracts test mechanisms, as a generated world's are."""
-        return [
-            MechanismResult(c.name, c.kind, [self.questions[id] for id in c.ids], c.draws, c.depth)
-            for c in self.controls
-        ]
+
+        def result(control: Control) -> MechanismResult:
+            name, own = control.name, [self.questions[id] for id in control.ids]
+            tick = self.explored_at.get(name)
+            explored = tick is not None if name in self.explored_at else None
+            facts = control.draws, control.depth, explored, tick
+            return MechanismResult(name, control.kind, own, *facts)
+
+        return list(map(result, self.controls))
 
     @property
     def score(self) -> Score:

@@ -60,7 +60,7 @@ class Record(BaseModel):
     strata: dict[str, float] = {}
     theory_on_contracts: float | None = None
     findings: list[dict[str, Any]] = []
-    """The `name`, `kind` and `skill` of each mechanism, and whether it was `found`."""
+    """The `name`, `kind` and `skill` of each mechanism, and whether `explored` and `found`."""
     mechanisms: list[dict[str, Any]] = []
     """Release 0.2's findings, by a rule that a blind guess often met. No report shows them."""
     bounded: dict[str, float] = {}
