@@ -55,7 +55,9 @@ def evaluate(
         float | None, typer.Option(metavar="SECONDS", help="Stop your agent after this long.")
     ] = None,
     without: ToolsOff = None,
-    budget_scale: Annotated[float, typer.Option(help="Multiply each world's budget.")] = 1.0,
+    budget_scale: Annotated[
+        str, typer.Option(help="Multiply each world's budget. Several, as 0.25,0.5,1, play each.")
+    ] = "1",
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Resume the episodes in which the agent failed.")
     ] = False,
@@ -114,7 +116,16 @@ def report(
     csv: Annotated[Path | None, _file("Write a row for each episode.")] = None,
     markdown: Annotated[Path | None, _file("Write the tables as Markdown.")] = None,
     latex: Annotated[Path | None, _file("Write the tables as LaTeX.")] = None,
-    figure: Annotated[Path | None, _file("Draw the headlines, in an .svg file.")] = None,
+    figure: Annotated[Path | None, _file("Draw the headlines, as .svg, .pdf or .png.")] = None,
+    curves: Annotated[Path | None, _file("Draw the headline against ticks and tokens.")] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="AGENTS", help="Show only these agents and shipped baselines."),
+    ] = None,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="AGENT=LABEL", help="Give one another name. May be repeated."),
+    ] = None,
     against: Annotated[
         str | None,
         typer.Option(metavar="AGENT", help="Compare all with this one, not with the next below."),
@@ -123,25 +134,35 @@ def report(
     """The headline and each world's scores, with 95% intervals and paired differences."""
     from physim.host.files import replacing
     from physim.runs.reports import summary
+    from physim.runs.reports.choice import parse_labels
+    from physim.runs.reports.figures import check_figure_path
     from physim.runs.reports.results import load_results
     from physim.runs.suites import is_private
 
     if truth and not html:
         raise PhysimError("--truth needs --html FILE")
-    if figure and figure.suffix.lower() != ".svg":
-        raise PhysimError(f"--figure: {figure} must end in .svg")
-    for path in filter(None, (html, csv, markdown, latex, figure)):
+    for path in filter(None, (figure, curves)):
+        check_figure_path(path)
+    paths = list(filter(None, (html, csv, markdown, latex, figure, curves)))
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise PhysimError("Two of the outputs have the same name, so one would be lost.")
+    for path in paths:
         if str(path) == "-" or (path.exists() and not path.is_file()):
             raise PhysimError(f"{path}: is not a plain file")
-    results = load_results(*folders, against=against)
+    labels = parse_labels(label or ())
+    results = load_results(*folders, against=against, only=only or (), labels=labels)
     tables = results.tables
+    for file, draw in (curves, results.curves), (figure, results.figure):
+        if file:
+            draw().save(file)
+            say(f"Wrote {file}")
     if html:
         results.write_html(html, truth)
         say(f"Wrote {html}")
         if any(is_private(record.salt_fingerprint) for record in results.records):
             say(_HOLDS_TRUTH if truth else _HOLDS_SCORES)
-    texts = results.to_csv, results.to_markdown, results.to_latex, results.figure
-    for file, text in zip((csv, markdown, latex, figure), texts, strict=True):
+    texts = results.to_csv, results.to_markdown, lambda: results.to_latex(Path(latex or "").stem)
+    for file, text in zip((csv, markdown, latex), texts, strict=True):
         if file:
             with replacing(file) as scratch:
                 scratch.write_text(text(), encoding="utf-8", newline="")

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import asdict
 from itertools import combinations
 from pathlib import Path
 from typing import Annotated
@@ -12,9 +13,10 @@ from physim.errors import PhysimError
 
 
 def replay(
-    file: Annotated[Path, typer.Argument(help="A transcript.")],
-    preset: Annotated[
-        Path | None, typer.Option(help="The preset file, for a world that is not built in.")
+    file: Annotated[Path, typer.Argument(help="A transcript, or the folder of a run.")],
+    presets: Annotated[
+        list[Path] | None,
+        typer.Option("--preset", help="The file of a world that is not built in. May be repeated."),
     ] = None,
     html: Annotated[
         Path | None, typer.Option(help="Write the episode viewer, one page that holds the answers.")
@@ -26,14 +28,19 @@ def replay(
         Path | None, typer.Option(help="Write the experiments' dials, gauges and modes as .npz.")
     ] = None,
 ) -> None:
-    """Score a transcript again, and print the result as JSON. Exits with 1 if it has changed."""
+    """Score a transcript or a run again, and print JSON. Exits with 1 if a score has changed."""
     from physim.display.film import check_film_path, enlarge, write_pictures
     from physim.evaluator.replays.playback import play_back
     from physim.evaluator.replays.rescoring import replay_transcript
     from physim.evaluator.transcript import read_transcript
     from physim.runs.suites import known_salt
 
-    record = file.with_suffix(".json")
+    if file.is_dir():
+        if html or film or out:
+            raise PhysimError(f"{file}: is a folder. --html, --film and --out need one transcript.")
+        _replay_run(file, presets or [])
+        return
+    preset, record = presets[-1] if presets else None, file.with_suffix(".json")
     _check_distinct(
         [file, preset, record if record != file and record.exists() else None, html, film, out]
     )
@@ -56,6 +63,16 @@ def replay(
             print(f"Wrote {html}. It holds this world's answers.", file=sys.stderr)
     if replayed.matches is False:
         print("The score differs from the recorded one.", file=sys.stderr)
+        raise typer.Exit(1)
+
+
+def _replay_run(folder: Path, presets: list[Path]) -> None:
+    from physim.runs.rescoring import rescore_run
+
+    run = rescore_run(folder, presets)
+    print(json.dumps(asdict(run), indent=2))
+    print(run, file=sys.stderr)
+    if run.differences or run.errors:
         raise typer.Exit(1)
 
 

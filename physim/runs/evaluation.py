@@ -18,7 +18,7 @@ from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.execution.agents import choose_agents
 from physim.runs.execution.plan import Plan
 from physim.runs.execution.progress import run_with_progress
-from physim.runs.execution.selection import Seeds, parse_seeds, parse_worlds
+from physim.runs.execution.selection import Seeds, parse_scales, parse_seeds, parse_worlds
 from physim.runs.records.folder import first_records, records_by
 from physim.runs.reports.results import Results
 from physim.runs.suites import Suite, is_private, suite_named
@@ -59,7 +59,7 @@ def plan_run(
     name: str | None = None,
     settings: str | dict[str, Any] | None = None,
     without: Names = (),
-    budget_scale: float = 1.0,
+    budget_scale: str | float | Iterable[float] = 1.0,
     timeout: float | None = None,
     retry_failed: bool = False,
     allow_changed: bool = False,
@@ -70,17 +70,21 @@ def plan_run(
     if worlds is None and fixed is None:
         raise PhysimError("Name the --worlds to play, or a --suite such as quick-1.")
     conditions: dict[str, Any] = {"tools_off": _joined(without)} if without else {}
-    conditions |= {"budget_scale": budget_scale} if budget_scale != 1 else {}
+    budgets = [{"budget_scale": x} if x != 1 else {} for x in parse_scales(budget_scale)]
     if fixed and conditions:
-        raise PhysimError(f"--suite: {fixed.name} has all tools on and the whole budget")
+        raise PhysimError(f"--suite: {fixed.name} has all tools on")
     named = _joined(fixed.versions if fixed and worlds is None else worlds or "")
     chosen_seeds = parse_seeds("0-9" if seeds is None else seeds)
-    chosen = parse_worlds(named, settings, **conditions)
+
+    def worlds_under(**changes: Any) -> list[Environment]:
+        return [w for each in budgets for w in parse_worlds(named, settings, **changes, **each)]
+
+    chosen = worlds_under(**conditions)
     specs = choose_agents(agents, type(chosen[0]), options, name)
     may_lose_tools = isinstance(chosen[0], WorldEnvironment) and not (without or fixed)
     if may_lose_tools and any(_is_from_0_1(out, spec.name) for spec in specs):
         say(f"Release 0.1 began this run, so {', '.join(TOOLS_NOT_IN_0_1)} stay off.")
-        chosen = parse_worlds(named, settings, **conditions, tools_off=TOOLS_NOT_IN_0_1)
+        chosen = worlds_under(tools_off=TOOLS_NOT_IN_0_1)
     if (salt := named_salt(salt)) is None:
         salt = _salt_of_run(out, specs, chosen)
     if chosen[0].is_salted:

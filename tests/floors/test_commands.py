@@ -45,7 +45,7 @@ def test_a_run_is_filmed(physim):
 
 def test_episodes_are_played_and_reported(physim):
     physim("eval --agent lookup --worlds D0 --seeds 0-1 --workers 1 --out runs")
-    assert "lookup" in physim("report runs --html report.html")
+    assert "lookup" in physim("report runs --html report.html --figure headline.pdf")
 
 
 def test_a_page_of_the_site_is_built(physim):

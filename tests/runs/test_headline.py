@@ -138,10 +138,10 @@ def test_text_stays_text_in_a_spreadsheet(exported):
 def test_text_stays_text_in_latex(exported):
     text = exported["latex"].partition("\n")[2]
     commands = {name for name in re.findall(r"\\([a-zA-Z]+)", text) if not name.startswith("text")}
-    assert commands == {"begin", "end", "centering", "small", "caption"} | {
+    assert commands == {"begin", "end", "centering", "small", "caption", "label"} | {
         f"{place}rule" for place in ("top", "mid", "bottom")
-    }
-    assert not re.search(r"(?<!\\)[$%#_^~]", text.replace("$-$", ""))
+    } | {"smallskip", "resizebox", "ifdim", "width", "linewidth", "else", "fi"}
+    assert not re.search(r"(?<!\\)[$%#_^~]", text.replace("$-$", "").replace("{!}{%\n", ""))
     for table in re.findall(r"\\toprule\n(.*?)\n\\bottomrule", text, re.DOTALL):
         assert len({len(re.findall(r"(?<!\\)&", line)) for line in table.splitlines()}) == 1
 

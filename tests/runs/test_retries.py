@@ -188,7 +188,6 @@ def test_no_mishap_wins_ticks_or_late_readings_or_loses_a_score(inline, here, mo
         ("mine:moody", [], "another agent of this name"),
         ("mine:plain", [], "another salt"),
         ("mine:plain", ["--without", "analyse"], "other tools"),
-        ("mine:plain", ["--budget-scale", 0.5], "another budget"),
     ],
 )
 def test_a_name_keeps_its_meaning_on_other_seeds(inline, here, monkeypatch, agent, words, message):

@@ -87,7 +87,6 @@ def test_under_a_private_salt_it_says_so_and_is_not_paired(inline, here):
         ({"seeds": "0-9"}, "are among 0-2"),
         ({"suite": "classic-1", "worlds": "B0", "seeds": 2007}, "are among 2000-2004"),
         ({"without": ["analyse"]}, "all tools on"),
-        ({"budget_scale": 2}, "the whole budget"),
     ],
 )
 def test_a_suites_conditions_cannot_be_changed(tmp_path, choices, message):

@@ -20,6 +20,7 @@ class Replayed:
     header: Header
     preset: Preset
     world: World
+    draw_digest: str
     entries: list[Entry]
     ticks_used: int
     report: Report
@@ -31,7 +32,7 @@ class Replayed:
         if self.recorded is None:
             return None
         score = asdict(self.report.score)
-        return all(_same(value, self.recorded.get(name)) for name, value in score.items())
+        return all(is_same(value, self.recorded.get(name)) for name, value in score.items())
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -56,10 +57,8 @@ def replay_transcript(
     """
     path = Path(path)
     header, entries = read_transcript(path)
-    if preset is None and header.world not in (*builtin_ids(), *ALL_LEVELS):
-        raise PhysimError(
-            f"{path}: {quoted(header.world)} is not built in. Give its --preset file."
-        )
+    if preset is None:
+        check_built_in(header.world, path)
     ends = [entry for entry in entries if entry.request and entry.request.get("op") == "finish"]
     recorded = ends[0].reply.get("score") if ends else None
     if ends and not isinstance(recorded, dict):
@@ -74,11 +73,17 @@ def replay_transcript(
         check_same_episode(path, header, episode.transcript.header)
         episode.restore(entries, str(path))
         report = episode.conclude()
-        played = episode.preset, episode.world, entries, episode.ticks_used
+        played = episode.preset, episode.world, episode.draw_digest, entries, episode.ticks_used
         return Replayed(header, *played, report, recorded)
 
 
-def _same(value: float | None, recorded: Any) -> bool:
-    if value is None or not isinstance(recorded, int | float):
-        return value is recorded
+def check_built_in(world: str, source: Path) -> None:
+    if world not in (*builtin_ids(), *ALL_LEVELS):
+        raise PhysimError(f"{source}: {quoted(world)} is not built in. Give its --preset file.")
+
+
+def is_same(value: Any, recorded: Any) -> bool:
+    """Scores may differ by rounding."""
+    if not (isinstance(value, float) and isinstance(recorded, int | float)):
+        return bool(value == recorded)
     return abs(recorded) < 1e300 and math.isclose(value, recorded, rel_tol=1e-9, abs_tol=1e-9)

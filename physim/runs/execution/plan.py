@@ -11,7 +11,7 @@ from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.execution.job import EpisodeJob
 from physim.runs.execution.selection import Seeds
 from physim.runs.execution.servers import with_server
-from physim.runs.records.folder import STARTED, read_record, record_path, records_by, remove_keys
+from physim.runs.records.folder import STARTED, read_record, record_path, records_by, update_layout
 from physim.runs.records.record import Record, Status
 
 _SAME_AGENT = {"entry": "another agent of this name", "options": "other options"}
@@ -22,7 +22,6 @@ _SAME_WORLD = {
     "scoring_version": "another version of the scoring",
     "world_digest": "another preset or other settings",
     "tools_off": "other tools",
-    "budget_scale": "another budget",
 }
 
 
@@ -49,8 +48,10 @@ class Plan:
         return self.fewer_seeds.get(world, self.seeds)
 
     def job(self, agent: AgentSpec, environment: Environment, seed: int) -> EpisodeJob:
-        path = record_path(self.folder.absolute(), agent.name, environment.id, seed)
-        return EpisodeJob(agent, environment, seed, self.salt, path, self.suite, self.timeout)
+        scale = environment.conditions.get("budget_scale", 1)
+        path = record_path(self.folder.absolute(), agent.name, environment.id, seed, scale)
+        suite = self.suite if scale == 1 else None
+        return EpisodeJob(agent, environment, seed, self.salt, path, suite, self.timeout)
 
     def batches(self) -> Iterator[list[EpisodeJob]]:
         """The jobs that share a truth. Seed by seed, so that a short run covers every world."""
@@ -74,10 +75,11 @@ def resumed(plan: Plan) -> tuple[Plan, Counter[Status]]:
 
     It is an error if a name in the folder stands for another experiment, on any seed.
     """
-    remove_keys(plan.folder)
+    update_layout(plan.folder)
     tally, agents = Counter[Status](), []
     for agent in plan.agents:
-        expected = {each.id: plan.job(agent, each, 0).record("ok") for each in plan.environments}
+        models = (plan.job(agent, each, 0).record("ok") for each in plan.environments)
+        expected = {(each.world, each.budget_scale): each for each in models}
         pools: dict[str, str | None] = {}
         servers: dict[str, str | None] = {}
         for path, record in records_by(plan.folder, agent.name):
@@ -86,8 +88,8 @@ def resumed(plan: Plan) -> tuple[Plan, Counter[Status]]:
                 pools[record.agent_digest] = record.pooled_with
             if record.server:
                 servers[record.server] = record.first_server
-            if record.world in expected:
-                _check_same(path, record, expected[record.world], _SAME_WORLD)
+            if model := expected.get((record.world, record.budget_scale)):
+                _check_same(path, record, model, _SAME_WORLD)
                 is_wanted = path.suffix != STARTED and record.seed in plan.seeds_of(record.world)
                 tally[record.status] += is_wanted and plan.is_settled(record)
         served = with_server(agent, servers, plan.folder, plan.allow_changed)

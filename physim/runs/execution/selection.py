@@ -11,6 +11,7 @@ from physim.environments import all_environments, find_environment
 from physim.environments.protocol import Environment, Json
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError, quoted, suggestion
+from physim.evaluator.episode import MAX_BUDGET_SCALE
 from physim.interface.lenient import parse_json
 from physim.presets import builtin_ids, builtin_presets, level_ids, mosaic_ids
 from physim.presets.loader import EXAMPLES
@@ -64,6 +65,21 @@ def _span(text: str) -> range:
     if last > MAX_SEED:
         raise PhysimError(f"--seeds: {last} is over the limit of 2^53 - 1")
     return range(first, last + 1)
+
+
+def parse_scales(given: str | float | Iterable[float]) -> list[float]:
+    """From numbers, or text such as "0.25,0.5,1". They are distinct, and in rising order."""
+    words = given.split(",") if isinstance(given, str) else given
+    try:
+        scales = set(map(float, words if isinstance(words, Iterable) else [words]))
+    except (TypeError, ValueError, OverflowError):
+        scales = set()
+    if not (scales and all(0 < scale <= MAX_BUDGET_SCALE for scale in scales)):
+        raise PhysimError(
+            f"--budget-scale: must be numbers above 0 and at most {MAX_BUDGET_SCALE}, such as "
+            f"0.25,0.5,1, not {quoted(given)}"
+        )
+    return sorted(scales)
 
 
 def parse_worlds(

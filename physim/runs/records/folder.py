@@ -8,6 +8,7 @@ and, until the episode is over:
 
 SEED.started      a record of who is playing it, and on which attempt
 
+Under a budget that is scaled by 0.5, say, the world's folder is WORLD_x0.5.
 DIR/.checkpoints/ holds what agents keep between attempts, under names that tell no world or seed.
 """
 
@@ -55,8 +56,9 @@ def full_name(agent: str, options: Mapping[str, Any]) -> str:
     return name.encode(errors="replace").decode()
 
 
-def record_path(folder: Path, agent: str, world: str, seed: int) -> Path:
-    return folder / _folder_name(agent) / _folder_name(world) / f"{seed}.json"
+def record_path(folder: Path, agent: str, world: str, seed: int, budget_scale: float = 1) -> Path:
+    scale = f"_x{float(budget_scale)}".removesuffix(".0") * (budget_scale != 1)
+    return folder / _folder_name(agent) / (_folder_name(world) + scale) / f"{seed}.json"
 
 
 def story_path(record_file: Path) -> Path:
@@ -76,7 +78,7 @@ def _folder_name(name: str) -> str:
 
 def save(folder: Path, files: EpisodeFiles) -> None:
     record, story = files.record, files.story
-    path = record_path(folder, record.agent, record.world, record.seed)
+    path = record_path(folder, record.agent, record.world, record.seed, record.budget_scale)
     save_story(path, story)
     _write(path, _as_text(record, indent=1))
     _write(path.with_suffix(STARTED), None)
@@ -128,12 +130,19 @@ def keys_recorded(record_file: Path) -> list[str]:
     return list(keys_in(_read(record_file, Record).options))
 
 
-def remove_keys(folder: Path) -> None:
-    """Moves each episode that an earlier release recorded with a key to where it now belongs."""
-    for first in filter(keys_recorded, list(_first_files(folder))):
+def _is_misplaced(record_file: Path) -> bool:
+    """Releases before 0.3 named a folder by any key, and not by its budget."""
+    record = _read(record_file, Record)
+    is_plain = record_file.parent.name == _folder_name(record.world)
+    return (is_plain and record.budget_scale != 1) or bool(keys_recorded(record_file))
+
+
+def update_layout(folder: Path) -> None:
+    """Moves each episode that an earlier release recorded to where it now belongs, less any key."""
+    for first in filter(_is_misplaced, list(_first_files(folder))):
         for path in sorted(filter(_is_record, first.parent.iterdir())):
             record, story = read_record(path), read_story(path)
-            home = record_path(folder, record.agent, record.world, record.seed)
+            home = record_path(folder, record.agent, record.world, record.seed, record.budget_scale)
             if home.parent != path.parent:
                 if home.with_suffix(path.suffix).exists():
                     raise PhysimError(f"{path}: was played again under another key. Move one away.")

@@ -16,15 +16,28 @@ from physim.interface.grouping import group_by
 from physim.runs.records.record import Record
 from physim.runs.reports.estimates import Estimate, as_dicts, interquartile_mean, stratified
 from physim.runs.reports.horizon import Horizon, horizon_of
+from physim.runs.reports.mechanisms import (
+    ONLY_EXPLORED,
+    UNEXPLORED,
+    count_explored,
+    outcome_of,
+    tested,
+)
 from physim.runs.reports.summary import Edition, Row, rows_of
 from physim.runs.suites import SUITES, Suite
 
 LIMIT = 1.0
 DEPTHS = ("under a dial", "one messenger away", "further")
+TOKENS = ("input_tokens", "cached_tokens", "output_tokens")
 
 
 def limited(score: float) -> float:
     return max(-LIMIT, min(LIMIT, score))
+
+
+def tokens_of(kind: str, record: Record) -> float | None:
+    count = record.details.get(kind)
+    return count if isinstance(count, int | float) else None
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,10 @@ class Headline:
     @property
     def told(self) -> str:
         return ", ".join(sorted({row.told for row in self.rows} - {""}))
+
+    @property
+    def is_scaled(self) -> bool:
+        return self.rows[0].edition.budget_scale != 1
 
     @cached_property
     def records(self) -> list[Record]:
@@ -106,9 +123,24 @@ class Headline:
         """As a share of each world's. There is none if release 0.2 judged some episode."""
         if any(record.lacks_findings for record in self.scored):
             return None
-        return self._mean(
-            lambda r: r.mechanisms_found / r.mechanisms_tested if r.mechanisms_tested else None
-        )
+        return self._share(lambda finding: finding["found"])
+
+    @property
+    def mechanisms_explored(self) -> float | None:
+        """Whether or not they were found. There is none unless every episode was judged."""
+        if any(r.lacks_findings or (tested(r) and count_explored(r) is None) for r in self.scored):
+            return None
+        return self._share(lambda finding: finding["explored"])
+
+    @property
+    def mechanisms_missed(self) -> dict[str, float | None]:
+        """The shares that were not found, by the reason."""
+
+        def share(outcome: str) -> float | None:
+            return self._share(lambda finding: outcome_of(finding) == outcome)
+
+        is_judged = self.mechanisms_explored is not None
+        return {why: share(why) if is_judged else None for why in (UNEXPLORED, ONLY_EXPLORED)}
 
     @property
     def coverage(self) -> float | None:
@@ -121,6 +153,10 @@ class Headline:
     @property
     def tokens(self) -> float | None:
         return self._mean(lambda record: record.tokens)
+
+    @property
+    def tokens_by_kind(self) -> dict[str, float | None]:
+        return {kind: self._mean(partial(tokens_of, kind)) for kind in TOKENS}
 
     @property
     def failures(self) -> int:
@@ -166,12 +202,15 @@ class Headline:
 
     def as_json(self, others: Iterable["Headline"]) -> dict[str, Any]:
         names = ["agent", "told", "scope", "episodes", "iqm", "preparation", "theory"]
-        names += ["mechanisms_found", "coverage", "ticks_used", "tokens"]
+        names += ["mechanisms_found", "mechanisms_explored", "coverage", "ticks_used", "tokens"]
         names += ["failures", "refused", "retries"]
         conditions = {"salt_fingerprint", "tools_off", "budget_scale"}
         leads = [(o.agent, lead) for o in others if o is not self and (lead := self.lead_over(o))]
         return {
             **{name: getattr(self, name) for name in names},
+            "mechanisms_unexplored": self.mechanisms_missed[UNEXPLORED],
+            "mechanisms_explored_not_found": self.mechanisms_missed[ONLY_EXPLORED],
+            **self.tokens_by_kind,
             **self.records[0].model_dump(include=conditions),
             "suite": self.suite.name if self.suite else None,
             "shipped": self.is_shipped,
@@ -192,6 +231,9 @@ class Headline:
             name: _over_worlds(self._scores[row.edition] for row in rows)
             for name, rows in group_by(self.rows, name_of).items()
         }
+
+    def _share(self, test: Callable[[dict[str, Any]], bool]) -> float | None:
+        return self._mean(lambda r: fmean(map(test, tested(r))) if tested(r) else None)
 
     def _mean(self, figure: Callable[[Record], float | None]) -> float | None:
         worlds = ([x for x in map(figure, row.scored) if x is not None] for row in self.rows)
@@ -229,7 +271,7 @@ def rankings(headlines: Iterable[Headline]) -> list[list[Headline]]:
 def _episode(record: Record) -> tuple[Any, ...]:
     """Tools and budgets are left out: an agent may be ranked against itself without a tool."""
     edition = record.world, record.world_version, record.world_digest, record.scoring_version
-    return record.suite, *edition, record.salt_fingerprint, record.seed
+    return *edition, record.salt_fingerprint, record.seed
 
 
 def _grouped(rows: Iterable[Row], is_shipped: bool = False) -> list[Headline]:

@@ -7,7 +7,7 @@ from physim.environments import environment_of
 from physim.interface.grouping import group_by
 from physim.runs.records.record import Record
 from physim.runs.reports.summary import Edition, Row
-from physim.runs.suites import SUITES
+from physim.runs.suites import SUITES, suite_salted
 
 _BRIEFED = "A briefing is the world's track and the public recipes of its contracts."
 _FAILURES = {
@@ -32,7 +32,7 @@ def notes_on(rows: list[Row], shipped: list[Row], worlds: Mapping[Edition, str])
     }
     if len(draws) > len({(edition, seed) for edition, seed, _ in draws}):
         notes.append("One seed drew two different worlds, so physim changed. It is never paired.")
-    if any(row.agent != row.records[0].agent for row in rows):
+    if any(row.agent.startswith(f"{row.records[0].agent} #") for row in rows):
         notes.append(
             "One name stood for several agents, options, codes or servers. A # tells them apart."
         )
@@ -40,7 +40,7 @@ def notes_on(rows: list[Row], shipped: list[Row], worlds: Mapping[Edition, str])
         notes.append("Worlds played without PHYSIM_SALT are practice: anyone can rebuild them.")
     played = ((record.suite, record.salt_fingerprint) for row in rows for record in row.records)
     for name, salt in dict.fromkeys(played):
-        if suite := SUITES.get(name or ""):
+        if suite := SUITES.get(name or "") or suite_salted(salt):
             notes.append(
                 f"The salt of {suite.name} is public: anyone can rebuild its worlds."
                 if salt == suite.fingerprint

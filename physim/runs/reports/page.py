@@ -1,4 +1,4 @@
-"""A report as one page that needs no script and no other file, and its figure."""
+"""A report as one page that needs no script and no other file."""
 
 import json
 import shlex
@@ -11,33 +11,21 @@ from markupsafe import Markup
 
 from physim.environments import environment_of
 from physim.environments.story import QuestionStory, Spread, Story
-from physim.errors import PhysimError
 from physim.generator.levels import ALL_LEVELS
-from physim.host.console import inert
 from physim.host.files import replacing
 from physim.presets import builtin_ids
 from physim.runs.records.folder import TRANSCRIPT, keys_recorded, read_story
 from physim.runs.records.record import Record
-from physim.runs.reports.headline import Headline
+from physim.runs.reports.mechanisms import count_explored, outcome_of, tested
 from physim.runs.reports.summary import Row
-from physim.runs.reports.tables import ReportTables, headline_names, ranking_names, world_names
+from physim.runs.reports.tables import ReportTables, world_names
 from physim.runs.suites import is_private
-
-_MOST_PARTS = 6
-_LONGEST_LABEL = 60
-
-
-class Figure(str):
-    """The text of an SVG file."""
-
-    def _repr_svg_(self) -> str:
-        return str(self)
 
 
 def write_page(
     path: Path,
     rows: list[Row],
-    headlines: list[Headline],
+    figures: list[str],
     report: ReportTables,
     records: Mapping[Path, Record],
     truth: bool,
@@ -56,41 +44,15 @@ def write_page(
             yield record, is_shown, story, _viewer(file, record) if file else ""
 
     groups = ((row, worlds[row.edition], episodes(row)) for row in rows)
-    has_headlines = any(title.startswith("Headline") for title in report.tables)
-    is_drawn = has_headlines and any(each.score for each in headlines)
-    chart = Markup(figure(headlines) if is_drawn else "")
     template = _environment().get_template("report.html.j2")
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
-        file.writelines(template.generate(report=report, figure=chart, groups=groups))
+        file.writelines(
+            template.generate(report=report, figures=map(Markup, figures), groups=groups)
+        )
 
 
 def tables_html(report: ReportTables) -> str:
     return _environment().get_template("tables.html.j2").render(report=report)
-
-
-def figure(headlines: list[Headline]) -> Figure:
-    """Each headline, over a small dot for each track, or for each world of the only track."""
-    if not (drawn := [each for each in headlines if each.score]):
-        raise PhysimError("There is no figure to draw: no world has a prediction score.")
-    has_tracks = len({track for each in drawn for track in each.by_track}) > 1
-    splits = [each.by_track if has_tracks else each.by_world for each in drawn]
-    parts, scopes = {name: 0 for split in splits for name in split}, {h.scope for h in drawn}
-    labels = [
-        f"{inert(name).plain:.{_LONGEST_LABEL}}"
-        + f", told: {each.told}" * bool(each.told)
-        + f", on {each.scope}" * (len(scopes) > 1)
-        + which
-        for name, each, which in zip(
-            headline_names(drawn), drawn, ranking_names(drawn), strict=True
-        )
-    ]
-    text = (_environment().get_template("figure.svg.j2")).render(
-        headlines=list(zip(drawn, splits, strict=True)),
-        labels=labels,
-        parts=list(parts) if 1 < len(parts) <= _MOST_PARTS else [],
-        scope=scopes.pop() if len(scopes) == 1 else "",
-    )
-    return Figure(text.strip())
 
 
 def _viewer(record_file: Path, record: Record) -> str:
@@ -126,5 +88,6 @@ def _environment() -> jinja2.Environment:
     )
     pretty = partial(json.dumps, indent=2, ensure_ascii=False)
     environment.filters.update(placed=_placed, axis=_axis, score="{:z.2f}".format, pretty=pretty)
+    environment.filters.update(tested=tested, outcome=outcome_of, explored=count_explored)
     environment.globals.update(environment_of=environment_of)
     return environment

@@ -44,6 +44,10 @@ class Edition(NamedTuple):
         return self.scoring_version, self.salt_fingerprint, self.tools_off, self.budget_scale
 
     @property
+    def at_any_budget(self) -> "Edition":
+        return self._replace(budget_scale=1.0)
+
+    @property
     def salt_in_words(self) -> str:
         return f"salt {self.salt_fingerprint:.6}" if self.salt_fingerprint else "practice"
 

@@ -9,8 +9,10 @@ from physim.errors import PhysimError, quoted, suggestion
 from physim.host.console import print_table
 from physim.interface.grouping import group_by
 from physim.runs.execution.selection import parse_seeds
+from physim.runs.reports.curves import Curve
 from physim.runs.reports.estimates import Estimate
 from physim.runs.reports.headline import Headline, rankings
+from physim.runs.reports.mechanisms import FOUND
 from physim.runs.reports.notes import notes_on
 from physim.runs.reports.summary import METRICS, Edition, Row, by_edition, pairs
 
@@ -19,8 +21,13 @@ NOTHING = "–"
 _HEADLINE = (
     "The headline is the mean over worlds of the mean over seeds of prediction, limited to "
     "[-1, 1]. IQM is the mean of the middle half of those episodes. Coverage is the share of the "
-    "truth inside the 80% intervals, and ticks and tokens are for one episode."
+    "truth inside the 80% intervals, and ticks are for one episode."
 )
+_MECHANISMS = (
+    "A mechanism was explored if the agent's own experiments would have read visibly otherwise "
+    "without it, beyond what rest shows. It was found if its contracts were predicted well."
+)
+_TOKENS = "Tokens are means for one episode. The cached tokens are a part of the input."
 _HORIZON = (
     "The horizon is the number of regions at which the score falls to one half, on this budget."
 )
@@ -46,10 +53,13 @@ class ReportTables:
         print_table([], *self.notes, *self.citations, file=file)
 
 
-def tabulate(rows: list[Row], headlines: list[Headline], against: str | None) -> ReportTables:
+def tabulate(
+    rows: list[Row], headlines: list[Headline], curves: list[Curve], against: str | None
+) -> ReportTables:
     agents = {each.agent for each in rows} | {each.agent for each in headlines}
     if against is not None and against not in agents:
         raise PhysimError(f"--against: no agent {quoted(against)}.{suggestion(against, agents)}")
+    explaining = _explaining_tables(headlines) | {"By budget": _curve_table(curves)}
     if not any(len(each.rows) > 1 or each.records[0].suite for each in headlines):
         headlines = []  # It would say again what the world's own row says.
     worlds = world_names(rows)
@@ -70,11 +80,13 @@ def tabulate(rows: list[Row], headlines: list[Headline], against: str | None) ->
         {"world": worlds[row.edition], "agent": row.agent} | _difference(other.agent, lead)
         for row, other, lead in pairs(rows, against)
     ]
-    tables = {**_headline_tables(headlines, against), "Worlds": scores}
+    tables = {**_headline_tables(headlines, against), **explaining, "Worlds": scores}
     tables["Paired differences"] = differences
     shipped = [row for each in headlines if each.is_shipped for row in each.rows]
     notes = ["In brackets: 95% bootstrap intervals over seeds.", *[_HEADLINE] * bool(headlines)]
     notes += [_HORIZON] * any(each.horizon for each in headlines)
+    notes += [_MECHANISMS] * any(title.startswith("Mechanisms") for title in explaining)
+    notes += [_TOKENS] * any(title.startswith("Tokens") for title in explaining)
     notes += [_UNEVEN] * (is_uneven or len(rankings(headlines)) > 1)
     return ReportTables(
         {title: _without_empty_columns(cells) for title, cells in tables.items() if cells},
@@ -97,10 +109,8 @@ def _headline_tables(headlines: list[Headline], against: str | None) -> dict[str
                 "agent": name,
                 "preparation": _number(each.preparation),
                 "theory": _number(each.theory),
-                "mechanisms": _number(each.mechanisms_found, ".0%"),
                 "coverage": _number(each.coverage, ".0%"),
                 "ticks": _number(each.ticks_used, ",.0f"),
-                "tokens": _number(each.tokens, ",.0f"),
                 "failed": each.failures,
                 "refused": _number(each.refused or None, ","),
                 "retries": _number(each.retries or None, ","),
@@ -122,6 +132,45 @@ def _headline_tables(headlines: list[Headline], against: str | None) -> dict[str
                 {"agent": names[place]} | difference
             )
     return tables
+
+
+def _explaining_tables(headlines: list[Headline]) -> dict[str, list[Any]]:
+    tables: dict[str, list[Any]] = defaultdict(list)
+    names = headline_names(headlines)
+    for name, each, which in zip(names, headlines, ranking_names(headlines), strict=True):
+        if each.mechanisms_found is not None:
+            shares = each.mechanisms_missed | {FOUND: each.mechanisms_found}
+            shares["explored in all"] = each.mechanisms_explored
+            tables[f"Mechanisms{which}"].append(
+                {"agent": name, "told": each.told or NOTHING}
+                | {outcome: _number(share, ".0%") for outcome, share in shares.items()}
+            )
+        if each.tokens:
+            total = {"in and out": _number(each.tokens, ",.0f")}
+            tables[f"Tokens{which}"].append({"agent": name} | _token_cells(each) | total)
+    return dict(tables)
+
+
+def _curve_table(curves: list[Curve]) -> list[Any]:
+    ends = [curve[-1] for curve in curves]
+    return [
+        {
+            "agent": name,
+            "told": point.told or NOTHING,
+            "budget": f"×{point.rows[0].edition.budget_scale:g}",
+            "episodes": point.episodes,
+            "ticks": _number(point.ticks_used, ",.0f"),
+            **_token_cells(point),
+            "headline": shown(point.score),
+        }
+        for name, curve in zip(headline_names(ends, has_budget=False), curves, strict=True)
+        for point in curve
+    ]
+
+
+def _token_cells(headline: Headline) -> dict[str, str]:
+    counts = headline.tokens_by_kind
+    return {kind.removesuffix("_tokens"): _number(counts[kind], ",.0f") for kind in counts}
 
 
 def _compared(
@@ -154,17 +203,28 @@ def ranking_names(headlines: list[Headline]) -> list[str]:
     return [names[id(each)] if len(groups) > 1 else "" for each in headlines]
 
 
-def headline_names(headlines: list[Headline]) -> list[str]:
+def headline_names(headlines: list[Headline], has_budget: bool = True) -> list[str]:
     """Each one's agent, with its conditions."""
+    return [
+        with_words(each.agent, ["shipped"] * each.is_shipped + words)
+        for each, words in zip(headlines, conditions_of(headlines, has_budget), strict=True)
+    ]
+
+
+def conditions_of(headlines: list[Headline], has_budget: bool) -> list[list[str]]:
+    """For each, its handicaps, and its salt if that tells it from the others."""
     salts = {(each.records[0].suite, each.records[0].salt_fingerprint) for each in headlines}
     are_salts_mixed = len(salts) > len({suite for suite, _ in salts})
-    names = []
-    for each in headlines:
-        edition = each.rows[0].edition
-        words = ["shipped"] * each.is_shipped + [edition.salt_in_words] * are_salts_mixed
-        words += edition.handicaps
-        names.append(f"{each.agent} ({'; '.join(words)})" if words else each.agent)
-    return names
+    editions = (each.rows[0].edition for each in headlines)
+    return [
+        [edition.salt_in_words] * are_salts_mixed
+        + (edition if has_budget else edition.at_any_budget).handicaps
+        for edition in editions
+    ]
+
+
+def with_words(name: str, words: list[str]) -> str:
+    return f"{name} ({'; '.join(words)})" if words else name
 
 
 def _citation(headline: Headline) -> str:
