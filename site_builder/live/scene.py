@@ -17,6 +17,7 @@ from physim.laws import law_of
 from physim.presets import Preset, draw_world
 from site_builder.live.constants import describe_slider, mechanisms_of, scalar_parameters
 from site_builder.live.export import export_tables, export_world
+from site_builder.live.laws import known_laws
 from site_builder.media import Media
 from site_builder.scenes.lattice import describe_view
 from site_builder.scenes.traces import liveliest_gauges
@@ -54,7 +55,8 @@ def export_live_world(
     alterable, relaid = _alterable(media, preset, world)
     described = {
         "id": world.id,
-        "laws": world.fingerprint[:12],
+        "laws": known_laws(world)[0],
+        "knownLaws": known_laws(world),
         "dials": world.dials,
         "gauges": world.gauges,
         "signs": signs,

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import physim
+from site_builder.live.laws import known_laws
 from tests.live.conftest import arrive, engine  # noqa: F401
 from tests.live.harness import Widget
 from tests.stored.release import since
@@ -22,7 +23,8 @@ READ_WORKSHOP = """async ({ workshop_link, local_storage }) => {
 def test_worlds_have_the_fingerprints_that_links_hold(results):
     """Among them are a generated world, worlds with devices, and one with a single dial."""
     released = results["world_fingerprints"]
-    assert {name: physim.load_world(name, 1, "").fingerprint for name in released} == released
+    for name, fingerprint in released.items():
+        assert fingerprint[:12] in known_laws(physim.load_world(name, 1, ""))
 
 
 @since("0.1")

@@ -62,7 +62,7 @@ export async function readLink(world, fragment) {
   if (!parts.every(({ constants }) => canBeMade(world, constants))) {
     throw new LinkError("The link changes a constant in a way that this world does not offer.");
   }
-  return { parts, isStale: run.laws !== world.laws };
+  return { parts, isStale: !world.knownLaws.includes(run.laws) };
 }
 
 const isObject = (value) => Object.prototype.toString.call(value) === "[object Object]";
