@@ -12,14 +12,14 @@ from unittest import mock
 
 from episode import empty_truth_cache
 
-from physim import draw_preset, draw_world, hold
+from physim import hold
 from physim.agents.lookup import lookup
 from physim.environments.worlds.session import briefing_for
 from physim.evaluator import Episode, handlers
 from physim.evaluator.scores.exploration import explored_at
 from physim.evaluator.truth import TruthCache
 from physim.interface.client import Client
-from physim.presets import Preset
+from physim.presets import Preset, draw_preset, draw_world
 
 SEED = 1
 

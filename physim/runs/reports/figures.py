@@ -86,7 +86,7 @@ def headline_figure(headlines: list[Headline]) -> Figure:
         axes.axvline(0, color=_GREY, linewidth=0.8, zorder=1)
         scope = f", on {_plain(*scopes)}" if len(scopes) == 1 else ""
         axes.set_xlabel(f"Headline and 95% interval{scope}")
-    return _finished(drawing)
+    return _finished(drawing, "Headline scores with 95% intervals")
 
 
 def curves_figure(curves: list[Curve], points: list[Headline]) -> Figure:
@@ -120,7 +120,7 @@ def curves_figure(curves: list[Curve], points: list[Headline]) -> Figure:
         ]
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.07), "ncols": 1 + len(costs)}
         drawing.legend(panels[0].containers, names, **place)
-    return _finished(drawing)
+    return _finished(drawing, "Headline scores against their cost")
 
 
 def _draw_headline(axes: Any, row: int, headline: Headline, label: str, note: str) -> None:
@@ -218,11 +218,11 @@ def _styled() -> Any:
     return style.context(["default", _STYLE])
 
 
-def _finished(drawing: Any) -> Figure:
+def _finished(drawing: Any, title: str) -> Figure:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # An SVG is drawn with its reader's fonts.
         text = _file(drawing, ".svg").decode()
-    figure = Figure(text[text.index("<svg") :].strip())
+    figure = Figure(f'<svg role="img" aria-label="{title}"{text.partition("<svg")[2].rstrip()}')
     figure._drawing = drawing
     return figure
 
