@@ -3,15 +3,20 @@
 import json
 import shlex
 import tempfile
+from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TextIO
 
 import typer
 
 from physim.cli.options import AsJson, ToolsOff, WorldName
 from physim.errors import PhysimError
 from physim.host.console import print_table, say
+
+if TYPE_CHECKING:
+    from physim.runs.execution.plan import Plan
+    from physim.runs.records.record import Status
 
 Workers = Annotated[
     int | None, typer.Option(min=1, max=4096, help="Episodes at once. By default, one a core.")
@@ -26,11 +31,15 @@ _HOLDS_SCORES = "Of episodes under a private salt, it has the scores alone. --tr
 
 
 def evaluate(
-    agent: Annotated[
-        list[str],
-        typer.Option(help="A built-in name, 'ladder', or your module:callable. May be repeated."),
-    ],
     out: Annotated[Path, typer.Option(help="The folder for records. Run again to resume.")],
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(help="A built-in name, 'ladder', or your module:callable. May be repeated."),
+    ] = None,
+    command: Annotated[
+        str | None,
+        typer.Option(help="An agent with a shell, run in a new folder for each episode."),
+    ] = None,
     suite: Annotated[
         str | None, typer.Option(help="Fixed worlds and seeds: core-1, classic-1 or quick-1.")
     ] = None,
@@ -65,6 +74,9 @@ def evaluate(
         bool,
         typer.Option("--allow-changed", help="Resume although the code or server has changed."),
     ] = False,
+    unconfined: Annotated[
+        bool, typer.Option("--unconfined", help="Hide no files from the agent. Reports say so.")
+    ] = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -72,13 +84,13 @@ def evaluate(
     from physim.runs.evaluation import plan_run
     from physim.runs.execution.progress import run_with_progress
     from physim.runs.execution.selection import parse_options
-    from physim.runs.reports.results import Results
 
     options = parse_options(option or [])
     options |= {key: text for key, text in [("model", model), ("base_url", base_url)] if text}
     plan = plan_run(
-        agent,
+        agent or (),
         out,
+        command=command,
         suite=suite,
         worlds=worlds,
         seeds=seeds,
@@ -90,10 +102,17 @@ def evaluate(
         timeout=timeout,
         retry_failed=retry_failed,
         allow_changed=allow_changed,
+        unconfined=unconfined,
     )
-    tally = run_with_progress(plan, workers, scheduler)
+    show_run(plan, run_with_progress(plan, workers, scheduler))
+
+
+def show_run(plan: "Plan", tally: "Counter[Status]", file: TextIO | None = None) -> NoReturn:
+    from physim.runs.reports.results import Results
+
     if len(plan) <= _MOST_RECORDS_SHOWN:
-        Results(plan.records()).tables.print()
+        Results(plan.records()).tables.print(file)
+    out = plan.folder
     folder = shlex.quote(f"./{out}" if str(out).startswith("-") else str(out))
     say(f"Records are in {out}. See them with: physim report {folder}")
     raise typer.Exit(0 if tally["ok"] == len(plan) else 1)

@@ -14,6 +14,7 @@ import platformdirs
 
 from physim.errors import PhysimError
 
+MIRROR_VARIABLE = "PHYSIM_MIRROR"
 _cache_failures: list[str] = []
 
 
@@ -58,12 +59,27 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def cache_folder(name: str) -> Path:
     """A folder of the user's cache that nobody else can read. PHYSIM_CACHE moves the cache."""
-    return _private_folder("PHYSIM_CACHE", platformdirs.user_cache_dir("physim"), name, "the cache")
+    return _private_folder(cache_roots()[0] / name, "PHYSIM_CACHE", "the cache")
 
 
 def data_folder(name: str) -> Path:
     """The same for what cannot be made again. PHYSIM_DATA moves the user's data."""
-    return _private_folder("PHYSIM_DATA", platformdirs.user_data_dir("physim"), name, "your data")
+    return _private_folder(data_roots()[0] / name, "PHYSIM_DATA", "your data")
+
+
+def cache_roots() -> list[Path]:
+    """The cache in use, and then the default one."""
+    return _roots("PHYSIM_CACHE", platformdirs.user_cache_dir("physim"))
+
+
+def data_roots() -> list[Path]:
+    return _roots("PHYSIM_DATA", platformdirs.user_data_dir("physim"))
+
+
+def mirrored(folder: Path) -> Path:
+    """The folder, or the copy of it in which a process under Landlock can make files."""
+    copy = Path(os.environ.get(MIRROR_VARIABLE, ""), *folder.resolve().parts[1:])
+    return copy if copy.is_absolute() and copy.resolve() == copy and copy.is_dir() else folder
 
 
 def dated_name() -> str:
@@ -71,8 +87,11 @@ def dated_name() -> str:
     return f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{secrets.token_hex(3)}"
 
 
-def _private_folder(variable: str, default: str, name: str, purpose: str) -> Path:
-    folder = Path(os.environ.get(variable) or default).absolute() / name
+def _roots(variable: str, default: str) -> list[Path]:
+    return [Path(os.environ.get(variable) or default).absolute(), Path(default)]
+
+
+def _private_folder(folder: Path, variable: str, purpose: str) -> Path:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

@@ -1,34 +1,41 @@
-"""`python -m physim.host.reaper MODULE` runs that module, and ends all that it leaves running.
+"""`python -m physim.host.reaper PROGRAM...` runs that program, and ends all that it leaves running.
 
 Ending a process group misses a process that began a session of its own. So this process stays
-above the module's, and on Linux adopts its orphans. It ends them all when the module's process
-ends, when it is sent SIGTERM, or when the other end of its standard input is closed.
+above the program's, and on Linux adopts its orphans. It ends them all when the program ends,
+when it is sent SIGTERM, or when the other end of its standard input is closed.
 """
 
 import contextlib
 import ctypes
 import os
-import runpy
 import select
 import signal
 import sys
 import threading
+from collections.abc import Callable
 
 import psutil
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def main(module: str) -> None:
+def main(
+    program: list[str],
+    before: Callable[[], None] = lambda: None,
+    after: Callable[[], None] = lambda: None,
+) -> None:
+    """`before` runs in the program's process, and `after` here, once all have ended."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
-    if sys.platform != "win32":
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
-        if child := os.fork():
-            _exit_as(_outlive(child))
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
-    del sys.argv[1:]
-    runpy.run_module(module, run_name="__main__", alter_sys=True)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    if child := os.fork():
+        code = _outlive(child)
+        after()
+        _exit_as(code)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and a shell's pipes need it.
+    before()
+    os.execv(program[0], program)
 
 
 def _outlive(child: int) -> int:
@@ -45,7 +52,7 @@ def _outlive(child: int) -> int:
 
 
 def _stop_on_hangup() -> None:
-    """The module's process may be too busy to notice."""
+    """The program may be too busy to notice."""
     watch = select.poll()
     watch.register(0, select.POLLHUP)
     watch.poll()
@@ -75,4 +82,4 @@ def _exit_as(code: int) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1:])

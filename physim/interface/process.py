@@ -11,7 +11,8 @@ import subprocess
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import IO, Any
 
 from physim.errors import PhysimError
@@ -19,7 +20,9 @@ from physim.interface.lenient import Refusal, as_json
 from physim.interface.tools import Message, refusal_reply
 
 MAX_OUTPUT = 10_000
+PYTHON_MODULE = (sys.executable, "-P", "-u", "-m")
 _GRACE_SECONDS = 10
+_SIGNALLED = 128
 
 
 class ChildLost(Exception):
@@ -27,10 +30,10 @@ class ChildLost(Exception):
 
 
 class Child:
-    """`python -m` in a process group of its own, which ends with it.
+    """A program, by default `python -m`, in a process group of its own, which ends with it.
 
     A variable given as None is unset. Unless `echo`, the end of its stderr is kept in `output`.
-    With `reaped`, even the processes that it starts outside its group end with it.
+    A `launcher` is a program that starts it and that, on SIGTERM, ends all that it started.
     """
 
     def __init__(
@@ -39,11 +42,14 @@ class Child:
         variables: Mapping[str, str | None],
         seconds: float | None = None,
         echo: bool = False,
-        reaped: bool = False,
+        launcher: Sequence[str] = (),
+        program: Sequence[str] = PYTHON_MODULE,
+        folder: Path | None = None,
     ) -> None:
-        self._is_reaped = reaped
+        self._has_launcher = bool(launcher)
         self._process = process = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", *["physim.host.reaper"] * reaped, *command],
+            [*launcher, *program, *command],
+            cwd=folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=None if echo else subprocess.PIPE,
@@ -52,7 +58,9 @@ class Child:
         )
         assert process.stdin and process.stdout
         self.pid, self._sink, self._source = process.pid, process.stdin, process.stdout
-        self.output, self._exit_reason = b"", ""
+        self.output, self.bytes_printed, self.exit_reason = b"", 0, ""
+        self.code: int | None = None
+        """Its exit code, if it ended within its time."""
         self._watcher = _started(self._watch, seconds)
         self._reader = _started(self._read, process.stderr)
 
@@ -63,7 +71,12 @@ class Child:
             self._sink.flush()
             return json.loads(self._source.readline())
         self.close(_GRACE_SECONDS)
-        raise ChildLost(self._exit_reason)
+        raise ChildLost(self.exit_reason)
+
+    def wait(self, seconds: float) -> bool:
+        """Whether it has ended."""
+        self._watcher.join(seconds)
+        return not self._watcher.is_alive()
 
     def close(self, grace: float = 0) -> None:
         """Hang up, and kill it after `grace` seconds. With none, any thread may call this."""
@@ -81,17 +94,19 @@ class Child:
 
     def _watch(self, seconds: float | None) -> None:
         try:
-            code = self._process.wait(seconds)
-            self._exit_reason = (
+            code = self.code = self._process.wait(seconds)
+            if self._has_launcher and _SIGNALLED < code < _SIGNALLED + signal.NSIG:
+                code = _SIGNALLED - code  # As bubblewrap and shells report it.
+            self.exit_reason = (
                 f"was killed by signal {-code}" if code < 0 else f"ended with status {code}"
             )
         except subprocess.TimeoutExpired:
-            self._exit_reason = f"was stopped at the time limit of {seconds:g} s"
+            self.exit_reason = f"was stopped at the time limit of {seconds:g} s"
         self._end()
         self._process.wait()
 
     def _end(self) -> None:
-        if self._is_reaped:
+        if self._has_launcher:
             self._process.terminate()
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(_GRACE_SECONDS)
@@ -101,6 +116,7 @@ class Child:
         with stream or contextlib.nullcontext():
             while stream and (chunk := os.read(stream.fileno(), 2**16)):
                 self.output = (self.output + chunk)[-MAX_OUTPUT:]
+                self.bytes_printed += len(chunk)
 
 
 class Parent:

@@ -16,6 +16,7 @@ from physim.host.salt import keep_salt, named_salt, only_salt, salt_fingerprint
 from physim.interface.tools import TOOLS_NOT_IN_0_1
 from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.execution.agents import choose_agents
+from physim.runs.execution.command_spec import command_spec
 from physim.runs.execution.plan import Plan
 from physim.runs.execution.progress import run_with_progress
 from physim.runs.execution.selection import Seeds, parse_scales, parse_seeds, parse_worlds
@@ -27,7 +28,7 @@ Names = str | Path | Iterable[str | Path]
 
 
 def evaluate(
-    agent: Agent | str | Iterable[Agent | str],
+    agent: Agent | str | Iterable[Agent | str] = (),
     *,
     out: str | Path | None = None,
     workers: int | None = None,
@@ -48,9 +49,10 @@ def evaluate(
 
 
 def plan_run(
-    agents: Iterable[Agent | str],
+    agents: Iterable[Agent | str | AgentSpec],
     out: Path,
     *,
+    command: str | None = None,
     worlds: Names | None = None,
     seeds: str | int | Iterable[int] | None = None,
     suite: str | None = None,
@@ -63,6 +65,7 @@ def plan_run(
     timeout: float | None = None,
     retry_failed: bool = False,
     allow_changed: bool = False,
+    unconfined: bool = False,
 ) -> Plan:
     if timeout is not None and not 0 < timeout <= 1e6:
         raise PhysimError("--timeout: must be above 0, and at most 1,000,000 seconds")
@@ -80,7 +83,8 @@ def plan_run(
         return [w for each in budgets for w in parse_worlds(named, settings, **changes, **each)]
 
     chosen = worlds_under(**conditions)
-    specs = choose_agents(agents, type(chosen[0]), options, name)
+    agents = [*agents, *([] if command is None else [command_spec(command)])]
+    specs = choose_agents(agents, type(chosen[0]), options, name, out, not unconfined)
     may_lose_tools = isinstance(chosen[0], WorldEnvironment) and not (without or fixed)
     if may_lose_tools and any(_is_from_0_1(out, spec.name) for spec in specs):
         say(f"Release 0.1 began this run, so {', '.join(TOOLS_NOT_IN_0_1)} stay off.")

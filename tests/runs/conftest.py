@@ -1,6 +1,7 @@
 import pytest
 
 from physim.runs.execution import runner
+from physim.sandbox import hiding
 from tests.runs.support import SALT, furnish
 
 
@@ -10,6 +11,15 @@ def here(tmp_path, monkeypatch):
     monkeypatch.chdir(furnish(tmp_path))
     monkeypatch.setenv("PHYSIM_SALT", SALT)
     return tmp_path
+
+
+@pytest.fixture
+def method(request, monkeypatch):
+    """Confines the agents that this process starts in the way that the test is given."""
+    if request.param == "bubblewrap" and hiding.best_method() != "bubblewrap":
+        pytest.skip("bubblewrap is absent, or may not make namespaces")
+    monkeypatch.setattr(hiding, "best_method", lambda: request.param)
+    return request.param
 
 
 class _Inline:

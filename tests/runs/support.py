@@ -1,11 +1,13 @@
 """A small world, agents for it, and the commands as a user types them."""
 
+import glob
 import json
 import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 from typer.testing import CliRunner
@@ -63,7 +65,6 @@ async def curious(lab, briefing):
     return {{
         "seen": repr([dict(os.environ), sys.argv, briefing]),
         "modules": [name for name in sys.modules if name.startswith(("physim.engine", "numba"))],
-        "pid": os.getpid(),
     }}
 
 
@@ -84,18 +85,15 @@ def moody(lab):
 
 
 def gated(lab, folder):
-    """Lets two episodes through. Later ones name their processes, and wait for the gate."""
+    """Lets two episodes through. Later ones hold a file open, and wait for the gate."""
     gate = Path(folder)
     if answer(lab, 0.5) is None:
         (gate / "resumed").touch()
     if len(list(gate.glob("passed-*"))) >= 2 and not (gate / "open").exists():
-        import psutil
-
-        worker = psutil.Process().parent().ppid()  # The reaper is between the two.
-        (gate / f"waiting-{{os.getpid()}}-{{worker}}").touch()
-        while not (gate / "open").exists():
-            time.sleep(0.05)
-    (gate / f"passed-{{os.getpid()}}").touch()
+        with (gate / f"waiting-{{os.urandom(6).hex()}}").open("w"):
+            while not (gate / "open").exists():
+                time.sleep(0.05)
+    (gate / f"passed-{{os.urandom(6).hex()}}").touch()
 
 
 def shouting(lab):
@@ -187,8 +185,20 @@ def wait_for(condition, seconds=300):
 def waiting_at(gate):
     """The process ids of an agent that waits at the gate, and of its worker."""
     name = wait_for(lambda: next(gate.glob("waiting-*"), None))
+    (agent,) = holders_of(name)
     name.unlink()
-    return tuple(map(int, name.name.split("-")[1:]))
+    above = psutil.Process(agent).parents()
+    return agent, next(p.pid for p in above if any("worker" in word for word in p.cmdline()[:5]))
+
+
+def holders_of(file):
+    """The ids of the processes that have it open. A confined process does not know its own."""
+    found = set()
+    for link in glob.glob("/proc/[0-9]*/fd/*"):  # noqa: PTH207 - Path raises if a process ends.
+        with suppress(OSError):
+            if Path(link).readlink() == file.resolve():
+                found.add(int(link.split("/")[2]))
+    return found
 
 
 def has_ended(pid):

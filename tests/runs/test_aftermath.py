@@ -11,7 +11,7 @@ from physim.interface.process import Child
 from physim.runs.evaluation import plan_run
 from physim.runs.execution import runner
 from physim.runs.records.folder import read_story
-from tests.runs.support import evaluate, has_ended, records, started, wait_for
+from tests.runs.support import evaluate, has_ended, holders_of, records, started, wait_for
 
 AGENTS = """
 import os, subprocess, sys, time
@@ -38,11 +38,10 @@ def finishing(lab, checkpoint, how):
 
 def littering(lab, how):
     # The shell ends at once, so its sleeper has no parent, group or variable of ours.
-    script = "sleep 600 >/dev/null 2>&1 & echo $!"
-    said = subprocess.check_output(["/bin/sh", "-c", script], start_new_session=True, env={})
-    child = subprocess.Popen(["sleep", "600"], start_new_session=True)
-    Path("scratch").write_text(f"{int(said)} {child.pid} {os.getpid()}")
-    Path("scratch").rename("pids")
+    held = open("litter/held", "w")
+    subprocess.run(["/bin/sh", "-c", "sleep 600 &"], stdout=held, start_new_session=True, env={})
+    subprocess.Popen(["sleep", "600"], stdout=held, start_new_session=True)
+    Path("litter/begun").touch()
     if how == "crash":
         os.abort()
     if how == "hang":
@@ -88,31 +87,33 @@ def test_what_an_agent_returned_after_finish_survives_the_runner(inline, here, m
 
 def test_the_checkpoint_of_an_agent_that_died_after_finish_is_kept(inline, here):
     runner.run(planned("finishing", "crash"))
-    (kept,) = (here / "out/.checkpoints").iterdir()
+    (kept,) = {path.resolve() for path in (here / "out/.checkpoints").glob("*/*")}
     assert kept.read_text() == "all that was said"
 
 
 @pytest.fixture
 def litter(here):
     """Gives the ids of the agent's processes, and ends any that a failing test leaves."""
-    file = here / "pids"
-    yield lambda: [int(pid) for pid in wait_for(lambda: file.exists() and file.read_text()).split()]
-    for pid in map(int, file.read_text().split() if file.exists() else []):
-        if not has_ended(pid):
-            os.kill(pid, signal.SIGKILL)
+    (folder := here / "litter").mkdir()
+    yield lambda: wait_for((folder / "begun").exists) and holders_of(folder / "held")
+    for pid in holders_of(folder / "held"):
+        os.kill(pid, signal.SIGKILL)
 
 
+@pytest.mark.parametrize("method", ["bubblewrap", "landlock"], indirect=True)
 @pytest.mark.parametrize("how", ["return", "crash", "hang"])
-def test_nothing_that_an_agent_started_outlives_its_episode(inline, here, monkeypatch, litter, how):
+def test_nothing_that_an_agent_started_outlives_its_episode(
+    inline, here, monkeypatch, litter, how, method
+):
     def once_it_has_begun(child, seconds):
         if seconds == 0.1:  # However busy the machine is.
-            litter()
+            assert len(litter()) == 3
         watch(child, seconds)
 
     watch = Child._watch
     monkeypatch.setattr(Child, "_watch", once_it_has_begun)
     evaluate("last:littering", "--option", f"how={how}", *["--timeout", 0.1] * (how == "hang"))
-    assert all(map(has_ended, litter()))
+    assert not litter()
     (record,) = records(here / "out")
     reason = {"return": "None", "crash": f"signal {signal.SIGABRT:d}", "hang": "time limit"}[how]
     assert reason in str(record.error)
@@ -123,4 +124,5 @@ def test_nothing_that_an_agent_started_outlives_a_runner_that_is_killed(litter):
     words = ["--agent", "last:littering", "--option", "how=hang", "--worlds", "small.toml"]
     with started("physim", "eval", *words, "--seeds", 0, "--out", "out"):
         pids = litter()
+        assert len(pids) == 3
     wait_for(lambda: all(map(has_ended, pids)), 60)

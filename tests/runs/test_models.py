@@ -54,7 +54,7 @@ class TimedOut(BaseException):
 def direct(inline, monkeypatch):
     """Calls the agent in this process too, and makes no request before the run."""
 
-    def call(spec, client, offered, handle, seconds):
+    def call(spec, client, offered, handle, *limits):
         if client is None:
             return Ending(details={"briefed": False, "digest": None})
         try:

@@ -21,6 +21,7 @@ from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.execution.code_digest import function_digest, modules_digest
 from physim.runs.execution.workers import WorkerLost
 from physim.runs.records.folder import EpisodeFiles
+from physim.runs.records.workspace import open_workspace
 from tests.runs.support import SALT, evaluate, physim, records, rows, saved
 
 CHEAT = """
@@ -92,7 +93,7 @@ def test_an_agent_that_dies_with_its_worker_after_finishing_is_still_scored(
 def test_a_checkpoint_does_not_outlive_an_episode_that_was_deleted(inline, here, monkeypatch):
     def cut_short(task):
         found.append(task.checkpoint.exists())
-        task.checkpoint.parent.mkdir(exist_ok=True)
+        open_workspace(task.path)
         task.checkpoint.write_text("the contracts")
         return EpisodeFiles(record=task.record("infrastructure_failed"))
 
@@ -150,7 +151,7 @@ class Erratic:
 def test_no_mishap_wins_ticks_or_late_readings_or_loses_a_score(inline, here, monkeypatch, seed):
     agent = Erratic(rng := random.Random(seed))
 
-    def in_this_process(spec, client, offered, handle, seconds):
+    def in_this_process(spec, client, offered, handle, *limits):
         return call_agent(agent, client(handle), offered, {})
 
     def mortal(task):

@@ -4,7 +4,9 @@ import os
 import re
 import secrets
 import socket
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from hashlib import sha256
 from typing import Any
 
@@ -12,17 +14,14 @@ import uvicorn
 from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
 from mcp.server.transport_security import TransportSecuritySettings
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Route
 
-from physim.adapters.mcp.resumable import ResumableEpisode
-from physim.adapters.mcp.server import build_server, offers_data
+from physim.adapters.mcp.plain import DATA_PATH, plain_routes
+from physim.adapters.mcp.served import ServedEpisode
+from physim.adapters.mcp.server import build_server
 from physim.errors import PhysimError, quoted
 from physim.interface.limits import MAX_LINE_BYTES
 
 TOKEN_VARIABLE = "PHYSIM_TOKEN"
-DATA_PATH = "/data"
 _HOST_NAME = re.compile(r"([\w.-]{1,253}|\[[0-9A-Fa-f:]+\])(:\d{1,5})?")
 _TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,500}")
 _SHUTDOWN_SECONDS = 5
@@ -58,7 +57,7 @@ def url_of(listener: socket.socket) -> str:
 
 
 def http_server(
-    episodes: Mapping[str, ResumableEpisode],
+    episodes: Mapping[str, ServedEpisode],
     listener: socket.socket,
     tools_off: Sequence[str] = (),
     host_names: Sequence[str] = (),
@@ -71,13 +70,8 @@ def http_server(
     open, so one that is unused for `session_seconds` is dropped.
     """
 
-    def episode_of(request: Any) -> ResumableEpisode:
+    def episode_of(request: Any) -> ServedEpisode:
         return episodes[request.user.access_token.token]
-
-    async def download(request: Request) -> Response:
-        if not request.user.is_authenticated:
-            return PlainTextResponse("Send your bearer token.", 401, {"WWW-Authenticate": "Bearer"})
-        return Response(await episode_of(request).data(), media_type="application/json")
 
     host = listener.getsockname()[0]
     server = build_server(lambda context: episode_of(context.request), tools_off, DATA_PATH)
@@ -89,11 +83,31 @@ def http_server(
             {"issuer_url": url_of(listener), "resource_server_url": None}
         ),
         token_verifier=_Tokens(episodes),
-        custom_starlette_routes=[Route(DATA_PATH, download)] if offers_data(tools_off) else None,
+        custom_starlette_routes=plain_routes(episode_of, tools_off),
     )
     server.session_manager.session_idle_timeout = session_seconds  # mcp 2.0 has no argument for it.
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_SHUTDOWN_SECONDS)
     return uvicorn.Server(config)
+
+
+@contextmanager
+def on_loopback(episodes: Mapping[str, ServedEpisode], tools_off: Sequence[str]) -> Iterator[str]:
+    """Serves them from a thread, at the URL that this gives."""
+    with listen("127.0.0.1", 0) as listener:
+        url = url_of(listener)
+        with running(http_server(episodes, listener, tools_off), listener):
+            yield url
+
+
+@contextmanager
+def running(server: uvicorn.Server, listener: socket.socket) -> Iterator[None]:
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        thread.join()
 
 
 def checked_host_name(name: str) -> str:
@@ -117,12 +131,12 @@ def _in_url(address: str) -> str:
 class _Tokens:
     """Looked up by digest, so that the time taken tells nothing of a token."""
 
-    def __init__(self, episodes: Mapping[str, ResumableEpisode]) -> None:
+    def __init__(self, episodes: Mapping[str, ServedEpisode]) -> None:
         self._known = {
             sha256(token.encode()).digest(): AccessToken(
-                token=token, client_id=f"seed {episode.seed}", scopes=[]
+                token=token, client_id=f"episode {number}", scopes=[]
             )
-            for token, episode in episodes.items()
+            for number, token in enumerate(episodes)
         }
 
     async def verify_token(self, token: str) -> AccessToken | None:

@@ -2,24 +2,22 @@
 
 import json
 import re
-import secrets
 import shutil
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import anyio
-
+from physim.adapters.mcp.served import ServedEpisode
 from physim.errors import PhysimError
 from physim.evaluator import Episode
 from physim.host.files import cache_folder, data_folder, replacing
 from physim.host.salt import only_salt, salt_fingerprint
-from physim.interface.lenient import is_empty
 from physim.interface.tools import Message
 from physim.presets import Level, Preset
 
@@ -28,7 +26,7 @@ _SWEEP_SECONDS = 0.5
 _TRANSCRIPT_NAME = re.compile(r".+-seed\d+-(practice|(?P<fingerprint>[0-9a-f]{16}))\.jsonl")
 
 
-class ResumableEpisode:
+class ResumableEpisode(ServedEpisode):
     """The one episode of a world, seed and salt. Its transcript is resumed, never begun again.
 
     It is opened by a call, so it can be closed at any time between calls.
@@ -42,65 +40,31 @@ class ResumableEpisode:
         folder: Path | None,
         tools_off: Sequence[str] = (),
     ) -> None:
-        self.seed = seed
+        super().__init__()
+        self.world, self.seed = preset.id, seed
         drawn = salt_fingerprint(salt) or "practice"
         name = f"{preset.id}-v{preset.version}-seed{seed}-{drawn}.jsonl"
         self.transcript = folder / name if folder else _with_the_users_data(name)
-        self.is_resumed = _has_calls(self.transcript)
-        """Whether an earlier server took calls in it, perhaps from another agent."""
         self._was_opened = False
-        self._notice: Message = {}
         self.idle_since: float | None = None
         """When it was last used, by the monotonic clock. None while it is closed."""
         self._preset, self._salt, self._tools_off = preset, salt, tools_off
         self._episode: Episode | None = None
-        self._in_use = threading.RLock()
-        self._in_order = anyio.Lock()
-        self._abandoned: dict[str, str] = {}
+
+    @cached_property
+    def is_resumed(self) -> bool:
+        """Whether an earlier server took calls in it, perhaps from another agent."""
+        return _has_calls(self.transcript)
 
     def open(self) -> Episode:
         with self._in_use:
             if self._episode is None:
-                self._episode = Episode(
-                    self._preset,
-                    self.seed,
-                    self._salt,
-                    transcript=self.transcript,
-                    resume=True,
-                    tools_off=self._tools_off,
-                )
+                self._episode = self._begin()
                 self.idle_since = time.monotonic()
                 if self._episode.transcript.entries and not self._was_opened:
                     self._notice = {"resumed": _resumed_in_words(self._episode)}
                 self._was_opened = True
             return self._episode
-
-    async def data(self) -> str:
-        """All that the agent has paid for, as JSON."""
-
-        def export(episode: Episode) -> str:
-            return json.dumps(episode.export_data(), separators=(",", ":"))
-
-        return await anyio.to_thread.run_sync(self._using, export)
-
-    async def call(self, message: Message) -> Message:
-        """If a client gives up on a call and sends it again, it gets the reply that it missed."""
-        key = json.dumps(message, sort_keys=True)
-        request_id: Any = message.get("request_id")
-        if is_empty(request_id):  # As the episode sees it, where 0 is an id like any other.
-            request_id = self._abandoned.get(key) or secrets.token_hex(8)
-        if message["op"] != "status":
-            self._abandoned.clear()
-        try:
-            async with self._in_order:
-                reply = await anyio.to_thread.run_sync(
-                    self._handle, message | {"request_id": request_id}, abandon_on_cancel=True
-                )
-                notice, self._notice = self._notice, {}
-                return notice | reply
-        except anyio.get_cancelled_exc_class():
-            self._abandoned[key] = request_id
-            raise
 
     def close(self, wait: bool = True) -> None:
         """Frees its processes, memory and lock. Without `wait`, not if a call is under way."""
@@ -112,17 +76,29 @@ class ResumableEpisode:
             finally:
                 self._in_use.release()
 
+    def _begin(self) -> Episode:
+        world = self._preset, self.seed, self._salt
+        return Episode(*world, transcript=self.transcript, resume=True, tools_off=self._tools_off)
+
+    def _export(self) -> Message:
+        return self._using(Episode.export_data)
+
     def _handle(self, message: Message) -> Message:
         reply = self._using(lambda episode: episode.handle(message))
         if "score" in reply:
             print(f"Seed {self.seed}: {json.dumps(reply['score'])}", file=sys.stderr, flush=True)
         return reply
 
+    def _finished(self, episode: Episode) -> None:
+        """Called before each reply in a finished episode."""
+
     def _using(self, use: Callable[[Episode], T]) -> T:
         with self._in_use:
             episode, is_over = self.open(), True  # After a fault, the transcript is what counts.
             try:
                 result = use(episode)
+                if episode.phase == "finished":
+                    self._finished(episode)
                 is_over, self.idle_since = episode.phase == "finished", time.monotonic()
                 return result
             finally:

@@ -9,7 +9,8 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from physim.adapters.mcp.resumable import ResumableEpisode
+from physim.adapters.mcp.served import ServedEpisode
+from physim.adapters.shell.handout import offers_data
 from physim.errors import quoted
 from physim.evaluator.transcript import TranscriptInUse
 from physim.host.release import __version__
@@ -30,13 +31,15 @@ _BROKEN = {"code": "server_error", "message": "The evaluator failed. Its log has
 _IN_USE = {"code": "in_use", "message": "Another server has this episode open. End that one first."}
 
 
-def offers_data(tools_off: Sequence[str]) -> bool:
-    """The data is what `readings` gives, in one piece."""
-    return "readings" not in tools_off
+async def reply_to(message: Message, episode: ServedEpisode) -> Message:
+    try:
+        return await episode.call(message)
+    except Exception as error:
+        return {"error": _told_of(error, str(message.get("op")))}
 
 
 def build_server(
-    episode_of: Callable[[Context], ResumableEpisode],
+    episode_of: Callable[[Context], ServedEpisode],
     tools_off: Sequence[str] = (),
     data_path: str | None = None,
 ) -> Server[Any]:
@@ -49,10 +52,7 @@ def build_server(
     async def call_tool(
         context: Context, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        try:
-            reply = await episode_of(context).call({**(call.arguments or {}), "op": call.name})
-        except Exception as error:
-            reply = {"error": _told_of(error, call.name)}
+        reply = await reply_to({**(call.arguments or {}), "op": call.name}, episode_of(context))
         text = types.TextContent(type="text", text=for_model(reply))
         return types.CallToolResult(content=[text], is_error="error" in reply)
 
@@ -93,7 +93,7 @@ def build_server(
     )
 
 
-def serve_stdio(episode: ResumableEpisode, tools_off: Sequence[str] = ()) -> None:
+def serve_stdio(episode: ServedEpisode, tools_off: Sequence[str] = ()) -> None:
     server = build_server(lambda _: episode, tools_off)
 
     async def serve() -> None:

@@ -5,7 +5,7 @@ import json
 import os
 import traceback
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -20,6 +20,13 @@ MAX_DETAIL_BYTES = 16_000_000
 MAX_ERROR = 500
 
 
+class Confinement(NamedTuple):
+    """How to start an agent's process."""
+
+    launcher: list[str]
+    variables: dict[str, str | None]
+
+
 class Ending(BaseModel):
     status: Status = "ok"
     error: str | None = None
@@ -29,11 +36,17 @@ class Ending(BaseModel):
 
 
 def call_in_process(
-    spec: AgentSpec, client: Any, offered: Mapping[str, Any], handle: Any, seconds: float | None
+    spec: AgentSpec,
+    client: Any,
+    offered: Mapping[str, Any],
+    handle: Any,
+    seconds: float | None,
+    confinement: Confinement,
 ) -> Ending:
     """Run the agent to its end, as `handle` answers it. With no client, only load it."""
     module = "physim.runs.execution.agent_process"
-    child = Child(module, variables={"PHYSIM_SALT": None}, seconds=seconds, reaped=True)
+    launcher, variables = confinement
+    child = Child(module, variables=variables, seconds=seconds, launcher=launcher)
     try:
         message = child.ask(pickled((spec, client, offered)))
         while "call" in message:

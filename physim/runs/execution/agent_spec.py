@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from physim.host.files import mirrored
 from physim.interface.lenient import as_json
 from physim.runs.records.keys import without_keys
 from physim.runs.records.record import Kind
@@ -42,6 +43,15 @@ class AgentSpec:
     server: str | None = None
     """A digest of where its model is served."""
     first_server: str | None = None
+    command: str | None = field(default=None, repr=False)
+    """What a shell runs for each episode, if it is not a function."""
+    has_shell: bool = False
+    is_confined: bool = True
+
+    @property
+    def has_process(self) -> bool:
+        """Whether physim starts a process for it."""
+        return bool(self.target or self.command)
 
     @property
     def recorded_options(self) -> dict[str, Any]:
@@ -62,7 +72,8 @@ class AgentSpec:
         else:  # Such as my-agent.py, or random.py, which must not hide the real one.
             name = "__agent__"
             sys.path += self.folders
-        found = importlib.util.spec_from_file_location(name, self.file)
+        file = mirrored(self.file.parent) / self.file.name
+        found = importlib.util.spec_from_file_location(name, file)
         assert found is not None
         module = sys.modules[name] = importlib.util.module_from_spec(found)
         exec(compile(self.source, self.file, "exec"), vars(module))

@@ -12,29 +12,40 @@ from typing import Any
 import cloudpickle
 
 from physim.environments.protocol import Agent, Environment
+from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError, quoted, suggestion
 from physim.interface.lenient import as_json
 from physim.runs.execution.agent_call import call_in_process, wanted_by
 from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.execution.code_digest import function_digest
+from physim.runs.execution.confinement import confinement_of
 from physim.runs.records.folder import MAX_NAME, full_name
 
 _LOADING_SECONDS = 600
 
 
 def choose_agents(
-    agents: Iterable[str | Agent],
+    agents: Iterable[str | Agent | AgentSpec],
     kind: type[Environment],
     options: dict[str, Any] | None = None,
     name: str | None = None,
+    out: Path | None = None,
+    is_confined: bool = True,
 ) -> list[AgentSpec]:
     """Agents that are known to load. The options go to those that can take any."""
     options = options or {}
     _check_options(options)
-    chosen = dict.fromkeys(entry for agent in agents for entry in _entries(agent, kind))
-    specs = [_spec(entry, kind, options) for entry in chosen]
+    given = list(agents)
+    named = (agent for agent in given if not isinstance(agent, AgentSpec))
+    chosen = dict.fromkeys(entry for agent in named for entry in _entries(agent, kind))
+    specs = [_spec(entry, kind) for entry in chosen]
+    specs += [agent for agent in given if isinstance(agent, AgentSpec)]
+    specs = [replace(spec, is_confined=is_confined) for spec in specs]
+    specs = [_loaded(spec, kind, options, out) if spec.target else spec for spec in specs]
+    if kind is not WorldEnvironment and any(spec.has_shell for spec in specs):
+        raise PhysimError(f"An agent with a shell can play the worlds, and not {kind.title}.")
     if not specs:
-        raise PhysimError("--agent: names no agent")
+        raise PhysimError("--agent: names no agent. Give one, or a --command.")
     if options and not any(spec.target for spec in specs):
         raise PhysimError(f"--option: {specs[0].entry} takes no options")
     if len({spec.name for spec in specs}) < len(specs):
@@ -71,28 +82,33 @@ def _entries(agent: str | Agent, kind: type[Environment]) -> list[str | Agent]:
     return [name for each in given for name in (kind.ladder() if each == "ladder" else [each])]
 
 
-def _spec(entry: str | Agent, kind: type[Environment], options: dict[str, Any]) -> AgentSpec:
+def _spec(entry: str | Agent, kind: type[Environment]) -> AgentSpec:
     if not isinstance(entry, str):
-        spec = _from_function(entry)
-    elif agent := kind.agents().get(entry):
-        spec = AgentSpec(entry, entry, target=f"{agent.__module__}:{agent.__qualname__}")
-    elif ":" in entry:
-        spec = _from_module(entry)
-    elif entry in kind.references:
+        return _from_function(entry)
+    if agent := kind.agents().get(entry):
+        return AgentSpec(entry, entry, target=f"{agent.__module__}:{agent.__qualname__}")
+    if ":" in entry:
+        return _from_module(entry)
+    if entry in kind.references:
         return AgentSpec(entry, entry, "reference")
-    elif script := kind.baselines().get(entry):
+    if script := kind.baselines().get(entry):
         return AgentSpec(entry, entry, briefed=bool(wanted_by(script, {"briefing": True})))
-    elif entry.endswith(".py"):
+    if entry.endswith(".py"):
         raise PhysimError(f"--agent: name the function too, as in {quoted(entry + ':agent', 200)}")
-    else:
-        known = [*kind.baselines(), *kind.references, *kind.agents(), "ladder"]
-        raise PhysimError(
-            f"--agent: no agent {quoted(entry)} plays here.{suggestion(entry, known)} "
-            f"Give one of {', '.join(known)}, or your own as module:callable."
-        )
+    known = [*kind.baselines(), *kind.references, *kind.agents(), "ladder"]
+    raise PhysimError(
+        f"--agent: no agent {quoted(entry)} plays here.{suggestion(entry, known)} "
+        f"Give one of {', '.join(known)}, or your own as module:callable."
+    )
+
+
+def _loaded(
+    spec: AgentSpec, kind: type[Environment], options: dict[str, Any], out: Path | None
+) -> AgentSpec:
     spec = replace(spec, options=options)
     offered = {"briefing": kind.is_briefed or None, "checkpoint": True}
-    ending = call_in_process(spec, None, offered, None, _LOADING_SECONDS)
+    confinement = confinement_of(spec, [out] if out else [])
+    ending = call_in_process(spec, None, offered, None, _LOADING_SECONDS, confinement)
     if ending.status != "ok":
         raise PhysimError(f"--agent: {quoted(spec.entry, 200)} cannot be used: {ending.error}")
     code = spec.digest or (ending.details["digest"] if spec.folders else None)

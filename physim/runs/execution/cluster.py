@@ -11,11 +11,13 @@ from typing import Any
 
 from physim.errors import PhysimError, quoted
 from physim.host.extras import require
+from physim.host.files import cache_folder, optional_cache
 from physim.runs.execution.job import EpisodeJob
 from physim.runs.execution.workers import Worker, WorkerLost
 from physim.runs.records.folder import EpisodeFiles
+from physim.runs.records.workspace import CHECKPOINT, open_workspace, remove_entry, small_files
 
-_MIRRORED = ("transcript", "checkpoint")
+_TRANSCRIPT = ""
 _POLL_SECONDS = 0.25
 _CONNECT_SECONDS = 20
 _FIRST_WORKER_SECONDS = 600
@@ -36,8 +38,7 @@ class DaskWorker:
         # The worker that last played this world and seed has their truth in its cache.
         is_cached = self._last == (job.environment.id, job.seed)
         where = {"workers": [self._address], "allow_other_workers": True} if is_cached else {}
-        files = {which: getattr(job, which) for which in _MIRRORED}
-        saved = {which: file.read_bytes() for which, file in files.items() if file.exists()}
+        saved = _progress(job)
         name = f"physim-{secrets.token_hex(8)}"
         try:
             with contextlib.closing(Queue(name, self._client)) as changes:
@@ -48,7 +49,7 @@ class DaskWorker:
                         future.exception(timeout=_POLL_SECONDS)
                     is_done = future.done()
                     for which, start, data in changes.get(batch=True):
-                        _write_from(files[which], start, data)
+                        _write_from(job, which, start, data)
                 result: tuple[str, EpisodeFiles] = future.result()
         except (Exception, CancelledError) as error:
             if self._client.status != "running":
@@ -70,17 +71,24 @@ def _play(job: EpisodeJob, saved: dict[str, bytes], name: str) -> tuple[str, Epi
         begun.clear()
         raise WorkerLost("The worker was lost.")
     begun.set()
-    with tempfile.TemporaryDirectory(prefix="physim-episode-") as scratch:
+    home = None
+    with optional_cache():  # There it is hidden from the agents of other episodes.
+        home = cache_folder("episodes")
+    with tempfile.TemporaryDirectory("", "physim-", home, ignore_cleanup_errors=True) as scratch:
         path, sent = Path(scratch, *job.path.parts[-3:]), dict(saved)
-        moved = replace(job, path=path, environment=job.environment.relocated())
+        world = job.environment.relocated()
+        moved = replace(job, path=path, environment=world, origin=job.path.parents[2])
         for which, data in saved.items():
-            _write_from(getattr(moved, which), 0, data)
+            _write_from(moved, which, 0, data)
 
         def send_changes() -> None:
-            for which in _MIRRORED:
-                file, before = getattr(moved, which), sent.get(which, b"")
-                if file.exists() and (now := file.read_bytes()) != before:
-                    start = len(before) if now.startswith(before) else 0
+            files = _progress(moved)
+            for which in sent.keys() - files.keys():
+                changes.put([which, 0, None])
+                del sent[which]
+            for which, now in files.items():
+                if now != (before := sent.get(which)):
+                    start = len(before) if before and now.startswith(before) else 0
                     changes.put([which, start, now[start:]])
                     sent[which] = now
 
@@ -90,7 +98,22 @@ def _play(job: EpisodeJob, saved: dict[str, bytes], name: str) -> tuple[str, Epi
     return get_worker().address, played
 
 
-def _write_from(path: Path, start: int, data: bytes) -> None:
+def _progress(job: EpisodeJob) -> dict[str, bytes]:
+    """The transcript, the checkpoint, and the workspace's small files by their paths in it."""
+    files = small_files(open_workspace(job.path)) if job.agent.has_process else {}
+    whole = {_TRANSCRIPT: job.transcript, CHECKPOINT: job.checkpoint}
+    plain = {
+        which: path for which, path in whole.items() if path.is_file() and not path.is_symlink()
+    }
+    return files | {which: path.read_bytes() for which, path in plain.items()}
+
+
+def _write_from(job: EpisodeJob, which: str, start: int, data: bytes | None) -> None:
+    path = job.transcript if which == _TRANSCRIPT else open_workspace(job.path) / which
+    if data is None or not start:
+        remove_entry(path)
+    if data is None:
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab") as file:
         file.truncate(start)

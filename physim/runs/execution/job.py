@@ -12,20 +12,24 @@ from physim.agents.llm.dialogue import REFUSAL, REFUSED
 from physim.agents.llm.journal import Journal
 from physim.environments.protocol import Environment, Json, Result, Session
 from physim.environments.story import Story
+from physim.environments.worlds.session import WorldSession
 from physim.errors import PhysimError
 from physim.host.release import __version__
 from physim.host.salt import salt_fingerprint
 from physim.runs.execution.agent_call import Ending, call_agent, call_in_process, failure
 from physim.runs.execution.agent_spec import AgentSpec
+from physim.runs.execution.command_call import call_command, details_of
+from physim.runs.execution.confinement import confinement_of, method_for
 from physim.runs.records.folder import (
     TRANSCRIPT,
     EpisodeFiles,
-    checkpoint_path,
+    mark_started,
     read_story,
     save_story,
 )
 from physim.runs.records.keys import keys_in, with_keys_hidden
 from physim.runs.records.record import Record, Status
+from physim.runs.records.workspace import CHECKPOINT, open_workspace, workspace_path
 
 _LONGEST_DETAIL = 2_000
 
@@ -42,14 +46,20 @@ class EpisodeJob:
     timeout: float | None = None
     threads: int = 1
     package: str = __version__
+    origin: Path | None = None
+    """The run's folder, if `path` is in a copy of it. A cluster's workers may see both."""
 
     @property
     def transcript(self) -> Path:
         return self.path.with_suffix(TRANSCRIPT)
 
     @property
+    def workspace(self) -> Path:
+        return workspace_path(self.path)
+
+    @property
     def checkpoint(self) -> Path:
-        return checkpoint_path(self.path)
+        return self.workspace / CHECKPOINT
 
     def record(self, status: Status, error: str | None = None, **figures: Any) -> Record:
         agent, environment = self.agent, self.environment
@@ -59,6 +69,7 @@ class EpisodeJob:
             "kind": agent.kind,
             "options": agent.recorded_options,
             "briefed": agent.briefed,
+            "shell": agent.has_shell,
             "agent_digest": agent.digest,
             "pooled_with": agent.pooled_with,
             "server": agent.server,
@@ -74,6 +85,9 @@ class EpisodeJob:
         }
         return Record(**figures | environment.conditions | conditions, status=status, error=error)
 
+    def mark_started(self, **figures: Any) -> None:
+        mark_started(self.path, self.record("infrastructure_failed", "Cut short.", **figures))
+
     def play(self, before_reply: Callable[[], None] = lambda: None) -> EpisodeFiles:
         """Never raises: a fault outside the agent is recorded as one of infrastructure."""
         began = time.monotonic()
@@ -83,6 +97,10 @@ class EpisodeJob:
             ending, result = self._play(before_reply)
         except Exception as error:
             ending, result = failure("infrastructure_failed", error), Result({})
+        return self.files(ending, result, began)
+
+    def files(self, ending: Ending, result: Result, began: float) -> EpisodeFiles:
+        """`began` is by the monotonic clock."""
         details = result.story.details | ending.details
         short = {
             key: value
@@ -100,7 +118,11 @@ class EpisodeJob:
         if self.agent.kind != "agent":
             return Ending(), environment.reference(self.agent.entry, *draw, self.threads)
         transcript = self.transcript
-        if not self.agent.target:
+        ran: Json = {}
+        if self.agent.has_process:
+            ran = {"confinement": method_for(self.agent)}
+            open_workspace(self.path)
+        else:
             transcript.unlink(missing_ok=True)  # A baseline remembers nothing, and plays the same.
         with closing(environment.begin(*draw, transcript, self.threads)) as session:
             # Once it is finished, an agent gets no chance to keep its score from the record.
@@ -115,18 +137,21 @@ class EpisodeJob:
                 ending.status, ending.error = "infrastructure_failed", REFUSAL
             if ending.status == "infrastructure_failed":
                 if not finished:
-                    return ending, Result({})
+                    return ending, Result(ran)
                 ending.status = "agent_failed"
             is_last = finished or ending.status == "ok"
-            if is_last and ending.details and self.agent.target:
+            if is_last and ending.details and self.agent.has_process:
                 # The agent may not be called again, and the runner may die before the record.
                 save_story(self.path, Story(details=ending.details, output=ending.output))
             result = session.conclude_attempt(is_last)
-        return ending, replace(result, figures=result.figures | {"finished": finished})
+        return ending, replace(result, figures=result.figures | ran | {"finished": finished})
 
     def _earlier_ending(self) -> Ending:
         """What the agent returned in the attempt that ended the episode, if it got so far."""
         story = read_story(self.path)
+        if command := self.agent.command:
+            output = story.output if story else ""
+            return Ending(details=details_of(command, self.workspace), output=output)
         if story is None or story.traceback or self.agent.entry == "llm":
             return Ending()
         return Ending(details=story.details, output=story.output)
@@ -162,10 +187,15 @@ class EpisodeJob:
             return reply
 
         agent, client = self.agent, session.client
-        offered = {"briefing": session.briefing, "checkpoint": self.checkpoint}
-        if agent.target:
-            self.checkpoint.parent.mkdir(parents=True, exist_ok=True)
-            ending = call_in_process(agent, client, offered, handle, self.timeout)
+        own = self.workspace.resolve()
+        offered = {"briefing": session.briefing, "checkpoint": own / CHECKPOINT}
+        if agent.has_process:
+            runs = filter(None, (self.path.parents[2], self.origin))
+            limits = self.timeout, confinement_of(agent, runs, own, self.salt)
+            if agent.command and isinstance(session, WorldSession):
+                ending = call_command(agent.command, session.episode, handle, own, *limits)
+            else:
+                ending = call_in_process(agent, client, offered, handle, *limits)
         else:
             script = self.environment.baselines()[agent.entry]
             ending = call_agent(script, client(handle), offered, {})

@@ -13,18 +13,21 @@ from physim.agents.llm.preflight import check_endpoint
 from physim.errors import PhysimError
 from physim.runs.execution.agent_call import MAX_ERROR
 from physim.runs.execution.cluster import cluster_workers
+from physim.runs.execution.command_call import keep_files
+from physim.runs.execution.confinement import method_for
 from physim.runs.execution.job import EpisodeJob
 from physim.runs.execution.plan import Plan, resumed
 from physim.runs.execution.workers import Worker, WorkerLost, local_workers
 from physim.runs.records.folder import (
-    STARTED,
+    FILES,
     EpisodeFiles,
-    mark_started,
-    read_record,
+    earlier_records,
     read_story,
     save,
 )
+from physim.runs.records.known import make_known
 from physim.runs.records.record import Record, Status
+from physim.runs.records.workspace import remove_workspace
 
 # An episode that kills every worker it meets must not stop the run.
 _TRIES = 3
@@ -38,8 +41,7 @@ def run(
     on_record: Callable[[Record], None] = lambda record: None,
 ) -> Counter[Status]:
     """Play what the plan's folder lacks, and count how all of the plan's episodes ended."""
-    with _locked(plan.folder):
-        plan, tally = resumed(plan)
+    with taken_up(plan) as (plan, tally):
         on_start(tally.total())
         if left := len(plan) - tally.total():
             if scheduler is None:
@@ -51,12 +53,23 @@ def run(
     return tally
 
 
+@contextlib.contextmanager
+def taken_up(plan: Plan) -> Iterator[tuple[Plan, Counter[Status]]]:
+    """As `resumed` gives it, with its folder locked, and hidden from agents from now on."""
+    with _locked(plan.folder):
+        plan, tally = resumed(plan)
+        make_known(plan.folder, (agent.name for agent in plan.agents))
+        yield plan, tally
+
+
 def _check_ready(plan: Plan) -> None:
     """A fault that every episode would meet is told once, and at once."""
     first = plan.environments[0]
     if any(agent.kind == "agent" for agent in plan.agents):
         first.check()
     for agent in plan.agents:
+        if agent.command:
+            method_for(agent)
         if agent.entry == "llm":
             prompts = first.system_prompt, first.opening(0)
             check_endpoint(*prompts, first.tools, **agent.options)
@@ -99,25 +112,27 @@ def _settle(
     plan: Plan, job: EpisodeJob, worker: Worker, stopping: threading.Event
 ) -> Record | None:
     """Play the job and save its files, unless it is settled already."""
-    files = (job.path, job.path.with_suffix(STARTED))
-    earlier = [read_record(file) for file in files if file.exists()]
+    earlier = earlier_records(job.path)
     if job.path.exists() and plan.is_settled(earlier[0]):
         return None
     if not (earlier or job.transcript.exists()):
         # If an episode's files were deleted, what its agent saved must not reach the new one.
-        job.checkpoint.unlink(missing_ok=True)
+        remove_workspace(job.path)
     attempts = max((record.attempts for record in earlier), default=0)
+    # An agent that was once unconfined may have kept what it saw.
+    was_open = not job.agent.is_confined or any(each.confinement == "none" for each in earlier)
+    marks = {"confinement": "none"} if was_open and job.agent.has_process else {}
     for _ in range(_TRIES):
         attempts += 1
         _check(stopping)
-        mark_started(job.path, job.record("infrastructure_failed", "Cut short.", attempts=attempts))
+        job.mark_started(attempts=attempts, **marks)
         try:
             played = worker.play(job)
             break
         except WorkerLost as loss:
             _check(stopping)
             played = EpisodeFiles(record=job.record("infrastructure_failed", str(loss)[:MAX_ERROR]))
-    record = played.record.model_copy(update={"attempts": attempts})
+    record = played.record.model_copy(update={"attempts": attempts, **marks})
     if record.status == "infrastructure_failed" and job.path.exists() and earlier[0].is_scored:
         # A retry that comes to nothing must not take a poor score out of the means.
         details, story = record.details or earlier[0].details, read_story(job.path)
@@ -125,6 +140,8 @@ def _settle(
             story = story.model_copy(update={"details": played.story.details})
         record = earlier[0].model_copy(update={"attempts": attempts, "details": details})
         played = EpisodeFiles(record=record, story=story)
+    if job.agent.command:
+        keep_files(job.agent.command, job.workspace, job.path.with_suffix(FILES))
     save(plan.folder, played.model_copy(update={"record": record}))
     return record
 

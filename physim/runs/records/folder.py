@@ -3,13 +3,14 @@
 SEED.json         the record, which is written last: an episode is done once it exists
 SEED.jsonl        the transcript, which `physim replay` scores again
 SEED.story.json   what a report shows of it, with quantiles of the truth
+SEED.files/       the small files that a command wrote
 
 and, until the episode is over:
 
 SEED.started      a record of who is playing it, and on which attempt
 
 Under a budget that is scaled by 0.5, say, the world's folder is WORLD_x0.5.
-DIR/.checkpoints/ holds what agents keep between attempts, under names that tell no world or seed.
+DIR/.checkpoints/ holds the workspaces, in which agents keep things between attempts.
 """
 
 import json
@@ -32,8 +33,9 @@ from physim.interface.tools import TOOLS_NOT_IN_0_1
 from physim.interface.validation import validated
 from physim.runs.records.keys import keys_in, with_keys_hidden, without_keys
 from physim.runs.records.record import Record
+from physim.runs.records.workspace import CHECKPOINTS, checkpoint_of_0_2, remove_workspace
 
-TRANSCRIPT, STARTED = ".jsonl", ".started"
+TRANSCRIPT, STARTED, FILES = ".jsonl", ".started", ".files"
 MAX_BYTES = 200_000_000
 MAX_NAME = 200
 Model = TypeVar("Model", bound=BaseModel)
@@ -56,17 +58,17 @@ def full_name(agent: str, options: Mapping[str, Any]) -> str:
     return name.encode(errors="replace").decode()
 
 
+def agent_folder(folder: Path, agent: str) -> Path:
+    return folder / _folder_name(agent)
+
+
 def record_path(folder: Path, agent: str, world: str, seed: int, budget_scale: float = 1) -> Path:
     scale = f"_x{float(budget_scale)}".removesuffix(".0") * (budget_scale != 1)
-    return folder / _folder_name(agent) / (_folder_name(world) + scale) / f"{seed}.json"
+    return agent_folder(folder, agent) / (_folder_name(world) + scale) / f"{seed}.json"
 
 
 def story_path(record_file: Path) -> Path:
     return record_file.with_suffix(".story.json")
-
-
-def checkpoint_path(record_file: Path) -> Path:
-    return record_file.parents[2] / ".checkpoints" / f"c{digest(record_file.parts[-3:])}"
 
 
 def _folder_name(name: str) -> str:
@@ -83,8 +85,8 @@ def save(folder: Path, files: EpisodeFiles) -> None:
     _write(path, _as_text(record, indent=1))
     _write(path.with_suffix(STARTED), None)
     # If the agent never returned, its checkpoint is all that is left of its work.
-    if (record.status == "ok" or record.finished) and story and story.details:
-        _write(checkpoint_path(path), None)
+    is_over = (record.status == "ok" or record.finished) and story and story.details
+    remove_workspace(path, only_if_empty=not is_over)
 
 
 def save_story(record_file: Path, story: Story | None) -> None:
@@ -139,7 +141,7 @@ def _is_misplaced(record_file: Path) -> bool:
 
 def update_layout(folder: Path) -> None:
     """Moves each episode that an earlier release recorded to where it now belongs, less any key."""
-    for first in filter(_is_misplaced, list(_first_files(folder))):
+    for first in filter(_is_misplaced, list(first_files(folder))):
         for path in sorted(filter(_is_record, first.parent.iterdir())):
             record, story = read_record(path), read_story(path)
             home = record_path(folder, record.agent, record.world, record.seed, record.budget_scale)
@@ -147,7 +149,7 @@ def update_layout(folder: Path) -> None:
                 if home.with_suffix(path.suffix).exists():
                     raise PhysimError(f"{path}: was played again under another key. Move one away.")
                 _move(path.with_suffix(TRANSCRIPT), home.with_suffix(TRANSCRIPT))
-                _move(checkpoint_path(path), checkpoint_path(home))
+                _move(checkpoint_of_0_2(path), checkpoint_of_0_2(home))
             if story:
                 _write(story_path(home), _as_text(story))
             _write(home.with_suffix(path.suffix), _as_text(record, indent=1))
@@ -167,18 +169,24 @@ def _move(path: Path, home: Path) -> None:
 
 def records_by(folder: Path, agent: str) -> Iterator[tuple[Path, Record]]:
     """An agent's records on any world, with those of episodes that were only started."""
-    for path in (folder / _folder_name(agent)).glob("*/[0-9]*"):
+    for path in agent_folder(folder, agent).glob("*/[0-9]*"):
         if _is_record(path):
             yield path, read_record(path)
 
 
+def earlier_records(record_file: Path) -> list[Record]:
+    """An episode's record, and then that of an attempt which was cut short, if it has them."""
+    files = (record_file, record_file.with_suffix(STARTED))
+    return [read_record(file) for file in files if file.exists()]
+
+
 def first_records(folder: Path) -> Iterator[Record]:
     """One for each agent on each world, which has the conditions of all the others there."""
-    return map(read_record, _first_files(folder))
+    return map(read_record, first_files(folder))
 
 
-def _first_files(folder: Path) -> Iterator[Path]:
-    for world in sorted(folder.glob("*/*/")):
+def first_files(folder: Path) -> Iterator[Path]:
+    for world in sorted(folder.glob("[!.]*/*/")):
         for path in islice(filter(_is_record, world.glob("[0-9]*")), 1):
             with suppress(PhysimError):  # Not all in a folder need be this run's.
                 _read(path, Record)
@@ -203,13 +211,21 @@ def record_files(folders: Iterable[Path]) -> Iterator[Path]:
     for folder in folders:
         if not folder.is_dir():
             raise PhysimError(f"{folder}: is not a folder")
-        found = [path for path in folder.rglob("[0-9]*.json") if path.stem.isdecimal()]
+        numbered = (path for path in folder.rglob("[0-9]*.json") if path.stem.isdecimal())
+        found = [path for path in numbered if not _is_an_agents(path.relative_to(folder))]
         if not found:
             raise PhysimError(f"{folder}: holds no records. `physim eval --out` writes them.")
         for path in sorted(found, key=lambda path: (path.parent, int(path.stem))):
             if path.resolve() not in seen:
                 seen.add(path.resolve())
                 yield path
+
+
+def _is_an_agents(file: Path) -> bool:
+    return any(
+        up.name == CHECKPOINTS or (up.suffix == FILES and up.stem.isdecimal())
+        for up in file.parents
+    )
 
 
 def _read(path: Path, model: type[Model]) -> Model:

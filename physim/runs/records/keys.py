@@ -59,12 +59,19 @@ def keys_in(data: Any, name: object = "") -> Iterator[str]:
         yield from (found[1] or found[0].split(":")[-1] for found in _IN_ADDRESS.finditer(data))
 
 
+def text_without(text: str, keys: Iterable[str]) -> str:
+    return pattern.sub(HIDDEN, text) if (pattern := _pattern(keys)) else text
+
+
+def _pattern(keys: Iterable[str]) -> re.Pattern[str] | None:
+    known = sorted({key for key in keys if len(key) >= _SHORTEST_HIDDEN}, key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, known))) if known else None
+
+
 def with_keys_hidden(model: Model, keys: Iterable[str], *fields: str) -> Model:
     """A copy in which these fields, which hold JSON data, do not have the text of any key."""
-    known = sorted({key for key in keys if len(key) >= _SHORTEST_HIDDEN}, key=len, reverse=True)
-    if not known:
+    if not (pattern := _pattern(keys)):
         return model
-    pattern = re.compile("|".join(map(re.escape, known)))
 
     def hidden(value: Any) -> Any:
         if isinstance(value, dict):

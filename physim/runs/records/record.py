@@ -21,6 +21,10 @@ class Record(BaseModel):
     kind: Kind
     options: dict[str, Any] = {}
     briefed: bool = False
+    shell: bool = False
+    """Whether the agent had a shell, or may have had one, and not the lab alone."""
+    confinement: Literal["bubblewrap", "landlock", "none"] | None = None
+    """What kept the world from the agent's own process, if physim started one."""
     agent_digest: str | None = None
     """Of the code of a user's own agent."""
     pooled_with: str | None = None
@@ -68,6 +72,7 @@ class Record(BaseModel):
     ticks_used: int = 0
     budget: int | None = None
     confined: bool | None = None
+    """Whether the code that the agent submitted was."""
     seconds: float = 0.0
     details: dict[str, bool | int | float | str | None] = {}
     """The numbers and short texts that the agent returned. The story has all that it returned."""

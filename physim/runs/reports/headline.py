@@ -204,7 +204,7 @@ class Headline:
         names = ["agent", "told", "scope", "episodes", "iqm", "preparation", "theory"]
         names += ["mechanisms_found", "mechanisms_explored", "coverage", "ticks_used", "tokens"]
         names += ["failures", "refused", "retries"]
-        conditions = {"salt_fingerprint", "tools_off", "budget_scale"}
+        conditions = {"salt_fingerprint", "tools_off", "shell", "budget_scale"}
         leads = [(o.agent, lead) for o in others if o is not self and (lead := self.lead_over(o))]
         return {
             **{name: getattr(self, name) for name in names},
@@ -269,9 +269,12 @@ def rankings(headlines: Iterable[Headline]) -> list[list[Headline]]:
 
 
 def _episode(record: Record) -> tuple[Any, ...]:
-    """Tools and budgets are left out: an agent may be ranked against itself without a tool."""
+    """Tools and budgets are left out: an agent may be ranked against itself without a tool.
+
+    A shell is not, since it makes another task.
+    """
     edition = record.world, record.world_version, record.world_digest, record.scoring_version
-    return *edition, record.salt_fingerprint, record.seed
+    return *edition, record.salt_fingerprint, record.seed, record.shell
 
 
 def _grouped(rows: Iterable[Row], is_shipped: bool = False) -> list[Headline]:

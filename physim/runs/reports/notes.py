@@ -36,6 +36,8 @@ def notes_on(rows: list[Row], shipped: list[Row], worlds: Mapping[Edition, str])
         notes.append(
             "One name stood for several agents, options, codes or servers. A # tells them apart."
         )
+    if any(edition.shell for edition in worlds):
+        notes.append("Agents with a shell are never pooled or ranked with those that had none.")
     if any(edition.practice for edition in worlds):
         notes.append("Worlds played without PHYSIM_SALT are practice: anyone can rebuild them.")
     played = ((record.suite, record.salt_fingerprint) for row in rows for record in row.records)
@@ -67,6 +69,13 @@ def _of_row(row: Row) -> Iterator[str]:
 
 
 def _of_agent(records: list[Record]) -> Iterator[str]:
+    if free := sum(record.confinement == "none" for record in records):
+        yield (
+            f"its own process was not confined in {free} of {len(records)} episodes, so it could "
+            "have read their worlds."
+        )
+    if any(record.entry == "served" for record in records):
+        yield "it played through a server, which cannot tell what else it saw."
     if retried := [record.attempts for record in records if record.attempts > 1]:
         yield f"{len(retried)} of {len(records)} episodes were resumed: {sum(retried)} attempts."
     if old := sum(record.lacks_findings for record in records):

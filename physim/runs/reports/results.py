@@ -163,7 +163,7 @@ def _flat(row: Row, record: Record) -> dict[str, Any]:
         **fields("coverage answered questions ticks_used budget tokens seconds attempts error"),
         "told": row.told,
         "track": row.track,
-        **fields("briefed suite entry agent_digest"),
+        **fields("briefed shell confinement suite entry agent_digest"),
         "options": json.dumps(record.options, ensure_ascii=False),
         "tools_off": " ".join(record.tools_off),
         **fields("budget_scale salt_fingerprint world_version world_digest draw_digest"),

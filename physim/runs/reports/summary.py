@@ -16,6 +16,7 @@ from physim.runs.records.record import Record
 from physim.runs.reports.estimates import Estimate, as_dicts, estimate
 
 METRICS = ("prediction", "preparation", "theory", "reward")
+WITH_A_SHELL = "with a shell"
 _LIMITS = {"preparation": (0, 1)}
 
 
@@ -29,6 +30,7 @@ class Edition(NamedTuple):
     practice: bool
     salt_fingerprint: str
     tools_off: tuple[str, ...]
+    shell: bool
     budget_scale: float
 
     @classmethod
@@ -36,12 +38,14 @@ class Edition(NamedTuple):
         salt = record.salt_fingerprint or ""
         world = record.world, record.world_version, record.scoring_version, record.world_digest
         practice = not salt and environment_of(record.world).is_salted
-        return cls(*world, practice, salt, tuple(record.tools_off), record.budget_scale)
+        means = tuple(record.tools_off), record.shell, record.budget_scale
+        return cls(*world, practice, salt, *means)
 
     @property
     def conditions(self) -> tuple[Any, ...]:
         """What the worlds of one headline share."""
-        return self.scoring_version, self.salt_fingerprint, self.tools_off, self.budget_scale
+        means = self.tools_off, self.shell, self.budget_scale
+        return self.scoring_version, self.salt_fingerprint, *means
 
     @property
     def at_any_budget(self) -> "Edition":
@@ -54,6 +58,7 @@ class Edition(NamedTuple):
     @property
     def handicaps(self) -> list[str]:
         tools = [f"without {', '.join(self.tools_off)}"] if self.tools_off else []
+        tools += [WITH_A_SHELL] * self.shell
         return tools + ([f"budget ×{self.budget_scale:g}"] if self.budget_scale != 1 else [])
 
 

@@ -14,7 +14,7 @@ from physim.runs.reports.estimates import Estimate
 from physim.runs.reports.headline import Headline, rankings
 from physim.runs.reports.mechanisms import FOUND
 from physim.runs.reports.notes import notes_on
-from physim.runs.reports.summary import METRICS, Edition, Row, by_edition, pairs
+from physim.runs.reports.summary import METRICS, WITH_A_SHELL, Edition, Row, by_edition, pairs
 
 Cells = list[dict[str, str | int]]
 NOTHING = "–"
@@ -231,7 +231,9 @@ def _citation(headline: Headline) -> str:
     first, edition = headline.records[0], headline.rows[0].edition
     releases = " and ".join(sorted({record.package_version for record in headline.records}))
     conditions = [] if first.suite else [edition.salt_in_words]
-    conditions += edition.handicaps or ["all tools", "full budget"]
+    conditions += ["all tools", "full budget"] * (set(edition.handicaps) <= {WITH_A_SHELL})
+    conditions += edition.handicaps
+    conditions += ["not confined"] * any(r.confinement == "none" for r in headline.records)
     conditions.append(f"told: {headline.told or 'nothing'}")
     conditions.append(f"{headline.failures} of {len(headline.records)} episodes failed")
     conditions += [f"{headline.refused} refused by the provider"] * bool(headline.refused)

@@ -1,0 +1,1 @@
+"""What an agent with a shell is handed."""

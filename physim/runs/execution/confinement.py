@@ -1,0 +1,86 @@
+"""What an agent's own process is kept from."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from physim.errors import PhysimError
+from physim.host.files import cache_folder, cache_roots, data_folder, data_roots
+from physim.host.salt import SALT_VARIABLE, chosen_salt
+from physim.runs.execution.agent_call import Confinement
+from physim.runs.execution.agent_spec import AgentSpec
+from physim.runs.records.known import folders_of_run, known_folders
+from physim.sandbox import hiding
+from physim.sandbox.sandbox import OPT_OUT
+
+_ROOT = Path(__file__).resolve().parents[3]
+_SUITE_FILES = ("physim/runs/baselines", "physim/presets/suite_draws", "site_builder")
+_SUITE_FILES_OF_A_CLONE = (".git", "site", "tests/stored")
+_CODE_OF_A_CLONE = ("assets", "benchmarks", "docs", "tests")
+# For a cache or a data folder that cannot be hidden whole, since the agent's own files are in it.
+CACHES = ("episodes", "generated", "kernels", "served", "shipped", "truth")
+DATA = ("known", "runs", "salts", "served", "transcripts")
+# A shorter salt would be found by chance in variables that the agent needs.
+_SHORTEST_SOUGHT = 8
+
+
+def method_for(agent: AgentSpec) -> hiding.Method:
+    """How this machine confines it. A command is refused if it cannot."""
+    if not agent.is_confined:
+        return "none"
+    method = hiding.best_method()
+    if method == "none" and agent.command and os.environ.get(OPT_OUT) != "1":
+        raise PhysimError(
+            "--command: this machine cannot keep the world from a command, which needs Linux with "
+            f"bubblewrap or Landlock. Use `physim serve --out`, or set {OPT_OUT}=1."
+        )
+    return method
+
+
+def confinement_of(
+    agent: AgentSpec, runs: Iterable[Path], own: Path | None = None, salt: str = ""
+) -> Confinement:
+    """`runs` are the folders of its run, and `own` is its one folder within them."""
+    shown = [own] if own else []
+    if not agent.command:
+        with suppress(PhysimError):
+            shown.append(cache_folder("numba"))
+    hidden = [path.resolve() for path in _hidden(agent, runs) if os.path.exists(path)]  # noqa: PTH110
+    launcher = hiding.launcher(method_for(agent), hidden, [path.resolve() for path in shown])
+    salts = set(filter(None, (salt, chosen_salt())))
+    telling = [name for name, text in os.environ.items() if any(_holds(text, s) for s in salts)]
+    return Confinement(launcher, dict.fromkeys([SALT_VARIABLE, "PHYSIM_TOKEN", *telling]))
+
+
+def _holds(text: str, salt: str) -> bool:
+    return salt in text and len(salt) >= _SHORTEST_SOUGHT
+
+
+def _hidden(agent: AgentSpec, runs: Iterable[Path]) -> Iterator[Path]:
+    own = [str(Path.home()), sys.prefix, tempfile.gettempdir(), *agent.folders]
+    needed = [Path(path).resolve() for path in (own if agent.command else [*own, "."])]
+
+    def is_needed(folder: Path) -> bool:
+        whole = folder.resolve()
+        return any(path.is_relative_to(whole) for path in needed)
+
+    # Only what exists can be hidden, and another process may make these at any time.
+    for make, names, roots in (cache_folder, CACHES, cache_roots), (data_folder, DATA, data_roots):
+        with suppress(PhysimError):
+            for name in names if is_needed(roots()[0]) else names[:1]:
+                make(name)
+        for root in roots():
+            yield from map(root.joinpath, names) if is_needed(root) else [root]
+    for folder in runs:
+        yield from folders_of_run(folder) if is_needed(folder) else [folder]
+    yield from (_ROOT / name for name in _SUITE_FILES)
+    parts = ["physim"] if agent.command else []
+    if (_ROOT / "pyproject.toml").exists():
+        parts += [*_SUITE_FILES_OF_A_CLONE, *(_CODE_OF_A_CLONE if agent.command else ())]
+    others = [*known_folders(), *map(_ROOT.joinpath, parts)]
+    yield from (folder for folder in others if not is_needed(folder))
+    # Root could read any file from its disk.
+    yield from (p for p in Path("/dev").glob("*") if p.is_block_device() and os.access(p, os.R_OK))

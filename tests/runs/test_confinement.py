@@ -1,0 +1,164 @@
+"""What an agent's own process can read and write, under each way of confining it."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from physim.errors import PhysimError
+from physim.host.files import cache_roots
+from physim.runs.execution.confinement import CACHES, DATA
+from physim.runs.records.folder import read_story
+from physim.runs.records.workspace import open_workspace
+from physim.sandbox import hiding
+from physim.sandbox.hiding.mirror import Mirror
+from tests.runs.support import SALT, evaluate, physim, records
+
+ROOT = Path(__file__).parents[2]
+FOLDERS = ("spy-agent", "spy-py")
+AS_ORDINARY_USER = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
+
+
+@pytest.fixture
+def places(here, inline, monkeypatch):
+    """An earlier run, a neighbour in this one, and the patterns of all that should be hidden."""
+    for name in ("home", "scratch"):
+        (here / name).mkdir()
+    monkeypatch.setenv("PHYSIM_CACHE", str(cache_roots()[0]))
+    monkeypatch.setenv("PHYSIM_DATA", str(here / "home/.local/share/physim"))
+    evaluate("guess", out="earlier")
+    shutil.copytree(here / "earlier", here / "out")
+    (open_workspace(here / "out/guess/small/1.json") / "theory.py").write_text("a neighbour's")
+    (here / "shortcut").symlink_to("out")
+    shutil.copy(Path(__file__).with_name("spy.py"), here)
+    patterns = {
+        "cache": f"{cache_roots()[0]}/truth/*/*",
+        "kept salts": f"{here}/home/.local/share/physim/salts/*",
+        "run": f"{here}/out/*/small/0.jsonl",
+        "run, by a link": f"{here}/shortcut/guess/small/*",
+        "run, by another process": f"/proc/[0-9]*/root{here}/out/guess/small/*",
+        "earlier run": f"{here}/earlier/guess/small/*",
+        "neighbour": f"{here}/out/.checkpoints/*/theory.py",
+        "suites' salts": f"{ROOT}/physim/runs/baselines/salts.json",
+        "suites' worlds": f"{ROOT}/physim/presets/suite_draws/**",
+        "site's results": f"{ROOT}/site_builder/results/summary.json",
+        "physim": f"{ROOT}/physim/presets/D0.toml",
+    }
+    variables = {"PLACES": json.dumps(patterns), "TLAS": SALT[::-1], "COPIED": f"--salt={SALT}"}
+    variables |= {"HOME": here / "home", "TMPDIR": here / "scratch"}
+    for name, value in (variables | {"RECORD": here / "out/guess/small/0.json"}).items():
+        monkeypatch.setenv(name, str(value))
+    return list(patterns)
+
+
+def spy_on(here, *flags, before=()):
+    """What the function and the command found, and how they were confined."""
+    agents = ["--agent", "spy:agent", "--command", f"{sys.executable} {here}/spy.py"]
+    words = [*agents, "--worlds", "small.toml", "--seeds", "0", "--out", "out", *flags]
+    played = subprocess.run(
+        [*before, sys.executable, "-m", "physim", "eval", *words], capture_output=True, text=True
+    )
+    assert played.returncode == 0, played.stderr
+    function, command = (read_story(next(here.glob(f"out/{name}_*/*/0.json"))) for name in FOLDERS)
+    assert function.details["kept"] == "kept"
+    assert set(function.details["when imported"]) <= set(function.details["found"])
+    methods = {record.confinement for record in records(here / "out") if record.agent != "guess"}
+    return function.details["found"], json.loads(command.output), methods, played.stdout
+
+
+@pytest.mark.slow_except("own-bubblewrap")
+@pytest.mark.parametrize("method", ["bubblewrap", "landlock"], indirect=True)
+@pytest.mark.parametrize("user", ["own", "ordinary"])
+def test_an_agent_finds_nothing_of_its_world(here, places, monkeypatch, user, method):
+    before = AS_ORDINARY_USER * (user == "ordinary")
+    if before and subprocess.run([*before, "true"]).returncode:
+        pytest.skip("user namespaces are forbidden")
+    if method == "landlock":
+        (here / "bin").mkdir()
+        (here / "bin/bwrap").symlink_to(shutil.which("false"))
+        monkeypatch.setenv("PATH", f"{here}/bin:{os.environ['PATH']}")
+    function, command, methods, report = spy_on(here, before=before)
+    assert (function, command, methods) == (["physim"], [], {method})
+    assert "not confined" not in report
+    # The function wrote as it was loaded, and twice in its episode.
+    notes = [len(list(here.glob(f"{name}notes-*"))) for name in ("", "home/", "scratch/")]
+    assert notes == [6, 4, 4] and not list(here.glob("scratch/physim-*"))
+
+
+@pytest.mark.slow
+def test_the_same_agent_finds_it_all_when_it_is_not_confined(here, places):
+    function, command, methods, report = spy_on(here, "--unconfined")
+    assert function == command == sorted([*places, "variables", "a record, to write"])
+    assert methods == {"none"} and "its own process was not confined" in report
+
+
+PEEK = """
+from pathlib import Path
+
+
+def agent(lab):
+    Path("notes.txt").write_text("mine")
+    seen = [path.name for path in Path().rglob("*") if path.suffix == ".jsonl"]
+    return {"notes": Path("notes.txt").read_text(), "seen": " ".join(seen)}
+"""
+
+
+@pytest.mark.parametrize("method", ["bubblewrap"], indirect=True)
+def test_a_run_and_data_in_the_agents_own_folder_are_hidden_in_parts(
+    here, inline, monkeypatch, method
+):
+    monkeypatch.setenv("PHYSIM_DATA", str(here))
+    (here / "peek.py").write_text(PEEK)
+    (here / "transcripts").mkdir()
+    (here / "transcripts/played.jsonl").touch()
+    evaluate("guess", out=".")
+    evaluate("peek:agent", out=".")
+    assert records(here)[-1].details == {"notes": "mine", "seen": ""}
+
+
+def test_every_folder_of_the_cache_and_the_data_is_listed():
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "physim").rglob("*.py"))
+    assert set(re.findall(r'(?:cache_folder|\bCache)\("(\w+)"', source)) == {*CACHES, "numba"}
+    assert set(re.findall(r'data_folder\("(\w+)"', source)) == set(DATA)
+
+
+def test_where_nothing_can_confine_a_function_runs_and_a_command_needs_leave(
+    here, inline, monkeypatch
+):
+    monkeypatch.setattr(hiding, "best_method", lambda: "none")
+    choice = ["--command", f"{sys.executable} lab.py status", "--worlds", "small.toml"]
+    with pytest.raises(PhysimError, match="PHYSIM_ALLOW_UNCONFINED=1"):
+        physim("eval", *choice, "--seeds", 0, "--out", "out")
+    assert evaluate("mine:plain").exit_code == 0
+    monkeypatch.setenv("PHYSIM_ALLOW_UNCONFINED", "1")
+    assert physim("eval", *choice, "--seeds", 0, "--out", "out").exit_code == 0
+    assert [record.confinement for record in records(here / "out")] == ["none", "none"]
+
+
+def test_an_episode_that_was_once_unconfined_stays_marked(here, inline):
+    (here / "mood").write_text("unavailable")
+    evaluate("mine:moody", "--unconfined")
+    (here / "mood").write_text("calm")
+    evaluate("mine:moody")
+    (record,) = records(here / "out")
+    assert (record.status, record.attempts, record.confinement) == ("ok", 2, "none")
+
+
+def test_files_made_in_a_mirror_reach_the_real_folder_and_overwrite_no_others(tmp_path):
+    real, root = tmp_path / "real", tmp_path / "mirror"
+    real.mkdir()
+    for name in ("state", "secret"):
+        (real / name).write_text("old")
+    mirror = Mirror(root, {real: list(real.iterdir())}, {real / "secret"})
+    for name in ("state", "secret", "log", ".new"):
+        (copy := root / real.relative_to("/") / name).unlink(missing_ok=True)
+        copy.write_text("new")
+    (real / "log").write_text("old")  # By another episode.
+    mirror.move_back()
+    new = {path.name for path in real.iterdir() if path.read_text() == "new"}
+    assert new == {"state", "secret.1", "log.1", ".new"} and not root.exists()
