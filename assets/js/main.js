@@ -1,7 +1,7 @@
 // Mounts each element with data-widget="name" from widgets/name.js, once the visitor nears it.
 
 import { create } from "./dom.js";
-import { keepScrollersFocusable } from "./scrollers.js";
+import { markScrollers } from "./scrollers.js";
 
 async function mount(element) {
   if (element.dataset.state) return;
@@ -34,4 +34,4 @@ function mountWithin(rootMargin) {
 // Until the visitor scrolls, only what is on screen loads. After that the page looks ahead.
 mountWithin("0px");
 addEventListener("scroll", () => mountWithin("600px"), { once: true, passive: true });
-keepScrollersFocusable();
+markScrollers();

@@ -77,17 +77,18 @@ def _experiment(name: str, mechanism: Mechanism, world: World) -> Finding:
     effects = _gap(pilot_on, pilot_off) / scatter
     choice = statistic, window, gauge = np.unravel_index(effects.argmax(), effects.shape)
     tested = _trial(world, dials, "test")
-    gap = _gap(tested, _trial(off, dials, "test", is_repeat=True))[choice]
-    effect, ticks = gap / scatter[choice], tested.windows[window] + 1
+    without = _trial(off, dials, "test", is_repeat=True)
+    gaps = abs(tested.statistics - without.statistics)[:, statistic, window, gauge]
+    effect, ticks = gaps.mean() / scatter[choice], tested.windows[window] + 1
     summary = (
         f"From tick {ticks[0]} to {ticks[-1]}, the {STATISTICS[statistic]} of gauge {gauge} "
-        f"differs by {gap:.2f} from that of a run with {name} = 0, on average over {STARTS} "
-        f"starts. That is {effect:.1f} times the noise."
+        f"differs from that of a run with {name} = 0 by {', '.join(f'{g:.2f}' for g in gaps)} in "
+        f"the {STARTS} starts. On average, that is {effect:.1f} times the noise."
     )
     rows = np.unique(np.linspace(0, len(dials) - 1, POINTS).astype(int))
     traces = [
         series(f"start {start + 1}", rows + 1, readings[rows, gauge])
-        for start, readings in enumerate(tested.gauges[:2])
+        for start, readings in enumerate(tested.gauges)
     ]
     band = (int(ticks[0]), int(ticks[-1]), "compared")
     charts = [Chart("The gauge that shows it best", "tick", f"gauge {gauge}", traces, [band])]

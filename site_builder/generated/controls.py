@@ -1,9 +1,11 @@
 """Each mechanism's experiment and its control, as the laws' own test runs them, on one chart."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from physim.engine.world import World
-from physim.laws import Chart, examine, laws_of
+from physim.laws import examine, laws_of
+from physim.laws.law import Series
 from physim.presets import Preset
 from site_builder.viewer.line_charts import dial_map, line_chart
 
@@ -24,10 +26,12 @@ def describe_controls(preset: Preset, world: World) -> list[dict[str, Any]]:
                 "ticks": ticks,
                 "dials": dial_map(dials),
                 "gauge": gauge.y_label,
-                "gauge_chart": _overlaid(gauge, gauge_off, 0, (start / ticks, end / ticks)),
+                "gauge_chart": _overlaid(
+                    gauge.series, gauge_off.series, (start / ticks, end / ticks)
+                ),
                 "field_charts": {
-                    series.name: _overlaid(fields, fields_off, number)
-                    for number, series in enumerate(fields.series)
+                    true.name: _overlaid([true], [control])
+                    for true, control in zip(fields.series, fields_off.series, strict=True)
                 },
             }
         )
@@ -35,7 +39,7 @@ def describe_controls(preset: Preset, world: World) -> list[dict[str, Any]]:
 
 
 def _overlaid(
-    true: Chart, control: Chart, number: int, shaded: tuple[float, float] | None = None
+    true: Sequence[Series], control: Sequence[Series], shaded: tuple[float, float] | None = None
 ) -> dict[str, Any]:
-    lines = {"without": [control.series[number].y], "truth": [true.series[number].y]}
+    lines = {"without": [each.y for each in control], "truth": [each.y for each in true]}
     return line_chart(lines, shaded, points=POINTS)

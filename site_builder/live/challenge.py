@@ -2,13 +2,23 @@
 
 from dataclasses import asdict, replace
 from itertools import cycle
+from statistics import fmean
 from typing import Any
 
+import numpy as np
+
+from physim.agents.lookup import forecasts
+from physim.agents.survey import survey
 from physim.contracts.contract_set import by_program
+from physim.environments.worlds.session import briefing_for
+from physim.evaluator import Episode
 from physim.evaluator.scores.finding import RULE
 from physim.evaluator.truth import TruthCache
+from physim.interface.client import Client
+from physim.interface.contracts import Contract
 from physim.interface.tools import RESET_COST
 from physim.presets import Preset, draw_preset, draw_world
+from physim.scoring import Forecast, skill
 from site_builder.live.constants import mechanisms_of
 from site_builder.live.questions import choose_questions, describe_question
 from site_builder.live.scene import export_live_world
@@ -34,11 +44,12 @@ def set_challenge(media: Media, kind: Preset | str, seed: int) -> dict[str, Any]
         replace(question.contract, id=-1, program=program).to_json()
         for program, question in zip(unasked, cycle(questions))
     ]
+    described = [describe_question(truth, question) for question in questions]
     task = {
         "budget": preset.budget,
         "resetCost": RESET_COST,
         "starts": STARTS,
-        "questions": [describe_question(truth, question) for question in questions],
+        "questions": described,
         "samples": samples,
         "findingRule": asdict(RULE),
     }
@@ -58,4 +69,18 @@ def set_challenge(media: Media, kind: Preset | str, seed: int) -> dict[str, Any]
         "draws": grammar.truth_starts,
         "starts": STARTS,
         "reset_cost": RESET_COST,
+        "baseline": _lookups_skill(preset, seed, described),
     }
+
+
+def _lookups_skill(preset: Preset, seed: int, questions: list[dict[str, Any]]) -> float:
+    """It explores as in a real episode, and then answers these questions alone."""
+    rng = np.random.default_rng(0)
+    with Episode(preset, seed, "", threads=1) as episode:
+        episode.truth_cache.stop_background()  # The other contracts' truth is not needed.
+        experiments = survey(Client(episode.handle), briefing_for(preset), rng)
+    return fmean(
+        skill(Forecast.from_samples(samples), question["truth"], question["scale"])
+        for question in questions
+        for samples in forecasts(experiments, [Contract(**question["contract"])], rng)
+    )

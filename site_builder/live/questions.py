@@ -46,7 +46,10 @@ def choose_questions(truth: TruthCache, mechanisms: list[Mechanism]) -> list[Que
     chosen, means = [], pilot.mean(axis=-1)
     for name in islice(cycle(effects), max(LEAST_QUESTIONS, len(effects))):
         is_tested = effects[name] >= LEAST_EFFECT
-        merit = ease + np.minimum(effects[name], CLEAR) + CLEAR * is_tested
+        merit = ease + np.minimum(effects[name], CLEAR)
+        # An easier question would leave the mechanism untested.
+        if np.isfinite(merit[is_tested]).any():
+            merit[~is_tested] = -np.inf
         best = predictions[id := int(merit.argmax())]
         if merit[id] == -np.inf:
             break

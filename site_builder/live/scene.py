@@ -13,7 +13,7 @@ from physim.engine.family import View
 from physim.engine.state import State
 from physim.engine.world import MAX_TICKS, World
 from physim.interface.program import parse_program
-from physim.laws import law_of
+from physim.laws import laws_of
 from physim.presets import Preset, draw_world
 from site_builder.live.constants import describe_slider, mechanisms_of, scalar_parameters
 from site_builder.live.export import export_tables, export_world
@@ -39,7 +39,7 @@ def export_live_world(
     media: Media, preset: Preset, world: World, starts: Sequence[State]
 ) -> dict[str, Any]:
     """Writes world.json for the widget, and returns what its markup needs."""
-    law = law_of(preset)
+    law, *others = laws_of(preset)
     story = [
         (phase.caption, parse_program(phase.program, world.dials, MAX_TICKS))
         for phase in law.story(world)
@@ -62,7 +62,8 @@ def export_live_world(
         "signs": signs,
         "files": {**export_world(media, world, starts), "relaid": relaid},
         **alterable,
-        "law": law.statement,
+        # The laws of several mechanisms share one story, and no one of them sums it up.
+        "lesson": "That was the filmed experiment." if others else law.statement,
         "story": [{"caption": words, "program": program.to_json()} for words, program in story],
         "speed": min(max(len(dials) / STORY_SECONDS, SLOWEST), FASTEST),
         "span": 100 * math.ceil(len(dials) / 100),

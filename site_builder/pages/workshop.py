@@ -2,15 +2,23 @@
 
 from typing import Any
 
-from physim.presets import Preset, example_presets
+from physim.presets import Preset, draw_preset, example_presets
 from site_builder.generated.atlas import draws, kept_preset
 from site_builder.live.language import export_language, export_starter
 from site_builder.plan import Page, Scene, Site
+from site_builder.sources import PACKAGE
+
+BLANK = PACKAGE / "live" / "blank.toml"
 
 
 def pages(site: Site) -> list[Page]:
+    blank = draw_preset(BLANK, 0, "")
     examples = [_starter(preset.id, preset.title, preset) for preset in example_presets()]
-    groups = {"Examples": examples, "Generated draws": list(map(_draw, draws()))}
+    groups = {
+        "From nothing": [_starter("blank", blank.title, blank)],
+        "Examples": examples,
+        "Generated draws": list(map(_draw, draws())),
+    }
     return [
         Page(
             "workshop.md",

@@ -28,7 +28,7 @@ from site_builder.viewer.player import describe_player
 FOLDER = Path(__file__).with_name("played")
 FORMAT, VERSION = "physim-site-episode", 1
 # Lighter than a file of one's own, since the site holds several.
-_DECIMALS, _FRAMES, _FILM_BYTES = 2, 500, 800_000
+_DECIMALS, _FRAMES, _FILM_BYTES, _LISTING = 2, 500, 800_000, 5000
 _BULKY = ("series", "tail_sd", "contracts", "preparation_contracts", "open", "answers")
 
 
@@ -82,7 +82,8 @@ def show_episode(media: Media, name: str) -> dict[str, Any]:
         player = None
     return {
         "player": player,
-        "calls": describe_calls(entries),
+        "dials": world.dials,
+        "calls": describe_calls(entries, _LISTING),
         "answers": kept["answers"],
         "composition": describe_composition(preset, world) if preset.instance else None,
     }

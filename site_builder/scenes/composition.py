@@ -8,6 +8,7 @@ from physim.contracts.contract_set import ask
 from physim.engine.world import World
 from physim.equations.family import EquationFamily
 from physim.presets import Preset
+from physim.schema.instance import Coupling
 
 # The diagram is a column of boxes, in its own units. Couplings run in lanes to their right.
 TITLE_HEIGHT, LINE_HEIGHT, GAP = 32, 17, 14
@@ -28,7 +29,7 @@ def describe_composition(preset: Preset, world: World) -> dict[str, Any]:
             "contracts": sum(each.mechanism == name for each in asked),
         }
         top += height + GAP
-    couplings = [coupling.model_dump() for coupling in preset.instance.couplings]
+    couplings = _couplings(preset.instance.couplings)
     fields = [field for mechanism in mechanisms.values() for field in mechanism["fields"]]
     return {
         "mechanisms": list(mechanisms.values()),
@@ -71,6 +72,16 @@ def _mechanism(preset: Preset, world: World, name: str) -> dict[str, Any]:
             for field in mechanism.fields
         ],
     }
+
+
+def _couplings(links: list[Coupling]) -> list[dict[str, Any]]:
+    """A preset lists every trait as lowering its population's growth, though some can raise it."""
+    traits = {(link.target, link.source) for link in links if link.kind == "carries"}
+    either_way = {"kind": "alters", "inverted": False}
+    return [
+        link.model_dump() | (either_way if (link.source, link.target) in traits else {})
+        for link in links
+    ]
 
 
 def _routed(couplings: list[dict[str, Any]], boxes: dict[str, Any]) -> list[dict[str, Any]]:

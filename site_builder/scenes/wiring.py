@@ -10,11 +10,14 @@ from physim.arrays import Floats
 from physim.engine.geometry import centroid, offset
 from physim.engine.ports import Device, Dial, Gauge
 from physim.engine.world import World
+from physim.equations.family import EquationFamily
 from site_builder.media import Media
 from site_builder.scenes.traces import heat_map
 
 # The least distance between two numbered markers, as a share of the lattice's side.
 MARKER_ROOM = 0.052
+# A live world's markers are larger, and square.
+BUTTON_ROOM = 0.08
 DEVICE_WORDS = {"stage": "moves", "gain": "turns the gain of", "switch": "switches"}
 
 
@@ -25,15 +28,23 @@ def describe_wiring(media: Media, world: World) -> dict[str, Any]:
     placed = [port for port in gauges + dials if "centre" in port]
     middles = [] if regions is None else [_middle(regions == n) for n in np.unique(regions)]
     centres = np.array([port["centre"] for port in placed] + middles * (len(middles) > 1))
-    spots = [{"x": column, "y": row} for row, column in spread_out(centres, world.side).round(2)]
+    spots = spread_out(centres, world.side, MARKER_ROOM)
     for port, spot in zip(placed, spots, strict=False):
         port["marker"] = spot
+    pushing = [dial for dial in dials if "centre" in dial]
+    buttons = spread_out(np.array([dial["centre"] for dial in pushing]), world.side, BUTTON_ROOM)
+    for dial, spot in zip(pushing, buttons, strict=True):
+        dial["button"] = spot
+    # Equations count regions from 0, and the families written in Python from 1.
+    first = 0 if isinstance(world.family, EquationFamily) else 1
     return {
         "dials": dials,
         "gauges": gauges,
         "devices": [device.kind for device in wiring.devices],
         "regions": max(1, len(middles)),
-        "region_labels": spots[len(placed) :],
+        "region_labels": [
+            spot | {"number": number} for number, spot in enumerate(spots[len(placed) :], first)
+        ],
         "borders": "" if regions is None else borders(regions),
     }
 
@@ -53,9 +64,9 @@ def area(cells: NDArray[np.bool_]) -> str:
     return "".join(f"M{start} {row}h{length}v1h-{length}z" for row, start, length in _runs(cells))
 
 
-def spread_out(points: Floats, side: int) -> Floats:
+def spread_out(points: Floats, side: int, share: float) -> list[dict[str, float]]:
     """Nudges markers apart, and in from the edges, until their numbers can be read."""
-    room = MARKER_ROOM * side
+    room = share * side
     turns = np.arange(len(points))[:, None] * 2.4
     points = points.reshape(-1, 2) + 1e-3 * np.hstack([np.sin(turns), np.cos(turns)])
     for _ in range(80):
@@ -63,7 +74,7 @@ def spread_out(points: Floats, side: int) -> Floats:
         gaps = np.linalg.norm(apart, axis=-1, keepdims=True) + 1e-9
         push = (apart / gaps * np.maximum(room - gaps, 0)).sum(axis=1)
         points = np.clip(points + 0.4 * push, room / 2, side - room / 2)
-    return np.asarray(points)
+    return [{"x": column, "y": row} for row, column in points.round(2)]
 
 
 def _middle(cells: NDArray[np.bool_]) -> Floats:

@@ -68,6 +68,7 @@ def honesty(media: Media, truth_cache: TruthCache, question: QuestionResult) -> 
     return {
         "starts": _STARTS,
         "rare_share": share,
+        "rare_watched": len(rare),
         "best_claim": claims[np.argmax(curve)],
         "skills": [(name, skill(forecast)) for name, forecast in rivals.items()],
         "figure": media.figure("honesty.json", figure.update_layout(showlegend=False)),

@@ -18,6 +18,7 @@ from physim.sandbox import CodeError, Sandbox, SandboxUnavailable
 from site_builder.viewer.line_charts import Axis, dial_map, line_chart
 
 STARTS_DRAWN = 3
+MOST_POINTS = 5000
 LEVELS = np.linspace(0.05, 0.95, 19)
 
 
@@ -87,7 +88,9 @@ def _question(result: QuestionResult, runs: dict[str, list[Any]], report: Report
     # The same question after every program shows on one axis, so that a miss has a scale.
     alike = [q.truth for q in report.questions if measure_in_words(q.contract) == title]
     axis = Axis(np.quantile(alike, [0.02, 0.98]), truth, forecast)
-    lines = {kind: [run[:, contract.channel] for run in own] for kind, own in runs.items()}
+    # Several unsmoothed runs would hide each other's rises.
+    drawn = 1 if contract.statistic.has_threshold else None
+    lines = {kind: [run[:, contract.channel] for run in own[:drawn]] for kind, own in runs.items()}
     return {
         "id": contract.id,
         "title": title,
@@ -95,7 +98,7 @@ def _question(result: QuestionResult, runs: dict[str, list[Any]], report: Report
         "truth": _spread(truth, axis),
         "forecast": _spread(forecast, axis) if result.answered else None,
         "axis": axis.ends,
-        "chart": line_chart(lines, _window(contract, len(runs["truth"][0])), contract.threshold),
+        "chart": measure_chart(contract, lines, lines["truth"]),
     }
 
 
@@ -105,7 +108,6 @@ def _preparation(result: PreparationResult, code: str | None) -> dict[str, Any]:
         "passed": [trial.gauge for trial in whole if trial.passed],
         "failed": [trial.gauge for trial in whole if not trial.passed],
     }
-    window = _window(contract, contract.ticks + contract.hold)
     band = contract.band if contract.stat == "mean" else ()
     return {
         **contract.to_json(),
@@ -115,7 +117,7 @@ def _preparation(result: PreparationResult, code: str | None) -> dict[str, Any]:
         "passed": len(lines["passed"]),
         "readings": [round(trial.value or 0, 3) for trial in whole],
         "error": next((trial.error for trial in result.trials if trial.error), None),
-        "chart": line_chart(lines, window, contract.threshold, band) if whole else None,
+        "chart": measure_chart(contract, lines, [t.gauge for t in whole], band) if whole else None,
     }
 
 
@@ -126,5 +128,20 @@ def _spread(quantiles: Any, axis: Axis) -> dict[str, Any]:
     return {"low": low, "median": middle, "high": high, "marks": marks}
 
 
-def _window(measure: Measure, ticks: int) -> tuple[float, float]:
-    return max(0, 1 - measure.window / ticks), 1
+def measure_chart(
+    measure: Measure, lines: dict[str, list[Any]], true: list[Any], band: Sequence[float] = ()
+) -> dict[str, Any]:
+    """Marks what the measure counts in the `true` lines. Smoothing would hide those rises."""
+    ticks = len(true[0])
+    first = max(0, ticks - measure.window)
+    if measure.threshold is None:
+        return line_chart(lines, (first / ticks, 1), band=band)
+    counted = 1 if measure.stat == "first_crossing" else None
+    rises = [
+        first + 1 + int(tick)
+        for above in np.array(true, float)[:, first:] >= measure.threshold
+        for tick in np.flatnonzero(above[1:] & ~above[:-1])[:counted]
+    ]
+    points = min(ticks, MOST_POINTS)
+    dots = sorted({rise * points // ticks for rise in rises})
+    return line_chart(lines, (first / ticks, 1), measure.threshold, band, points, dots)

@@ -24,7 +24,7 @@ _TITLES = {
 }
 
 
-def describe_calls(entries: Sequence[Entry]) -> dict[str, Any]:
+def describe_calls(entries: Sequence[Entry], longest: int = MAX_LISTING) -> dict[str, Any]:
     """Each experiment has its stretch of the player's clock. Long texts are cut, and say so."""
     calls, experiments, tick, room = [], 0, 0, MAX_TEXT
     for entry in entries[:MAX_CALLS]:
@@ -35,7 +35,7 @@ def describe_calls(entries: Sequence[Entry]) -> dict[str, Any]:
         if len(title) > _LONGEST_TITLE:
             listings["More"], title = title, title[:_LONGEST_TITLE] + "…"
         for name, text in listings.items():
-            listings[name] = _cut(str(text), max(_SHORTEST_LISTING, min(MAX_LISTING, room)))
+            listings[name] = _cut(str(text), max(_SHORTEST_LISTING, min(longest, room)))
             room -= len(listings[name])
         calls.append(
             {

@@ -35,8 +35,12 @@ def line_chart(
     threshold: float | None = None,
     band: Sequence[float] = (),
     points: int = POINTS,
+    rises: Sequence[int] = (),
 ) -> dict[str, Any]:
-    """Lines of equal length, by kind. `shaded` is a stretch of time, in shares of the whole."""
+    """Lines of equal length, by kind. `shaded` is a stretch of time, in shares of the whole.
+
+    `rises` are the points that get a dot on the threshold.
+    """
     smooth = {
         kind: [binned(np.reshape(line, (-1, 1)), points)[:, 0] for line in own]
         for kind, own in lines.items()
@@ -45,11 +49,13 @@ def line_chart(
     every = [line for own in smooth.values() for line in own]
     levels = [] if threshold is None else [threshold]
     axis = Axis(levels, band, *every)
+    heights = (100 - axis.place(levels)).round(1).tolist()
     return {
         "axis": axis.ends,
         "points": len(every[0]),
         "shaded": shaded and [round(100 * share, 1) for share in shaded],
-        "threshold": (100 - axis.place(levels)).round(1).tolist(),
+        "threshold": heights,
+        "rises": "".join(f"M{point} {height}h0" for point in rises for height in heights),
         "band": (100 - axis.place(band)).round(1).tolist(),
         "lines": {kind: "".join(_path(axis, line) for line in own) for kind, own in smooth.items()},
     }

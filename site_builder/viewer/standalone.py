@@ -36,6 +36,7 @@ def write_viewer(path: Path, replayed: Replayed, playback: Playback, agent: str 
         preset, world = replayed.preset, replayed.world
         episode = {
             "player": describe_player(Media(Path(folder), "episode"), playback),
+            "dials": world.dials,
             "calls": describe_calls(replayed.entries),
             "composition": describe_composition(preset, world) if preset.instance else None,
             "answers": describe_answers(world, replayed.entries, replayed.report),

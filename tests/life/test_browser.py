@@ -211,3 +211,29 @@ def test_the_controls_and_the_whole_board_are_on_the_first_screen_of_a_laptop(vi
     for name in ("step", "run", "board"):
         box = part(page, name).bounding_box()
         assert box["y"] + box["height"] <= 800, name
+
+
+def test_undo_brings_back_a_game_that_a_restart_or_a_setting_ended(page):
+    game = CAGas()
+    game.step()
+    part(page, "step").click()
+    part(page, "restart").click()
+    part(page, "undo").click()
+    assert_shows(page, game)
+    enter(page, "grid_size", "20")
+    page.reload()
+    part(page, "board").scroll_into_view_if_needed()
+    settle(page)
+    part(page, "undo").click()
+    assert_shows(page, game)
+    assert page.input_value('[name="grid_size"]') == str(game.settings.grid_size)
+
+
+def test_a_paused_game_says_so_and_no_key_on_a_button_turns_the_page(page):
+    address = page.url
+    part(page, "run").click()
+    assert part(page, "status").text_content() == "Running."
+    for key in "np":
+        part(page, "run").press(key)
+    part(page, "run").click()
+    assert part(page, "status").text_content().startswith("Generation") and page.url == address

@@ -74,6 +74,8 @@ def test_three_runs_of_each_question_would_win_and_no_sample_gives_one_away(site
             assert each["axis"][0] <= min(truth) <= max(truth) <= each["axis"][1]
             skills.append(scoring.skill(scoring.Forecast.from_samples(seen), truth, each["scale"]))
         assert fmean(skills) > 0.5, name
+        tested = {each["mechanism"] for each in task["questions"] if (each["cost"] or 0) >= 0.5}
+        assert tested == {m["name"] for m in read(site_folder, name, "world.json")["mechanisms"]}
 
 
 def test_contracts_truth_and_scale_are_those_of_an_episode(tmp_path):
@@ -277,6 +279,8 @@ def test_nothing_is_handed_in_or_erased_without_asking(still):
     blind.page.keyboard.press("Enter")
     blind.page.reload()
     blind = Widget(blind.page)
+    for _ in range(2):
+        blind.back.click()
     assert blind.pad.get_by_label("Best guess").input_value() == "0.25"
 
 
@@ -295,6 +299,31 @@ def test_the_reveal_names_the_mechanisms_found_and_missed(still, site_folder, be
         names
     )
     assert (blind.outcome.text_content() == "You won.") == (status == "found")
+
+
+def test_nudging_each_forecast_finds_nothing_and_the_reveal_shows_a_baseline(still):
+    blind = still("challenges/g2-102/")
+    close_the_world(blind)
+    for _ in range(3):
+        blind.pad.get_by_role("slider", name="Forecast: centre").press("ArrowRight")
+        blind.next.click()
+    blind.yes.click()
+    blind.score.wait_for()
+    assert blind.root.locator("[data-mechanism] .badge").all_text_contents() == ["missed"] * 3
+    assert number(blind.score.text_content()) < number(blind.baseline.text_content()) <= 1
+
+
+def test_a_mechanism_that_no_question_tests_says_so(arrive, site_folder):
+    page, task = arrive("challenge/"), read(site_folder, "bulk", "questions.json")
+    task["questions"] = [each | {"cost": 0.1} for each in task["questions"]]
+    page.route("**/questions.json", lambda route: route.fulfill(json=task))
+    page.locator(".blind-card").first.click()
+    close_the_world(blind := Widget(page))
+    for _ in range(3):
+        blind.next.click()
+    blind.yes.click()
+    blind.score.wait_for()
+    assert "None of your questions" in blind.root.locator("[data-mechanism]").inner_text()
 
 
 def test_typed_programs_and_statistics_are_those_of_python(engine):

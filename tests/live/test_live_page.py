@@ -153,6 +153,17 @@ def test_reduced_motion_waits_for_play(still):
     assert live.caption.text_content().startswith("Press Play")
 
 
+def test_the_invitation_follows_the_clock_and_no_key_turns_the_page(still):
+    live = still("worlds/d0/")
+    address = live.page.url
+    live.play.click()
+    assert live.caption.text_content().startswith("Drag a dial")
+    for key in "np.,":
+        live.reset.press(key)
+    live.run_for(20)
+    assert live.caption.text_content().startswith("Press Play") and live.page.url == address
+
+
 def test_without_javascript_the_home_page_shows_the_film_and_no_dead_controls(visit):
     page = visit("", java_script_enabled=False)
     assert page.locator(".live-fallback video[poster]").is_visible()

@@ -85,13 +85,23 @@ def test_show_me_does_not_claim_the_law_of_an_altered_world(still):
     assert "hysteresis" not in live.caption.text_content()
 
 
-def test_a_typed_constant_stays_within_its_range(still):
-    box = constant(still("worlds/d0/"), "coupling")
+def test_a_typed_constant_stays_within_its_range_and_says_so(still):
+    live = still("worlds/d0/")
+    box, note = constant(live, "coupling"), live.root.locator("[data-part=limited]")
     drawn = box.input_value()
     for typed, kept in (("", drawn), ("99", box.get_attribute("max")), ("1.25", "1.25")):
         box.fill(typed)
         box.press("Tab")
         assert box.input_value() == kept
+        assert note.text_content().endswith(f"so it is {kept}.") == (typed != kept)
+
+
+def test_show_me_ends_on_no_single_law_where_it_played_several(still):
+    live = still("atlas/g2-0/")
+    live.speed.select_option("Infinity")
+    live.showMe.click()
+    live.wait_for_caption("Press Play to carry on")
+    assert live.caption.text_content().startswith("That was the filmed experiment. Press")
 
 
 def test_only_constants_that_reach_the_rule_unchanged_get_sliders():

@@ -10,7 +10,7 @@ from physim import scoring
 from physim.presets import load_preset
 from site_builder.media import Media
 from site_builder.scoring.example import WORLD, work_example
-from site_builder.scoring.forecasts import has_two_branches
+from site_builder.scoring.forecasts import branches, has_two_branches
 from tests.site.fixtures import settle
 
 
@@ -54,6 +54,13 @@ def test_the_page_shows_what_it_says(visit, questions):
     assert honest > max(others) + 0.05
     for name in ("prediction", "preparation", "theory"):
         assert number(page.locator(f'[data-score="{name}"]')) > 0.8, "the tutorial solves D0"
+
+
+def test_the_honest_forecasts_odds_are_explained_beside_those_of_the_dots(visit, questions):
+    words = visit("scoring/", java_script_enabled=False).locator("[data-part=odds]").inner_text()
+    claimed, dots = questions[0]["forecasts"]["Honest"][1]["share"], questions[0]["draws"]
+    rare = len(branches(np.array(dots))[1])
+    assert f"that branch {claimed:.0%}." in words and f"{rare} of {len(dots)} there" in words
 
 
 def test_example_forecasts_score_as_their_names_say(visit, questions):

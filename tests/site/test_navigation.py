@@ -1,5 +1,7 @@
 """Finding one's way: the menu, search, and tables that stay readable."""
 
+from tests.site.fixtures import DESKTOP
+
 FOCUSED = "document.activeElement.textContent.trim()"
 IS_IN_VIEW = """() => {
   const { left, top, width, height } = document.activeElement.getBoundingClientRect();
@@ -39,3 +41,22 @@ def test_search_puts_first_the_page_that_a_word_is_about(visit):
         box.select_text()
         box.press_sequentially(word)
         first.locator(f'a[href*="{place}"]').first.wait_for(state="attached")
+
+
+def test_a_table_says_when_it_scrolls(visit):
+    page = visit("reference/protocol/", phone=True)
+    page.locator(".md-typeset__scrollwrap.scrolls").first.wait_for()
+    page.set_viewport_size({"width": 2000, "height": 900})
+    page.locator(".md-typeset__scrollwrap.scrolls").first.wait_for(state="detached")
+
+
+def test_from_disk_links_lead_to_pages_and_no_dead_control_shows(browser, site_folder):
+    with browser.new_context(viewport=DESKTOP) as context:
+        page = context.new_page()
+        page.goto((site_folder / "index.html").as_uri())
+        assert page.locator(".live-fallback video").is_visible()
+        assert not page.locator(".live").is_visible() and page.locator(".disk-note").is_visible()
+        page.locator(".sections").get_by_role("link", name="Guides").click()
+        page.locator("h1", has_text="Tutorial").wait_for()
+        page.locator(".wordmark").click()
+        page.locator("h1", has_text="Can an agent do science?").wait_for()

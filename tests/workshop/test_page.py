@@ -1,6 +1,7 @@
 """The workshop as a visitor works it."""
 
 import base64
+import contextlib
 import json
 import zlib
 
@@ -10,6 +11,7 @@ import pytest
 from physim import load_preset, load_world
 from tests.equations.support import preset_text
 from tests.live.harness import Widget
+from tests.runs.support import physim
 
 
 class Workshop:
@@ -69,7 +71,7 @@ def test_a_mistake_is_marked_in_place_and_the_last_world_stays(workshop):
     assert shop.source.evaluate(selected) == "gama"
     Widget(shop.page).run_for(5)
     for text, words, marked in [
-        (preset_text("9 * laplacian(u)"), "The largest stable dt is 0.0277", "dt = 0.1"),
+        (preset_text("9 * laplacian(u)"), "Set equations.dt = 0.0125", "dt = 0.1"),
         (preset_text("100 * u^2"), "u blew up", 'rate = "100 * u^2"'),
         (preset_text("u", "[dial]"), "Did you mean dials?", "[dial]"),
         (preset_text("u", "[maps]\nm = uniform"), "An expression needs quotes", "uniform"),
@@ -146,3 +148,66 @@ def test_a_mistake_is_not_hidden_by_the_world_on_show_or_by_saving(workshop):
     with shop.page.expect_download():
         shop.save.click()
     assert "has a mistake" in shop.taken.text_content()
+
+
+def test_edits_of_one_draft_in_two_tabs_are_both_kept(workshop):
+    shop, first, second = workshop(), preset_text("-u"), preset_text("-2 * u")
+    shop.type(first)
+    tab = shop.page.context.new_page()
+    tab.goto(shop.page.url)
+    Workshop(tab).type(second)
+    tab.close()
+    shop.seed.fill("5")
+    shop.seed.press("Tab")
+    kept = set()
+    for option in shop.edits.locator("option").all():
+        assert option.text_content().startswith("mine, edited")
+        shop.starter.select_option(option.get_attribute("value"))
+        shop.wait()
+        kept.add((shop.source.input_value(), shop.seed.input_value()))
+    assert kept == {(first, "5"), (second, "0")}
+
+
+def test_reset_brings_back_the_healthy_world_after_it_blew_up(workshop):
+    text = preset_text("input * u^2 - 0.1 * u")
+    shop = workshop(link({"text": text, "seed": 0}), viewport={"width": 390, "height": 600})
+    live = Widget(shop.page)
+    scales = live.root.locator(".colour-bar:visible")
+    healthy = scales.all_text_contents()
+    live.play.click()
+    live.all.fill("1")
+    live.wait_for_caption("The world stopped")
+    assert 0 < live.caption.bounding_box()["y"] < 300, "in view, though the dials are far below"
+    assert "blew up" in shop.status.text_content() and scales.all_text_contents() != healthy
+    live.play.evaluate("(button) => { button.click(); button.click(); }")  # Leaves it paused.
+    live.reset.click()
+    live.wait_for_caption("Press Play to start the clock")
+    assert scales.all_text_contents() == healthy
+    assert shop.status.text_content().startswith("Compiled") and not shop.goTo.is_visible()
+    with shop.page.expect_download():
+        shop.save.click()
+    assert shop.taken.text_content() == "Saved as mine.toml."
+
+
+def test_the_blank_world_runs_and_its_command_repeats_the_saved_run(workshop, tmp_path):
+    shop = workshop("#example=blank")
+    shop.seed.fill("4")
+    assert shop.type(shop.source.input_value().replace('"mine"', '"own"'))
+    live = Widget(shop.page)
+    live.all.fill("0.5")
+    live.run_for(30)
+    (tmp_path / "own.toml").write_text(shop.source.input_value(), "utf-8")
+    live.root.locator("summary", has_text="Repeat this run").click()
+    with shop.page.expect_download() as saving:
+        live.download.click()
+    saving.value.save_as(tmp_path / saving.value.suggested_filename)
+    with contextlib.chdir(tmp_path):
+        physim(*live.command.text_content().partition(" --film")[0].split()[1:])
+    gauges = np.load(tmp_path / "run.npz")["gauges"]
+    assert len(gauges) == live.ticks
+    for gauge in range(4):
+        live.gauge.select_option(index=gauge)
+        assert live.last_reading == pytest.approx(gauges[-1, gauge], abs=0.006)
+
+    assert not shop.type("")
+    assert "id: is missing, as are track, side, budget" in shop.status.text_content()

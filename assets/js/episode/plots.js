@@ -45,11 +45,11 @@ export function drawHeatMap(canvas, { columns, stride }, view, level) {
   markResets(drawing, view);
 }
 
-/** Lines on the scale of the whole episode. A pixel spans all the values that fall in it. */
-export function drawLines(canvas, { columns, stride }, view, colours) {
+/** Lines on a `scale` from scale.js. A pixel spans all the values that fall in it. */
+export function drawLines(canvas, { columns, stride }, view, scale, colours) {
   const drawing = surface(canvas);
   const { context, width, height } = drawing;
-  const [low, high] = extent(columns);
+  const { low, high, goesLower, goesHigher } = scale;
   const y = (value) => height - 2 - ((height - 4) * (value - low)) / (high - low || 1);
   columns.forEach((values, line) => {
     let previous;
@@ -62,7 +62,7 @@ export function drawLines(canvas, { columns, stride }, view, colours) {
     Object.assign(context, { strokeStyle: colours[line % colours.length], lineWidth: 1.2 });
     context.stroke();
   });
-  canvas.parentElement.dataset.high = threeFigures(high);
-  canvas.parentElement.dataset.low = threeFigures(low);
+  canvas.parentElement.dataset.high = (goesHigher ? "↑" : "") + threeFigures(high);
+  canvas.parentElement.dataset.low = (goesLower ? "↓" : "") + threeFigures(low);
   markResets(drawing, view);
 }

@@ -6,6 +6,7 @@ import { rewardFunction } from "./formula.js";
 /**
  * Calls `onChange(settings, rewardOf)` now, and whenever the visitor has finished an edit that
  * leaves them valid. While a value is being typed, its valid beginnings are not applied.
+ * Returns a function that enters some settings as the visitor would.
  */
 export function connectSettings(form, initial, onChange) {
   const part = (name) => form.querySelector(`[data-part="${name}"]`);
@@ -22,7 +23,10 @@ export function connectSettings(form, initial, onChange) {
     part("json").textContent = JSON.stringify(settings);
     onChange(settings, rewardFunction(settings.reward_formula));
   };
-  for (const [name, value] of Object.entries(initial ?? {})) form.elements[name].value = value;
+  const enter = (settings) => {
+    for (const [name, value] of Object.entries(settings)) form.elements[name].value = value;
+    update();
+  };
   form.addEventListener("input", check);
   form.addEventListener("change", update);
   form.addEventListener("submit", (event) => event.preventDefault());
@@ -34,7 +38,8 @@ export function connectSettings(form, initial, onChange) {
   part("save").addEventListener("click", () =>
     saveFile("ca-gas.json", `${part("json").textContent}\n`),
   );
-  update();
+  enter(initial ?? {});
+  return enter;
 }
 
 function read(form) {

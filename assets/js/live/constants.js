@@ -2,6 +2,7 @@
 // What the visitor has changed is an object of values by name, as for Python's `world.altered`.
 
 import { partsOf, write } from "../dom.js";
+import { threeFigures } from "../format.js";
 
 const POSITIONS = 200;
 
@@ -52,8 +53,9 @@ export class ConstantControls {
       typed.value = Number(now.toPrecision(isChanged ? 6 : 4));
       slider.setAttribute("aria-valuetext", typed.value);
     }
-    const { restore, altered } = this.#parts;
+    const { restore, altered, limited } = this.#parts;
     if (!restore) return;
+    write(limited, "");
     restore.disabled = !Object.keys(constants).length;
     write(altered, restore.disabled ? "" : "Altered");
   }
@@ -69,16 +71,23 @@ export class ConstantControls {
   #connectSlider(row, constant) {
     const [slider, typed] = row.querySelectorAll("input");
     const { name, low, high } = constant;
-    const set = (value) =>
-      this.#onChange({ ...this.#constants, [name]: Math.min(high, Math.max(low, value)) });
+    const within = (value) => Math.min(high, Math.max(low, value));
+    const set = (value) => this.#onChange({ ...this.#constants, [name]: within(value) });
     slider.max = POSITIONS;
     slider.addEventListener("input", () => {
       const step = (high - low) / POSITIONS;
       set(Number((low + figures(step * slider.valueAsNumber)).toPrecision(6)));
     });
     typed.addEventListener("change", () => {
-      if (Number.isFinite(typed.valueAsNumber)) set(typed.valueAsNumber);
+      const wanted = typed.valueAsNumber;
+      if (Number.isFinite(wanted)) set(wanted);
       else this.show(this.#constants);
+      if (within(wanted) === wanted) return;
+      const [least, most] = [low, high].map(threeFigures);
+      write(
+        this.#parts.limited,
+        `${name} takes ${least} to ${most} here, so it is ${typed.value}.`,
+      );
     });
     return { row, slider, typed, ...constant };
   }

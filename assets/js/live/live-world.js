@@ -17,12 +17,16 @@ export class LiveWorld extends EventTarget {
   /** The ticks that the visitor may still run. */
   allowance = () => Infinity;
   #script = null;
+  #controls;
+  #isInviting = false;
 
   /** The records keep `capacity` ticks. `ask` stands in for worker.js: see worker-client.js. */
   constructor(root, world, { capacity = 2 * world.span, ask } = {}) {
     super();
     this.world = world;
     this.parts = partsOf(root);
+    this.#controls = root.querySelectorAll("button, select, input, .live-places");
+    this.isBusy = true;
     this.run = new Run(world, capacity, ask);
     this.lattice = new Lattice(this.parts.god, {
       onView: () => this.redraw(),
@@ -50,6 +54,12 @@ export class LiveWorld extends EventTarget {
     await this.run.load();
     await this.restart();
     this.lattice.pointAt(this.chart.gauge);
+    this.isBusy = false;
+  }
+
+  /** While it is, no control can be worked, by pointer or by keyboard. */
+  set isBusy(isBusy) {
+    for (const control of this.#controls) control.toggleAttribute("inert", isBusy);
   }
 
   async restart() {
@@ -74,18 +84,19 @@ export class LiveWorld extends EventTarget {
   /**
    * Plays `phases` within about so many `seconds`, unless the visitor takes the dials. A phase has
    * a `caption` and a `program`, and may ask for a `fresh` start or for other `constants`.
-   * After the last, it says the `ending` and calls `onEnd()`. Words may be given as a function.
+   * After the last, it says the `ending`. Words may be given as a function. `onEnd()` follows
+   * however it ends, even if that is early.
    */
   follow(phases, { ending, seconds = LONGEST_SCRIPT_SECONDS, onEnd }) {
     const speed = ticksOf(phases.flatMap((phase) => phase.program)) / seconds;
-    this.controls.clear();
+    this.release();
     this.#script = { phases: [...phases], left: 0, speed, ending, onEnd };
     this.pacer.play();
   }
 
   /** Drops any script, and rests the dials. */
   release() {
-    this.#script = null;
+    this.#dropScript();
     this.controls.clear();
   }
 
@@ -96,6 +107,14 @@ export class LiveWorld extends EventTarget {
   say(words, isProblem = false) {
     write(this.parts.caption, typeof words === "function" ? words() : words);
     this.parts.caption.classList.toggle("problem", isProblem);
+    this.#isInviting = false;
+  }
+
+  /** Says what the visitor can do. Until other words come, that follows Play and Pause. */
+  invite() {
+    const { playing, paused } = this.parts.caption.dataset;
+    this.say(this.pacer.isPlaying ? playing : paused);
+    this.#isInviting = true;
   }
 
   fail(error) {
@@ -110,6 +129,7 @@ export class LiveWorld extends EventTarget {
   #showPlaying() {
     const { isPlaying } = this.pacer;
     write(this.parts.play, isPlaying ? "Pause" : "Play");
+    if (this.#isInviting) this.invite();
     if (!isPlaying) return;
     if (this.parts.caption.matches(".problem")) this.say("");
     this.dispatchEvent(new Event("move"));
@@ -132,7 +152,6 @@ export class LiveWorld extends EventTarget {
       this.pacer.pause();
       this.controls.clear();
       this.#endScript(script.ending);
-      script.onEnd?.();
     }
     return milliseconds;
   }
@@ -145,8 +164,14 @@ export class LiveWorld extends EventTarget {
   }
 
   #endScript(words) {
-    this.#script = null;
     this.say(words);
+    this.#dropScript();
+  }
+
+  #dropScript() {
+    const script = this.#script;
+    this.#script = null;
+    script?.onEnd?.();
   }
 
   async #advance(batch) {

@@ -34,7 +34,7 @@ export function offerSharing(root, live) {
     [asDrawn.hidden, asAltered.hidden] = [isAltered, !isAltered];
     write(download, `Save ${fileName()}`);
   });
-  share.addEventListener(
+  share?.addEventListener(
     "click",
     offer(async (log, length) => {
       link.value = new URL(await writeLink(live.world, log), location.href);

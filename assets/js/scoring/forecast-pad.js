@@ -1,6 +1,7 @@
 // A forecast to drag or to type. Its styles are in assets/css/forecast-pad.css.
 
-import { create } from "../dom.js";
+import { create, write } from "../dom.js";
+import { threeFigures } from "../format.js";
 import { samplesOf } from "./bumps.js";
 import { AXIS_Y, draw, formatted, MARGIN, peakY } from "./drawing.js";
 import { clamp } from "./score.js";
@@ -14,6 +15,7 @@ export class ForecastPad {
   #bumps;
   #outcomes = [];
   #isLocked = false;
+  #typing = null;
   #onChange;
   #svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   #handles = [0, 1].flatMap((index) => ["centre", "spread"].map((key) => this.#handle(index, key)));
@@ -27,6 +29,7 @@ export class ForecastPad {
   #second = create("input", { type: "checkbox" });
   #share = create("input", { type: "range", min: 1, max: 99 });
   #shareLabel = create("label", {}, "Chance of the second", this.#share);
+  #problem = create("p", { className: "note problem", role: "status" });
 
   /** Fills `host`. `question` is as for `show`; `onChange()` follows each of the visitor's moves. */
   constructor(host, { onChange = () => {}, ...question }) {
@@ -37,6 +40,7 @@ export class ForecastPad {
     host.replaceChildren(
       this.#board,
       ...this.#typed.map(({ row }) => row),
+      this.#problem,
       create("div", { className: "controls" }, second, this.#shareLabel),
     );
     this.#second.addEventListener("change", () => this.#split());
@@ -57,6 +61,7 @@ export class ForecastPad {
     this.#bumps = structuredClone(bumps ?? vague);
     this.#outcomes = outcomes;
     this.#isLocked = locked;
+    write(this.#problem, "");
     this.#render();
   }
 
@@ -121,15 +126,26 @@ export class ForecastPad {
     const labels = { centre: index ? "Second guess" : "Best guess", spread: "give or take" };
     const boxes = Object.keys(labels).map((key) => {
       const box = create("input", { type: "number", step: "any", name: key });
-      box.addEventListener("change", () => {
-        if (Number.isFinite(box.valueAsNumber))
-          this.#set(this.#bumps[index], key, box.valueAsNumber);
-        else this.#render();
-      });
+      for (const type of ["input", "change"]) {
+        box.addEventListener(type, () => this.#read(box, this.#bumps[index], type === "change"));
+      }
       return box;
     });
     const labelled = boxes.map((box) => create("label", {}, labels[box.name], box));
     return { row: create("div", { className: "controls" }, ...labelled), boxes, index };
+  }
+
+  /** Each key counts at once, since a reload may come before the box is left. */
+  #read(box, bump, isFinished) {
+    const { name: key, valueAsNumber: value } = box;
+    this.#typing = isFinished ? null : box;
+    // On the way to 0.05, a 0 is no mistake.
+    if (!Number.isFinite(value) || (!isFinished && key === "spread" && !value))
+      return this.#render();
+    this.#set(bump, key, value);
+    if (bump[key] === value) return;
+    const [least, most, kept] = [...this.#limits(key), bump[key]].map(threeFigures);
+    write(this.#problem, `This box takes ${least} to ${most}, so it counts as ${kept}.`);
   }
 
   #moveNearest(value) {
@@ -156,6 +172,7 @@ export class ForecastPad {
   #set(bump, key, value) {
     if (this.#isLocked) return;
     bump[key] = clamp(value, this.#limits(key));
+    write(this.#problem, "");
     this.#render();
     this.#onChange();
   }
@@ -179,10 +196,9 @@ export class ForecastPad {
     const bump = this.#bumps[index];
     row.hidden = !bump;
     for (const box of bump ? boxes : []) {
-      const value = Number(bump[box.name].toPrecision(3));
       // A redraw must not undo what the visitor is still typing.
-      if (box.dataset.shown !== `${value}` || !box.matches(":focus")) box.value = value;
-      box.dataset.shown = value;
+      const isTyping = box === this.#typing && box.matches(":focus");
+      if (!isTyping) box.value = Number(bump[box.name].toPrecision(3));
       box.readOnly = this.#isLocked;
     }
   }

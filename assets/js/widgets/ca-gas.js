@@ -27,11 +27,15 @@ class Game {
       onCursor: (x, y) => this.say(`Cell (${x}, ${y}) is ${this.condition(x, y)}.`),
     });
     const saved = new SavedProgress("ca-gas 1");
-    const { settings, moves = [] } = saved.recall() ?? {};
-    connectSettings(part("settings"), settings, (...given) => this.configure(...given));
+    const { settings, moves = [], ended = [] } = saved.recall() ?? {};
+    /** The `settings` and `moves` of each game that a restart ended, for Undo. */
+    this.ended = ended;
+    this.enter = connectSettings(part("settings"), settings, (...given) =>
+      this.configure(...given),
+    );
     this.episode.repeat(moves);
     this.report();
-    saved.keepOnLeaving(() => ({ settings: this.settings, moves: this.episode.moves }));
+    saved.keepOnLeaving(() => ({ settings: this.settings, moves: this.episode.moves, ended }));
     this.connectControls();
     onThemeChange(() => this.draw());
     new ResizeObserver(() => this.draw()).observe(part("board"));
@@ -58,8 +62,6 @@ class Game {
     this.part("board").addEventListener("keydown", (event) => {
       const act = actions[KEYS[event.key.toLowerCase()]];
       if (!act || event.altKey || event.ctrlKey || event.metaKey) return;
-      // The theme would take p for "previous page".
-      event.stopPropagation();
       act();
     });
   }
@@ -76,9 +78,12 @@ class Game {
   }
 
   restart() {
+    const { state, moves = [] } = this.episode ?? {};
+    if (moves.length) this.ended.push({ settings: state.settings, moves });
     this.episode = new Episode(this.settings, this.patterns);
     this.setRunning(false);
     this.report();
+    if (moves.length) this.say("A new game. Undo brings back the last one.");
     this.board.follow();
   }
 
@@ -95,12 +100,20 @@ class Game {
   }
 
   undo() {
-    this.episode.undo();
+    if (this.episode.moves.length) this.episode.undo();
+    else if (this.ended.length) this.bringBack(this.ended.pop());
     this.setRunning(false);
     this.report();
   }
 
+  bringBack({ settings, moves }) {
+    this.enter({ ...settings, reward_formula: this.settings.reward_formula });
+    this.episode.repeat(moves);
+    this.board.follow();
+  }
+
   setRunning(wanted) {
+    const wasRunning = Boolean(this.timer);
     clearInterval(this.timer);
     const perSecond = Number(this.part("speed").value);
     const batch = Math.ceil((perSecond * FRAME_MS) / 1000);
@@ -108,6 +121,7 @@ class Game {
     const runs = wanted && !isDone(this.episode.state);
     this.timer = runs ? setInterval(tick, (1000 * batch) / perSecond) : null;
     this.part("run").setAttribute("aria-pressed", runs);
+    if (runs !== wasRunning) this.report();
   }
 
   condition(x, y) {
@@ -128,7 +142,7 @@ class Game {
   }
 
   draw() {
-    const { state, record, earlier } = this.episode;
+    const { state, record, earlier, moves } = this.episode;
     const values = figures(state);
     const { changes, area, population } = values;
     const counts = { changes, area, population, "flips-left": flipsLeft(state) };
@@ -137,7 +151,7 @@ class Game {
     this.part("generation").textContent = `${shown(state.generation)} / ${shown(length)}`;
     this.part("reward").textContent = this.part("yours").textContent = shown(this.rewardOf(values));
     this.part("step").disabled = this.part("run").disabled = isDone(state);
-    this.part("undo").disabled = earlier.length === 0;
+    this.part("undo").disabled = !(moves.length ? earlier : this.ended).length;
     if (this.part("text").open) this.part("observation").textContent = observation(state);
     this.board.draw(state, this.part("foresee").checked && !this.timer);
     drawCurve(this.part("curve"), record.map(this.rewardOf), length);

@@ -23,6 +23,7 @@ class Challenge {
   #phase = "exploring";
   /** The program run from each start, once the world has closed. */
   #closed = null;
+  #asked = 0;
 
   constructor(root, world, task) {
     this.findingRule = task.findingRule;
@@ -37,6 +38,7 @@ class Challenge {
     });
     this.trials = new Trials(root, this.live.run, contracts, this.saved?.trials);
     this.experiments = new Experiments(partsOf(this.parts.lab), this.live, task, this.trials);
+    if (this.saved?.typed) this.parts.typed.value = this.saved.typed;
     this.live.allowance = () =>
       this.#phase === "finished" ? Infinity : this.experiments.ticksLeft;
     this.notebook = new Notebook(this.parts.notebook, world, this.live.run);
@@ -51,14 +53,14 @@ class Challenge {
 
   async begin() {
     await this.live.load();
-    const { phase = "exploring", experiments = [] } = this.saved ?? {};
+    const { phase = "exploring", experiments = [], asked = 0 } = this.saved ?? {};
     if (phase === "finished") {
       this.#closed = experiments;
       this.#finish();
     } else {
-      await this.experiments.redo(experiments);
+      await this.experiments.open(experiments);
       this.trials.draw();
-      if (phase === "answering") this.#close();
+      if (phase === "answering") this.#close(asked);
       else this.#enter("exploring");
     }
     this.#listen();
@@ -88,7 +90,9 @@ class Challenge {
     this.progress.keepOnLeaving(() => ({
       phase: this.#phase,
       experiments: this.#programs,
-      trials: this.trials.list,
+      trials: this.experiments.trialsSoFar,
+      typed: this.parts.typed.value,
+      asked: this.#asked,
       bumps: this.questions.map(({ pad, isAnswered }) => (isAnswered ? pad.bumps : null)),
     }));
   }
@@ -138,14 +142,16 @@ class Challenge {
     god.hidden = phase !== "finished";
   }
 
-  #close() {
+  #close(asked = 0) {
+    this.experiments.close();
     this.#closed = this.#programs;
     this.#enter("answering");
-    this.#ask(0);
+    this.#ask(asked);
   }
 
   #ask(number) {
     const { contract, parts } = this.questions[number];
+    this.#asked = number;
     for (const [at, { root }] of this.questions.entries()) root.hidden = at !== number;
     this.notebook.open(contract);
     this.trials.draw(contract);

@@ -2,7 +2,8 @@
 
 import { partsOf, write } from "../dom.js";
 import { drawHeatMap, drawLines } from "../episode/plots.js";
-import { extent, loadTable, mean } from "../episode/table.js";
+import { runawaysOf, scaleOf } from "../episode/scale.js";
+import { loadTable, mean } from "../episode/table.js";
 import { decimals, thousands } from "../format.js";
 import { Film } from "../recording/film.js";
 import { colour, onThemeChange } from "../theme.js";
@@ -28,8 +29,11 @@ class Player {
     }));
     const gauges = ports.columns.slice(this.dials);
     this.means = gauges.map(mean);
+    this.runaways = runawaysOf({ ...ports, columns: gauges }, this.experiments);
     // One scale for all gauges, so that a dead one looks dead.
-    const swings = gauges.map((values) => extent([values])).map(([low, high]) => high - low);
+    const swings = gauges
+      .map((values) => scaleOf({ ...ports, columns: [values] }, this.runaways, this.view))
+      .map(({ low, high }) => high - low);
     this.swing = Math.max(...swings) / 3 || 1;
     const timing = { stride: Number(stride), fps: Number(fps) };
     this.film = new Film(root.querySelector("video"), timing, (tick) =>
@@ -55,6 +59,7 @@ class Player {
   draw() {
     const { ports, view } = this;
     const some = (table, columns) => ({ stride: table.stride, columns });
+    this.parts.clipped.hidden = true;
     for (const plot of this.root.querySelectorAll("[data-plot]")) {
       const canvas = plot.firstElementChild;
       const kind = plot.dataset.plot;
@@ -65,17 +70,23 @@ class Player {
         drawHeatMap(canvas, some(ports, ports.columns.slice(this.dials)), view, level);
       } else if (kind === "port") {
         const chosen = ports.columns[this.parts.port.selectedIndex];
-        drawLines(canvas, some(ports, [chosen]), view, [colour("--agent")]);
+        this.#drawLines(canvas, some(ports, [chosen]), [colour("--agent")]);
       } else {
         const columns = plot.dataset.columns.split(" ").map((n) => this.modes.columns[n]);
         const names = columns.map((_, n) => (columns[1] ? `--series-${(n % 8) + 1}` : "--god"));
         const colours = names.map((name) => colour(name));
-        drawLines(canvas, some(this.modes, columns), view, colours);
+        this.#drawLines(canvas, some(this.modes, columns), colours);
       }
     }
     write(this.parts.first, thousands(view.start));
     write(this.parts.last, thousands(view.end));
     this.#describe();
+  }
+
+  #drawLines(canvas, table, colours) {
+    const scale = scaleOf(table, this.runaways, this.view);
+    drawLines(canvas, table, this.view, scale, colours);
+    if (scale.goesLower || scale.goesHigher) this.parts.clipped.hidden = false;
   }
 
   /** Shows `width` ticks from `start`, as far as the episode has them. */

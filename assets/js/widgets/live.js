@@ -10,11 +10,10 @@ const YOUR_TURN = "Press Play to carry on from here, or Reset.";
 
 export async function mount(root) {
   const live = new LiveWorld(root, await loadJson(root.dataset.src));
-  const { caption, reset, showMe } = live.parts;
-  const invitation = caption.textContent;
+  const { reset, showMe } = live.parts;
   const invite = () => {
     if (!prefersStillness()) live.pacer.play();
-    live.say(live.pacer.isPlaying ? invitation : `Press Play to start the clock. ${invitation}`);
+    live.invite();
   };
   await live.load();
   reset.addEventListener("click", () => {
@@ -32,13 +31,14 @@ export async function mount(root) {
 
 /** Captions tell what happens in the world as drawn, which need not happen in an altered one. */
 function performStory(live) {
-  const { story, law } = live.world;
+  const { story, lesson } = live.world;
   const isAltered = () => live.run.log.isAltered || Object.keys(live.run.constants).length;
   const phases = story.map(({ caption, program }, at) => {
     const words = () => (isAltered() ? `without your changes, “${caption}”` : caption);
     return { caption: () => `${at + 1} of ${story.length}: ${words()}`, program };
   });
-  const outcome = () => (isAltered() ? "That was the filmed experiment, with your changes." : law);
+  const outcome = () =>
+    isAltered() ? "That was the filmed experiment, with your changes." : lesson;
   live.perform(phases, () => `${outcome()} ${YOUR_TURN}`);
 }
 

@@ -6,6 +6,7 @@ import { loadJson } from "../load.js";
 import { drafts, keep } from "../workshop/drafts.js";
 import { Editor } from "../workshop/editor.js";
 import { isSeed, readLink, writeLink } from "../workshop/link.js";
+import { nameOf } from "../workshop/preset.js";
 import { Preview } from "../workshop/preview.js";
 
 const PAUSE_MS = 400;
@@ -26,19 +27,16 @@ class Workshop {
   #timer;
   /** The one being edited, if the text is no longer as it was opened. */
   #draft;
+  #name = "Untitled";
   #fileName = "preset.toml";
 
   constructor(root, language) {
     [this.#root, this.#parts] = [root, partsOf(root)];
     const { starter, seed, save, share, holder, template } = this.#parts;
     this.#editor = new Editor(root, () => this.#edited());
-    const onMistake = (mistake, text) => {
-      this.#editor.showMistake(mistake, text);
-      root.dataset.compiled = "no";
-      if (holder.firstChild) this.#note("The world on show is the last one that compiled.");
-    };
-    this.#preview = new Preview({ language, holder, template, onMistake });
+    this.#preview = new Preview({ language, holder, template, editor: this.#editor });
     this.#listDrafts();
+    addEventListener("storage", () => this.#listDrafts());
     starter.addEventListener("change", () => {
       const isExample = starter.selectedOptions[0].dataset.src;
       setFragment(isExample ? `#example=${starter.value}` : "");
@@ -83,6 +81,7 @@ class Workshop {
       const preset = shared ?? draft ?? (await starterOf(this.#option(choice)));
       if (starter.value !== choice) return;
       [this.#draft, this.#editor.text, seed.value] = [draft, preset.text, preset.seed];
+      this.#name = nameOf(preset.text) ?? "Untitled";
     } catch (error) {
       return this.#note(`It could not be opened: ${error.message}`, true);
     }
@@ -98,22 +97,20 @@ class Workshop {
     return isSeed(valueAsNumber) ? valueAsNumber : null;
   }
 
-  #listDrafts() {
-    const { edits } = this.#parts;
+  #listDrafts(chosen = this.#parts.starter.value) {
+    const { edits, starter } = this.#parts;
     edits.replaceChildren(...drafts().map(({ id, title }) => new Option(title, id)));
     edits.hidden = !edits.children.length;
+    starter.value = chosen;
   }
 
   #edited() {
-    const { starter } = this.#parts;
+    const { text } = this.#editor;
     const when = new Date().toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
-    this.#draft ??= {
-      id: `.${Date.now()}`,
-      title: `${starter.selectedOptions[0].text}, edited ${when}`,
-    };
-    keep({ ...this.#draft, text: this.#editor.text, seed: this.#seed ?? 0 });
-    this.#listDrafts();
-    starter.value = this.#draft.id;
+    this.#name = nameOf(text) ?? this.#name;
+    const title = `${this.#name}, edited ${when}`;
+    this.#draft = keep({ title, text, seed: this.#seed ?? 0 }, this.#draft);
+    this.#listDrafts(this.#draft.id);
     // A reload would otherwise open the link again, in place of the draft.
     if (location.hash) setFragment("");
     this.#note("");
@@ -131,12 +128,13 @@ class Workshop {
     try {
       if (seed === null) throw new Error("The seed must be a whole number from 0.");
       const world = await this.#preview.compile(editor.text, seed);
-      if (!world) return;
+      this.#root.dataset.compiled = world ? "yes" : "no";
+      if (!world) {
+        const isShown = this.#parts.holder.firstChild;
+        return this.#note(isShown ? "The world on show is the last one that compiled." : "");
+      }
       this.#fileName = `${world.id}.toml`;
-      write(this.#parts.command, `physim play ${this.#fileName} --seed ${seed}`);
-      const which = world.isPinned ? "the same for every seed" : `seed ${seed}`;
-      editor.say(`Compiled: ${world.side} × ${world.side} cells, ${which}.`);
-      this.#root.dataset.compiled = "yes";
+      write(this.#parts.blind, `physim play ${this.#fileName} --seed ${seed}`);
     } catch (error) {
       editor.say(error.message, true);
       this.#root.dataset.compiled = "no";

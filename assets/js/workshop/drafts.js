@@ -22,12 +22,20 @@ export function drafts() {
   }
 }
 
-export function keep(draft) {
-  const kept = [draft, ...drafts().filter(({ id }) => id !== draft.id)].slice(0, MOST);
+/**
+ * Stores `changes` in place of `earlier`, which is the draft as this tab last saw it, and returns
+ * the result. If another tab has changed that draft since, both are kept.
+ */
+export function keep(changes, earlier) {
+  const isEarlier = (each) => ["id", "text", "seed"].every((key) => each[key] === earlier?.[key]);
+  const id = drafts().some(isEarlier) ? earlier.id : `.${crypto.randomUUID()}`;
+  const draft = { ...changes, id };
+  const kept = [draft, ...drafts().filter((each) => each.id !== id)].slice(0, MOST);
   try {
     localStorage.setItem(KEY, JSON.stringify({ format: FORMAT, drafts: kept }));
     unstored = [];
   } catch {
     unstored = kept;
   }
+  return draft;
 }

@@ -42,10 +42,15 @@ export class Editor {
     source.setAttribute("aria-invalid", isProblem);
   }
 
-  /** A mistake found in another text than the one on show gets no mark. */
-  showMistake(mistake, text) {
-    this.#mark(text === this.text ? placeOf(mistake, text) : null);
+  showMistake(mistake) {
+    this.#mark(placeOf(mistake, this.text));
     this.say(mistake.message, true);
+  }
+
+  showCompiled({ side, seed, isPinned }) {
+    this.#mark(null);
+    const which = isPinned ? "the same for every seed" : `seed ${seed}`;
+    this.say(`Compiled: ${side} × ${side} cells, ${which}.`);
   }
 
   /** A copy of the text lies under the box. It gives the box its height, and holds the mark. */

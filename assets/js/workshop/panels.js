@@ -17,6 +17,7 @@ const upTo = (length, every = 1) =>
 
 export function panelsFor(template, world) {
   const root = template.content.firstElementChild.cloneNode(true);
+  nameWorld(root.querySelector("details:has([data-part=download])"), world);
   const [parts, find] = [partsOf(root), (selector) => root.querySelector(selector)];
   parts.screen.width = parts.screen.height = world.side;
   parts.showMe.hidden = !world.story.length;
@@ -51,9 +52,18 @@ export function panelsFor(template, world) {
   return root;
 }
 
+/** Puts the world's id and seed into the commands and the names of files. */
+function nameWorld(root, { id, seed }) {
+  const filled = (text) => text.replace(/{(id|seed)}/g, (_, key) => ({ id, seed })[key]);
+  const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) texts.currentNode.data = filled(texts.currentNode.data);
+  for (const { dataset } of root.querySelectorAll("[data-file]"))
+    dataset.file = filled(dataset.file);
+}
+
 function numberRows(strip, count, every) {
   strip.style.setProperty("--rows", count);
-  repeat(strip.querySelector(".live-rows > *"), upTo(count, every), (span, row) => {
+  repeat(strip.querySelector(".row-numbers > *"), upTo(count, every), (span, row) => {
     span.style.setProperty("--row", row);
     span.textContent = row;
   });

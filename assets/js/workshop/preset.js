@@ -38,6 +38,16 @@ export function readPreset(language, text) {
   return { system, plan };
 }
 
+/** What a preset calls itself, if its text can be read so far. */
+export function nameOf(text) {
+  try {
+    const { title, id } = readToml(text).data;
+    return [title, id].find((name) => name && typeof name === "string")?.slice(0, 60);
+  } catch (error) {
+    if (!(error instanceof Mistake)) throw error;
+  }
+}
+
 /** The stretch of the text to which a mistake points, as [start, end], if there is one. */
 export function placeOf({ key, at, offset }, text) {
   const token = (start) => [

@@ -1,6 +1,7 @@
 // The live world beside the editor. It keeps running until an edit gives a world to replace it.
 
 import { LiveWorld } from "../live/live-world.js";
+import { offerSharing } from "../live/sharing.js";
 import { startWorker } from "../live/worker-client.js";
 import { prefersStillness } from "../theme.js";
 import { panelsFor, showScales } from "./panels.js";
@@ -14,25 +15,25 @@ export class Preview {
   /** The visitor's wish, which outlasts each world. */
   #isPaused = prefersStillness();
 
-  /** `onMistake(mistake, text)` follows one in compiling a text, or in running it. */
+  /** The `editor` is told how its text fares, in compiling and in running. */
   constructor(options) {
     this.#options = options;
   }
 
   /** Promises the world, or null if the text has a mistake or a later call has overtaken this. */
   async compile(text, seed) {
-    const { language, onMistake } = this.#options;
+    const { language, editor } = this.#options;
     this.cancel();
     const ask = startWorker(new URL("worker.js", import.meta.url));
     this.#compiling = ask;
     const world = await ask("compile", { language, text, seed });
     if (world.mistake) {
       this.cancel();
-      onMistake(world.mistake, text);
+      editor.showMistake(world.mistake);
       return null;
     }
     this.#compiling = null;
-    await this.#show({ ...world, swing: LEAST_SWING }, ask, text);
+    await this.#show({ ...world, seed, swing: LEAST_SWING }, ask, text);
     return world;
   }
 
@@ -43,13 +44,19 @@ export class Preview {
   }
 
   async #show(world, worker, text) {
-    const { holder, template, onMistake } = this.#options;
+    const { holder, template, editor } = this.#options;
+    const isCurrent = () => text === editor.text;
     const root = panelsFor(template, world);
     const ask = async (name, argument) => {
       const reply = await worker(name, argument);
       if (reply?.mistake) {
-        onMistake(reply.mistake, text);
-        throw new Error("it met the mistake named under the preset");
+        if (isCurrent()) editor.showMistake(reply.mistake);
+        throw new Error(reply.mistake.message.split(". ")[0].replace(/\.$/, ""));
+      }
+      // A run that blew up leaves nothing behind: neither its scales nor its message.
+      if (name === "restart") {
+        world.swing = LEAST_SWING;
+        if (isCurrent()) editor.showCompiled(world);
       }
       if (reply?.gauges) {
         widenSwing(world, reply.gauges);
@@ -59,11 +66,15 @@ export class Preview {
     };
     const [before, live] = [this.#shown, new LiveWorld(root, world, { ask })];
     this.#shown = { live, worker };
-    const { view, play, reset, showMe, caption } = live.parts;
+    const { view, play, reset, showMe } = live.parts;
     view.selectedIndex = Math.max(0, world.views.indexOf(before?.live.parts.view.value));
-    const invitation = caption.textContent;
-    reset.addEventListener("click", () => live.restart().then(() => live.say(invitation)));
+    const begin = () => {
+      if (!this.#isPaused) live.pacer.play();
+      live.invite();
+    };
+    reset.addEventListener("click", () => live.restart().then(begin));
     showMe.addEventListener("click", () => live.perform(world.story, "Press Play to carry on."));
+    offerSharing(root, live);
     play.addEventListener("click", () => {
       this.#isPaused = !live.pacer.isPlaying;
     });
@@ -72,7 +83,7 @@ export class Preview {
     holder.replaceChildren(root);
     await live.load();
     root.dataset.state = "ready";
-    if (!this.#isPaused) live.pacer.play();
+    begin();
   }
 }
 

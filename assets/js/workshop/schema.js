@@ -3,6 +3,7 @@
 import { Mistake, quoted, suggestion } from "./mistake.js";
 import { isTable } from "./toml.js";
 
+const BLANK_HINT = "Start from “A blank world” to get every key that is needed";
 const BOUNDS = {
   minimum: [(value, bound) => value >= bound, "must be at least"],
   maximum: [(value, bound) => value <= bound, "must be at most"],
@@ -53,11 +54,13 @@ export function validated(root, { data, places }) {
       }
       result[name] = isTable(schema) ? check(schema, item, [...path, name]) : item;
     }
-    for (const [name, schema] of Object.entries(properties)) {
-      if (name in result) continue;
-      if (required.includes(name)) throw new Mistake([...path, name].join("."), "is missing");
-      result[name] = schema.default ?? null;
+    const [missing, ...others] = required.filter((name) => !(name in result));
+    if (missing) {
+      const more = `, as ${others.length > 1 ? "are" : "is"} ${others.join(", ")}. ${BLANK_HINT}`;
+      throw new Mistake([...path, missing].join("."), `is missing${others.length ? more : ""}`);
     }
+    for (const [name, schema] of Object.entries(properties))
+      result[name] ??= schema.default ?? null;
     return result;
   }
 

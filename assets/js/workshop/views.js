@@ -1,4 +1,4 @@
-// A view of each field, for live/paint.js. One with no range widens to hold all that it has shown.
+// A view of each field, for live/paint.js. One with no range widens to hold all of a run.
 
 export class Views {
   #world;
@@ -15,6 +15,10 @@ export class Views {
     const stops = this.#colours[low === -high ? "diverging" : "sequential"];
     const layers = [[{ origin: grid.offset(plane), weight: 1 }]];
     return { plane, layers, low, high, stops, blank: stops[0] };
+  }
+
+  forget() {
+    this.#seen.clear();
   }
 
   #widened(plane, fields) {

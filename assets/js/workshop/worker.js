@@ -27,6 +27,7 @@ const requests = {
   load() {},
 
   restart() {
+    views.forget();
     run = world.run(start);
     run.simulation.alter(laws, {});
   },

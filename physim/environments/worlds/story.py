@@ -1,7 +1,7 @@
 """The story of an episode in a world, from its transcript and its report."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from physim.interface.tools import RESET_COST
 
 _LEVELS = (0.1, 0.5, 0.9)
 _SEGMENTS_SHOWN = 12
+_BRIEF_TICKS, _LEAST_RAMP_HOLDS, _RAMP_TOLERANCE = 4, 5, 0.003
 _FREE_CODE = {"analyse": "An analysis", "test_theory": "A test of a theory"}
 
 
@@ -107,10 +108,29 @@ def measure_in_words(measure: Measure) -> str:
 
 
 def in_words(program: list[Segment]) -> str:
-    words = [_segment_in_words(segment) for segment in program[:_SEGMENTS_SHOWN]]
-    if len(program) > _SEGMENTS_SHOWN:
-        words.append(f"and {len(program) - _SEGMENTS_SHOWN:,} more segments")
+    words: list[str] = []
+    told = 0
+    while told < len(program) and len(words) < _SEGMENTS_SHOWN:
+        count, segment = _leading_ramp(program[told:]) or (1, program[told])
+        words.append(_segment_in_words(segment))
+        told += count
+    if told < len(program):
+        words.append(f"and {len(program) - told:,} more segments")
     return "; ".join(words)
+
+
+def _leading_ramp(program: list[Segment]) -> tuple[int, Segment] | None:
+    """How many brief holds at its head lie on one line, and the ramp that they spell out."""
+    holds = list(takewhile(lambda each: "u" in each and each["t"] <= _BRIEF_TICKS, program))
+    if len(holds) < _LEAST_RAMP_HOLDS:
+        return None
+    ends = np.cumsum([each["t"] for each in holds])
+    moves, elapsed = np.subtract([each["u"] for each in holds[1:]], holds[0]["u"]), ends[:-1, None]
+    least = np.maximum.accumulate((moves - _RAMP_TOLERANCE) / elapsed)
+    most = np.minimum.accumulate((moves + _RAMP_TOLERANCE) / elapsed)
+    count = 1 + int((least <= most).all(axis=1).sum())  # While one slope suits them all.
+    ramp = {"t": int(ends[count - 1]), "u_start": holds[0]["u"], "u_end": holds[count - 1]["u"]}
+    return (count, ramp) if count >= _LEAST_RAMP_HOLDS else None
 
 
 def _segment_in_words(segment: Segment) -> str:

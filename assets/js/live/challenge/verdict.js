@@ -5,7 +5,7 @@ import { decimals } from "../../format.js";
 import { isFound, meanOf } from "../../scoring/finding.js";
 
 const WINNING_SKILL = 0.5;
-const STATUS = { true: "found", false: "missed", null: "not asked" };
+const STATUS = { true: "found", false: "missed", null: "not tested" };
 
 /** `grades` come from each question, and `rule` says when a mechanism is found. */
 export function showVerdict(root, grades, rule) {
