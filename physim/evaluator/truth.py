@@ -26,7 +26,8 @@ _STORED = Cache("truth", 2 * 2**30)
 _CONTRACT_SET = TypeAdapter(ContractSet)
 # A theory is sampled only a few times, so a larger truth would hardly steady its score.
 _MOST_HELD_OUT_STARTS = 32
-_CONTROL_STARTS = 16
+# A mosaic has a control for each region, and most of its regions hardly differ between starts.
+_CONTROL_STARTS, _REGION_CONTROL_STARTS = 16, 4
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ class TruthCache:
         for name, mechanism in self.preset.mechanisms.items():
             if own := [each for each in predictions if each.mechanism == name]:
                 starts = self.starts.in_world(self.world.altered(**{name: 0}))
-                draws = self._draws(f"without {name}", starts, "control", _CONTROL_STARTS, own)
+                count = _CONTROL_STARTS if mechanism.depth is None else _REGION_CONTROL_STARTS
+                draws = self._draws(f"without {name}", starts, "control", count, own)
                 ids = [each.contract.id for each in own]
                 controls.append(Control(name, mechanism.kind or name, ids, draws, mechanism.depth))
         return controls

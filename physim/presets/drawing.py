@@ -4,6 +4,7 @@ The salt is PHYSIM_SALT unless one is given, and "" gives the public practice wo
 """
 
 from dataclasses import replace
+from functools import lru_cache
 from os import PathLike
 
 import numpy as np
@@ -14,13 +15,14 @@ from physim.engine.world import World, derive
 from physim.errors import ExplodedError, PhysimError, quoted
 from physim.generator.level import Level
 from physim.host.salt import chosen_salt
-from physim.presets.digests import check_released
+from physim.presets.digests import check_released, shipped_text
 from physim.presets.generated import generated_preset
-from physim.presets.loader import load_preset
+from physim.presets.loader import load_preset, parse_preset
 from physim.schema.preset import MAX_SEED, Preset
 from physim.schema.worlds import build_world, instance_world
 
 MAX_DRAWS = 20
+_parsed = lru_cache(maxsize=16)(parse_preset)
 
 
 def load_world(name: str | PathLike[str], seed: int = 0, salt: str | None = None) -> World:
@@ -42,7 +44,10 @@ def draw_preset(
     kind = name if isinstance(name, Preset | Level) else load_preset(name)
     if isinstance(kind, Preset):
         return kind
-    preset = generated_preset(kind, _secret(kind.id, int(seed), salt, "laws"))
+    if text := shipped_text(kind, int(seed), salt):
+        preset = _parsed(text)
+    else:
+        preset = generated_preset(kind, level_secret(kind, int(seed), salt))
     check_released(preset, int(seed), salt)
     return preset
 
@@ -71,6 +76,11 @@ def draw_world(preset: Preset | Level, seed: int = 0, salt: str | None = None) -
         f"{preset.id}: parameters: none of {MAX_DRAWS} draws gave a healthy world. "
         f"In the last, {reason}."
     )
+
+
+def level_secret(level: Level, seed: int, salt: str) -> bytes:
+    """All that the generator is given."""
+    return _secret(level.id, seed, salt, "laws")
 
 
 def _health_start(world: World) -> State:

@@ -65,12 +65,22 @@ class Suite:
                 file.write(json.dumps(entry, separators=(",", ":")) + "\n")
 
 
+_MOSAICS = ("M4", "M8", "M16", "M32")
 _LEVELS = ("G1", "G2", "G3", "G4", "G5")
 _QUICK = ("D0", "D2", "D4")
 _CLASSIC = dict.fromkeys("D0 D1 D2 D3 D4 C0 C1 C2 C3 C4 B0 B0a B0b B1 B2 E0 E1 E2".split(), 1)  # noqa: SIM905
 SUITES = {
     suite.name: suite
     for suite in (
+        Suite(
+            "core-2",
+            dict.fromkeys(_MOSAICS, 1),
+            dict.fromkeys(_MOSAICS, range(10)),
+            (
+                *("guess", "resting", "pooled", "displaced", "lookup", "scientist"),
+                *("identical-cells", "reshuffled", "informed", "true-distribution"),
+            ),
+        ),
         Suite(
             "core-1",
             dict.fromkeys(_LEVELS, 1),

@@ -45,7 +45,6 @@ GRAMMAR = Grammar.model_validate(
         ],
         # The shape of a preparation, for agents that rehearse. Real ones are met by feedback.
         "preparations": [{"steps": [{"ticks": [40, 200], **_PUSH}], "hold": 32, "window": 16}],
-        "truth_starts": 32,
     }
 )
 # A draw picks kinds by their place, so a released version's lists never change.
@@ -138,7 +137,8 @@ def mosaic_level(regions: int, for_training: bool = False) -> MosaicLevel:
         gauges=(min(max(24, regions + 8), 56), 60),
         gauge_radius=(2.5, 3.6),
         budget=(8000, 12_000),
-        contracts=GRAMMAR,
+        # A score is a mean over all regions, so a larger mosaic needs fewer starts to steady it.
+        contracts=GRAMMAR.model_copy(update={"truth_starts": 32 if regions <= 8 else 16}),
         for_training=for_training,
         track=TRACK,
     )
