@@ -1,6 +1,11 @@
+import time
+from functools import cache
+
 import numpy as np
 
+import physim
 from physim import hold, ramp
+from physim.engine.backends.kernel import stepper
 from physim.engine.backends.kernel.stepper import Stepper
 from physim.engine.ensemble import Starts
 from physim.interface.contracts import Contract, Measure
@@ -38,3 +43,18 @@ def test_programs_that_begin_alike_share_those_ticks_and_draw_what_they_would_al
     )
     np.testing.assert_array_equal(draws, [m.measure(tail) for tail in alone for m in measures])
     assert sum(ticks) == 3 * (130 + (20 + 20 + 40) + 20 + 100)
+
+
+def test_threads_that_begin_at_once_share_one_copy_of_the_machine_code(monkeypatch):
+    """A second copy of the loop would be freed while its thread was still running it."""
+    world, loaded, library = physim.load_world("D0", 1, "").altered(), [], stepper.Library
+
+    def slow_library(source):
+        loaded.append(source)
+        time.sleep(0.05)
+        return library(source)
+
+    monkeypatch.setattr(stepper, "Library", slow_library)
+    monkeypatch.setattr(stepper, "_compiled_loop", cache(stepper._compiled_loop.__wrapped__))
+    assert len(world.starts(range(4), threads=4)) == 4
+    assert len(loaded) == 1

@@ -32,8 +32,7 @@ class Stepper:
     def __init__(self, world: Runnable, state: State) -> None:
         world.check_state(state)
         self._world, self._origin, self._tick = world, state, state.tick
-        if (loaded := _loaded_worlds.get(world)) is None:
-            loaded = _loaded_worlds[world] = _Loaded(world)
+        loaded = _loaded_worlds.get(world) or _load(world)
         self._loaded, self._grid, self._guard = loaded, loaded.grid, world.guard
         self._checked_at: int | None = None
         self._next_audit = self._guard.next_audit(state.tick) if self._guard else 0
@@ -79,7 +78,7 @@ class Stepper:
                 "its parameters or dials.strength make the rule unstable"
             )
         if self._guard and self._tick != self._origin.tick:
-            _compiled_loop().try_steps(*self._places, self._loaded.room.address, self._tick, 1)
+            self._loaded.loop.try_steps(*self._places, self._loaded.room.address, self._tick, 1)
             self._examine_flip(self._guard)
         self._checked_at = self._tick
 
@@ -107,7 +106,7 @@ class Stepper:
         self._memory = words.view(original.dtype)
         self._flipped = self._memory["flipped"][0].data
         self._places = address(self._loaded.directory), address(words)
-        self._run_ticks = partial(_compiled_loop().run_ticks, *self._places, self._loaded.period)
+        self._run_ticks = partial(self._loaded.loop.run_ticks, *self._places, self._loaded.period)
         return self._memory
 
     def _run(self, dials: Singles, *outputs: Singles | None, stride: int) -> None:
@@ -157,6 +156,7 @@ class _Loaded:
     """A world's tables and kernel, as the loop takes them. While this lives, so do they."""
 
     def __init__(self, world: Runnable) -> None:
+        self.loop = _compiled_loop()
         self._libraries, calls, grid = _kernel(world.plan, world.side)
         self.grid, machine = grid, pack(world, grid)
         plan = world.plan
@@ -201,6 +201,15 @@ class _Loaded:
 
 
 _loaded_worlds: WeakKeyDictionary[Runnable, _Loaded] = WeakKeyDictionary()
+_loading = threading.Lock()
+
+
+def _load(world: Runnable) -> _Loaded:
+    """An ensemble's threads all arrive at once, and would each compile the same code."""
+    with _loading:
+        if world not in _loaded_worlds:
+            _loaded_worlds[world] = _Loaded(world)
+        return _loaded_worlds[world]
 
 
 @lru_cache(maxsize=KERNELS_KEPT)
