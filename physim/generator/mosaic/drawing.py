@@ -19,7 +19,7 @@ from physim.generator.mosaic.probing import play, probed
 from physim.generator.mosaic.selection import Selector
 from physim.generator.mosaic.tiling import MosaicPorts, Tiling
 from physim.generator.writing import preset_text
-from physim.schema.instance import Coupling, FixedContracts
+from physim.schema.instance import Coupling, FixedContracts, FixedPreparation
 from physim.schema.preset import Preset
 from physim.schema.worlds import instance_world
 
@@ -71,16 +71,25 @@ def _repaired(builder: Builder) -> tuple[World, FixedContracts]:
     leaves = [
         n for n, region in mosaic.regions.items() if region.depth and n not in mosaic.emitters
     ]
+
+    def preparations() -> tuple[list[FixedPreparation], bool]:
+        """Also whether the memory had to be drawn again for them."""
+        memory = mosaic.regions[builder.memory]
+        found = builder.preparations(_MOST_MEMORIES, is_on_its_side)
+        if is_redrawn := mosaic.regions[builder.memory] is not memory:
+            selector.forget(builder.memory)
+        return found, is_redrawn
+
     failing: list[int] = []
-    for _ in range(_MOST_REPAIRS):
+    for repairs in range(_MOST_REPAIRS):
         if failing:
             builder.fill(failing)
         if not is_on_its_side():
             failing += [[*leaves, *(n for n in failing if n in leaves)][-1]]
             builder.fill(failing[-1:], is_on_its_side)
-        memory = mosaic.regions[builder.memory]
-        preparations = builder.preparations(_MOST_MEMORIES, is_on_its_side)
-        for number in failing + [builder.memory] * (mosaic.regions[builder.memory] is not memory):
+        # Repairs elsewhere seldom spoil a preparation, so it is sought first and last alone.
+        goals = preparations()[0] if not repairs or builder.memory in failing else []
+        for number in failing:
             selector.forget(number)
         builder.progress("contracts")
         world = instance_world(preset := mosaic.preset())
@@ -95,7 +104,9 @@ def _repaired(builder: Builder) -> tuple[World, FixedContracts]:
             if not (number in mosaic.emitters and selector.try_other_questions(number, contracts))
         ]
         if not faults:
-            return world, contracts.model_copy(update={"preparations": preparations})
+            goals, is_redrawn = (goals, False) if goals else preparations()
+            if not is_redrawn:
+                return world, contracts.model_copy(update={"preparations": goals})
     raise Rejected("its regions could not all be made to pass")
 
 
