@@ -19,6 +19,16 @@ def draw_constant(low: float, high: float, rng: np.random.Generator) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
+def constant_at(place: float, low: float, high: float) -> float:
+    """The value that this share of the draws from a range fall below."""
+    return low + place * (high - low) if low <= 0 else low * math.pow(high / low, place)
+
+
+def place_of(value: float, low: float, high: float) -> float:
+    """The inverse of `constant_at`."""
+    return (value - low) / (high - low) if low <= 0 else math.log(value / low, high / low)
+
+
 def nudged_world(preset: Preset, world: World, rng: np.random.Generator) -> World:
     """Each constant is off by NUDGE, one way or the other."""
     names = _constants(preset)

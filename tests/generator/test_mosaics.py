@@ -19,6 +19,7 @@ from physim.environments.worlds.session import briefing_for
 from physim.environments.worlds.story import in_words, measure_in_words, tell
 from physim.evaluator import Episode
 from physim.evaluator.scores import references
+from physim.evaluator.scores.informed import Observer
 from physim.evaluator.truth import TruthCache
 from physim.generator.levels import MOSAICS
 from physim.generator.mosaic import drawing
@@ -88,6 +89,27 @@ def test_regions_under_no_dial_respond_only_through_messengers(level):
         return found
 
     assert all(moved(world)) and moved(silent) == (depths == 0).tolist()
+
+
+def test_an_informed_observer_recovers_the_constants_from_readings_alone():
+    truth = truth_of("M4")
+    observer = Observer(truth.preset, truth.world)
+    true, middle = observer.true_places(), np.full(len(observer.ranges), 0.5)
+    near = observer.trial(true + 0.4 * (middle - true))
+    fitted = observer.trial(observer.posterior(near).centre())
+    assert observer.trial(true).misfit - 0.1 < fitted.misfit < near.misfit - 0.2
+    gauges = truth.world.wiring.gauges
+    errors = [
+        abs(fitted.gains[n] / each.gain - 1) for n, each in enumerate(gauges) if not each.dead
+    ]
+    assert np.median(errors) < 0.1
+
+
+@pytest.mark.slow
+def test_the_budget_is_enough_for_an_informed_observer_but_not_for_one_who_only_recalls():
+    truth = truth_of("M4")
+    assert references.informed(truth).score.prediction > 0.85
+    assert references.redrawn(truth).score.prediction < 0.7
 
 
 def test_the_list_of_contracts_gives_nothing_away():

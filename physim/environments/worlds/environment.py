@@ -131,6 +131,13 @@ class WorldEnvironment(Environment):
 
     @classmethod
     def disclosure(cls, agent: str, track: str) -> tuple[str, str] | None:
+        if agent == references.INFORMED:
+            return "form and layout", (
+                "informed is told the form of a mosaic's equations and its layout, and estimates "
+                "the constants from one budget of experiments. It is linearised at the true "
+                "constants, so it is optimistic. It shows that the budget is enough, and not that "
+                "the form can be found."
+            )
         if agent in cls.references:
             return "true world", "References are computed from the true world. They are not agents."
         if agent != "theorist":

@@ -17,8 +17,8 @@ from physim.laws import examine, law_of
 from physim.presets import Preset
 
 LAW_CHECK, MECHANISM_OFF, TRUE_DISTRIBUTION = "law", "mechanism-off", "true-distribution"
-IDENTICAL_CELLS, RESHUFFLED = "identical-cells", "reshuffled"
-FOR_MOSAICS = ("displaced", IDENTICAL_CELLS, RESHUFFLED)
+IDENTICAL_CELLS, RESHUFFLED, INFORMED = "identical-cells", "reshuffled", "informed"
+FOR_MOSAICS = ("displaced", IDENTICAL_CELLS, RESHUFFLED, INFORMED)
 """Baselines and references that the ladder of the other worlds leaves out."""
 REFERENCES: dict[str, Callable[[Preset, World, TruthCache], Report]] = {
     MECHANISM_OFF: lambda preset, world, truth: references.altered_world(
@@ -29,6 +29,7 @@ REFERENCES: dict[str, Callable[[Preset, World, TruthCache], Report]] = {
     "nudged": lambda preset, world, truth: references.nudged(truth),
     IDENTICAL_CELLS: lambda preset, world, truth: references.identical_cells(truth),
     RESHUFFLED: lambda preset, world, truth: references.reshuffled(truth),
+    INFORMED: lambda preset, world, truth: references.informed(truth),
     TRUE_DISTRIBUTION: lambda preset, world, truth: references.true_distribution(truth),
 }
 _LONGEST_FINDING = 500

@@ -1,5 +1,7 @@
 """Forecasts that only the evaluator can make, against which agents and worlds are judged."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from physim.arrays import Floats
@@ -7,6 +9,7 @@ from physim.contracts.constants import nudged_world, redrawn_world, reshuffled_w
 from physim.engine.world import World
 from physim.errors import PhysimError
 from physim.evaluator.scores.grading import grade_answers
+from physim.evaluator.scores.informed import Observer
 from physim.evaluator.scores.report import Report
 from physim.evaluator.truth import TruthCache
 from physim.generator.mosaic.level import TRACK
@@ -15,6 +18,7 @@ from physim.interface.answers import Answer
 
 _PURPOSE = "reference"
 _REDRAWS, _RESHUFFLES = 32, 8
+POSTERIOR_DRAWS = 16
 
 
 def one_replay(truth_cache: TruthCache) -> Report:
@@ -46,8 +50,7 @@ def redrawn(truth_cache: TruthCache) -> Report:
     """
     rng = truth_cache.world.stream("redrawn")
     worlds = (redrawn_world(truth_cache.preset, truth_cache.world, rng) for _ in range(_REDRAWS))
-    samples = [_samples(truth_cache, world, f"redrawn {n}", 1) for n, world in enumerate(worlds)]
-    return report_on(truth_cache, np.hstack(samples))
+    return pooled_over(truth_cache, worlds, "redrawn")
 
 
 def reshuffled(truth_cache: TruthCache) -> Report:
@@ -67,6 +70,26 @@ def identical_cells(truth_cache: TruthCache) -> Report:
     return altered_world(
         truth_cache, _mosaic(truth_cache, "identical-cells").altered(**{DISORDER: 0})
     )
+
+
+def informed(truth_cache: TruthCache) -> Report:
+    """The forecasts of an observer who is told the form and the layout, but no number.
+
+    A high score shows that the budget is enough, and not that the form can be found. Its fit is
+    one step from the true constants, so it is optimistic where a real fit would lose its way.
+    """
+    world = _mosaic(truth_cache, "informed")
+    observer = Observer(truth_cache.preset, world, truth_cache.starts.threads)
+    posterior = observer.posterior(observer.trial(observer.true_places()))
+    return pooled_over(truth_cache, observer.worlds(posterior, posterior.centre(), POSTERIOR_DRAWS))
+
+
+def pooled_over(
+    truth_cache: TruthCache, worlds: Iterable[World], purpose: str = _PURPOSE
+) -> Report:
+    """One sample from each world, each from a start of its own."""
+    samples = [_samples(truth_cache, w, f"{purpose} {n}", 1) for n, w in enumerate(worlds)]
+    return report_on(truth_cache, np.hstack(samples))
 
 
 def report_on(truth_cache: TruthCache, samples: Floats) -> Report:

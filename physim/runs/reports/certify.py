@@ -6,6 +6,7 @@ from statistics import fmean
 
 from physim.environments.worlds.references import (
     IDENTICAL_CELLS,
+    INFORMED,
     LAW_CHECK,
     MECHANISM_OFF,
     RESHUFFLED,
@@ -27,7 +28,7 @@ MOST_RECALLED = 0.3
 LEAST_NUDGED = 0.8
 MOST_BLIND_PREPARATION = 0.2
 # For a mosaic.
-LEAST_RESHUFFLED = 0.85
+LEAST_FAIR = 0.85
 MOST_LOOKUP = 0.3
 LEAST_EMERGENT = 0.25
 # Past these, a world has a weakness.
@@ -65,7 +66,7 @@ def checks_of(records: list[Record]) -> list[Check]:
     if RESHUFFLED in rows:
         own += [
             _emergence(records),
-            _score(rows[RESHUFFLED], least=LEAST_RESHUFFLED),
+            *(_score(rows[name], least=LEAST_FAIR) for name in (RESHUFFLED, INFORMED)),
             _score(rows["displaced"], most=MOST_BLIND),
             _score(rows["lookup"], most=MOST_LOOKUP),
         ]
