@@ -34,7 +34,7 @@ def test_a_suite_and_its_baselines_are_of_todays_worlds(suite):
 def test_the_suites_hold_what_they_were_released_with(tmp_path):
     plans = {name: plan_run(["guess"], tmp_path, suite=name) for name in SUITES}
     counts = {name: sum(1 for _ in plan.batches()) for name, plan in plans.items()}
-    assert counts == {"core-1": 50, "classic-1": 140, "quick-1": 9}
+    assert counts == {"core-2": 40, "core-1": 50, "classic-1": 140, "quick-1": 9}
     assert len(QUICK.baselines()) == len(QUICK) * len(QUICK.agents)
 
 
