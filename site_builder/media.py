@@ -50,7 +50,12 @@ class Media:
         return self.address(name)
 
     def lattice(self, name: str, pixels: Pixels) -> str:
-        """A PNG of one pixel per cell, in few enough colours to be a few kilobytes."""
+        """A PNG of one pixel per cell, in few enough colours to be a few kilobytes.
+
+        A picture that is already large, as a mosaic's is, has too many colours for that.
+        """
+        if len(pixels) >= FILM_PIXELS:
+            return self.picture(Path(name).with_suffix(".webp").name, pixels)
         return self.picture(name, Image.fromarray(pixels).quantize(96))
 
     def film(self, name: str, frames: Iterable[Pixels], fps: int = 24, crf: int = 25) -> str:

@@ -1,7 +1,7 @@
 """Pictures and films of the lattice: the god view."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from physim.display.mosaic import MosaicView
 from physim.display.views import Fields, View
 from physim.errors import PhysimError, quoted
 from physim.host.files import replacing
@@ -28,7 +29,9 @@ FILM_PIXELS = 384
 
 
 def paint(view: View, fields: Fields) -> Picture:
-    """One RGB pixel per cell."""
+    """One RGB pixel per cell, which leaves no room for a mosaic's messengers."""
+    if isinstance(view, MosaicView):
+        return np.asarray(view.palette[view.regions, view.shades(fields)[0]])
     level = np.clip((view.picture(fields) - view.low) / (view.high - view.low), 0, 1)
     stops, blank = np.array([_rgb(stop) for stop in COLOURS[view.colours]]), _rgb(BLANK)
     if view.colours == "pair":
@@ -58,8 +61,41 @@ def paint_tiles(views: Sequence[View], fields: Fields) -> Picture:
     return picture
 
 
+def draw(views: Sequence[View], fields: Fields) -> Picture:
+    """A frame of a film: a mosaic in full, or else these views side by side."""
+    if isinstance(first := views[0], MosaicView):
+        return first.draw(first.shades(fields))
+    return paint_tiles(views, fields)
+
+
+class Frames:
+    """Frames as `draw` gives them. A mosaic's are large, so they are drawn only when asked for."""
+
+    def __init__(self, views: Sequence[View]) -> None:
+        self._views, self._kept = views, list[Picture]()
+        self._mosaic = views[0] if isinstance(views[0], MosaicView) else None
+
+    def add(self, fields: Fields) -> None:
+        mosaic = self._mosaic
+        self._kept.append(mosaic.shades(fields) if mosaic else draw(self._views, fields))
+
+    def every(self, step: int) -> Iterator[Picture]:
+        return (self[number] for number in range(0, len(self), step))
+
+    def __iter__(self) -> Iterator[Picture]:
+        return self.every(1)
+
+    def __len__(self) -> int:
+        return len(self._kept)
+
+    def __getitem__(self, number: int) -> Picture:
+        return self._mosaic.draw(self._kept[number]) if self._mosaic else self._kept[number]
+
+
 def enlarge(picture: Picture, pixels: int = FILM_PIXELS) -> Picture:
     """Sharp cells survive video compression only if each covers an even block of pixels."""
+    if len(picture) >= pixels and len(picture) % 2 == 0:
+        return picture
     factor = 2 * max(1, round(pixels / len(picture) / 2))
     return picture.repeat(factor, axis=0).repeat(factor, axis=1)
 
@@ -80,7 +116,7 @@ def write_frames(
         if np.ndim(frame) != 3 or len(frame) != len(names):
             shape = f"({len(names)}, side, side), not {np.shape(frame)}"
             raise PhysimError(f"frames: each must be shaped {shape}")
-        return enlarge(paint(view, dict(zip(names, frame, strict=True))))
+        return enlarge(draw([view], dict(zip(names, frame, strict=True))))
 
     write_pictures(path, map(picture, frames), fps)
 

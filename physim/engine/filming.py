@@ -8,6 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from physim.display.film import write_frames
+from physim.display.mosaic import MosaicView
 from physim.display.views import View
 from physim.engine.run import Run
 from physim.engine.world import World
@@ -15,8 +16,12 @@ from physim.errors import PhysimError
 
 
 def filmed_views(world: World, tiled: bool) -> Sequence[View]:
-    """No one field tells what a generated world is doing, so its film is tiled with them all."""
-    return world.family.views[: None if tiled else 1]
+    """No one field tells what a generated world is doing, so its film is tiled with them all.
+
+    A mosaic's first view holds all that matters.
+    """
+    views = world.family.views
+    return views if tiled and not isinstance(views[0], MosaicView) else views[:1]
 
 
 def write_film(

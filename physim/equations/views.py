@@ -1,13 +1,15 @@
-"""A view of each field. Where a preset gives no range for one, a trial run measures it."""
+"""A view of each field, and of a whole mosaic. A trial run measures any range that is not given."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from physim.display.mosaic import LIGHTS, MosaicView
 from physim.engine.family import Family, View
-from physim.engine.geometry import bump
+from physim.engine.geometry import bump, nearest
 from physim.engine.ports import Dial, Gauge, Wiring
 from physim.engine.world import World
 from physim.equations.system import System
@@ -30,7 +32,35 @@ def field_views(family: Family, system: System, settle: int, strength: float) ->
         title = field.title if all(other.title == field.title for other in others) else ""
         view = View(title or name, ({name: 1},), low, high)
         views.append(replace(view, colours="diverging") if low == -high else view)
-    return views
+    mosaic = _mosaic_view(system, views)
+    return [mosaic, *views] if mosaic else views
+
+
+def _mosaic_view(system: System, views: Sequence[View]) -> MosaicView | None:
+    """For a preset whose regions have fixed places, and each a mechanism with a depth."""
+    tables = system.tables
+    depths = [mechanism.depth for mechanism in tables.mechanisms.values()]
+    if not (tables.rules and tables.regions.centres and depths) or None in depths:
+        return None
+    by_field = dict(zip(tables.all_fields, views, strict=True))
+    given_off = set(system.named("regional definition"))
+    messengers = [
+        replace(by_field[name], low=0, high=max(abs(by_field[name].low), abs(by_field[name].high)))
+        for name, rate in system.rates.items()
+        if given_off & system.reads(rate)
+    ]
+    outputs = system.named("regional field")[:1]
+    if not outputs or len(messengers) > len(LIGHTS):
+        return None
+    output = by_field[outputs[0]]
+    return MosaicView(
+        "the mosaic",
+        output.layers,
+        output.low,
+        output.high,
+        regions=nearest(system.side, np.array(tables.regions.centres)),
+        messengers=tuple(messengers),
+    )
 
 
 def trial_world(family: Family, side: int, settle: int, strength: float) -> World:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from physim.display.film import BLANK, COLOURS
+from physim.display.mosaic import SHADES, MosaicView
 from physim.engine.backends.grid import LANES, Grid
 from physim.engine.backends.javascript import module_source
 from physim.engine.backends.machine import FIXED, GAIN, STAGE, SWITCH
@@ -82,7 +83,7 @@ def _view(view: View, fields: Sequence[str], grid: Grid) -> dict[str, Any]:
     def origin(name: str) -> int:
         return grid.offset(fields.index(name))
 
-    return {
+    exported: dict[str, Any] = {
         "layers": [
             [{"origin": origin(name), "weight": weight} for name, weight in layer.items()]
             for layer in view.layers
@@ -94,6 +95,18 @@ def _view(view: View, fields: Sequence[str], grid: Grid) -> dict[str, Any]:
         "blank": list(bytes.fromhex(BLANK[1:])),
         "mask": {"origin": origin(view.mask), "level": view.mask_level} if view.mask else None,
     }
+    if isinstance(view, MosaicView):
+        exported["mosaic"] = {
+            "messengers": [_view(each, fields, grid) for each in view.messengers],
+            "shades": SHADES,
+            "cellPixels": view.cell_pixels,
+            "regions": view.regions.astype(np.uint32),
+            "palette": view.palette,
+            "tile": view.tile,
+            "lights": view.lights,
+            "isWall": view.is_wall.astype(np.uint8),
+        }
+    return exported
 
 
 def _rows(table: Any) -> list[dict[str, Any]]:
@@ -109,4 +122,4 @@ def _typed(array: Any) -> Any:
     if isinstance(array, np.generic):
         return array.item()
     little_endian = array.astype(array.dtype.newbyteorder("<"))
-    return {"dtype": array.dtype.name, "base64": base64.b64encode(little_endian).decode()}
+    return {"dtype": array.dtype.name, "base64": base64.b64encode(little_endian.tobytes()).decode()}

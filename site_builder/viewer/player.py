@@ -50,12 +50,11 @@ def describe_player(
 
 def _film(media: Media, playback: Playback, most_bytes: int) -> dict[str, Any]:
     """A noisy lattice compresses badly, and then gets fewer frames."""
-    step = 1
+    step, pictures = 1, playback.pictures
     while True:
-        pictures = playback.pictures[::step]
-        src = media.film("film.mp4", pictures, FILM_FPS, crf=27)
+        src = media.film("film.mp4", pictures.every(step), FILM_FPS, crf=27)
         size = (media.folder / "film.mp4").stat().st_size
-        if size <= most_bytes or len(pictures) == 1:
+        if size <= most_bytes or step >= len(pictures):
             break
         step *= -(-size // most_bytes)
     poster = media.lattice("poster.png", pictures[0])

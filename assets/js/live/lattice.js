@@ -3,6 +3,8 @@
 import { partsOf } from "../dom.js";
 
 const MOST_OUTLINES = 2;
+// A picture this wide has detail within its cells, which must be scaled smoothly.
+const FINE_PIXELS = 384;
 
 export class Lattice {
   #root;
@@ -27,6 +29,9 @@ export class Lattice {
   draw({ pixels, apparatus }, dials) {
     if (!pixels) return;
     const { screen } = this.#parts;
+    const width = Math.sqrt(pixels.length / 4);
+    if (screen.width !== width) screen.width = screen.height = width;
+    screen.classList.toggle("fine", width >= FINE_PIXELS);
     screen.getContext("2d").putImageData(new ImageData(pixels, screen.width), 0, 0);
     for (const [view, bars] of this.#all(".colour-bars").entries())
       bars.hidden = view !== this.view;

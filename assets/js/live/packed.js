@@ -3,7 +3,7 @@
 import { loadGzipped } from "../load.js";
 
 const FORMAT = 2;
-const ARRAYS = { float32: Float32Array, uint32: Uint32Array };
+const ARRAYS = { float32: Float32Array, uint32: Uint32Array, uint8: Uint8Array };
 
 export function fromBase64(text) {
   const letters = atob(text);

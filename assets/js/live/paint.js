@@ -1,7 +1,14 @@
 // The lattice in a view's colours, as physim/display/film.py paints it.
 
-/** RGBA pixels, one for each cell. */
+import { drawMosaic } from "./mosaic.js";
+
+/** A square of RGBA pixels: one for each cell, or many in a mosaic. */
 export function paint(view, fields, { side, stride }) {
+  if (view.mosaic) {
+    return drawMosaic(view, side, (own, row, column) =>
+      valueIn(own, 0, fields, row * stride + column),
+    );
+  }
   const pixels = new Uint8ClampedArray(4 * side * side).fill(255);
   const { mask, blank, stops } = view;
   for (let pixel = 0; pixel < side * side; pixel++) {
@@ -22,10 +29,25 @@ export function paint(view, fields, { side, stride }) {
   return pixels;
 }
 
-function level({ layers, low, high }, layer, fields, cell) {
+/** The mean over the lattice of what a view shows. */
+export function meanOf(view, fields, { side, stride }) {
+  let sum = 0;
+  for (let row = 0; row < side; row++) {
+    for (let column = 0; column < side; column++)
+      sum += valueIn(view, 0, fields, row * stride + column);
+  }
+  return sum / side ** 2;
+}
+
+function valueIn({ layers }, layer, fields, cell) {
   let value = 0;
   for (const { origin, weight } of layers[layer]) value += weight * fields[origin + cell];
-  return Math.min(1, Math.max(0, (value - low) / (high - low))) || 0;
+  return value;
+}
+
+function level(view, layer, fields, cell) {
+  const share = (valueIn(view, layer, fields, cell) - view.low) / (view.high - view.low);
+  return Math.min(1, Math.max(0, share)) || 0;
 }
 
 function between(stops, share, channel) {

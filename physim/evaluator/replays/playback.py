@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physim.arrays import Singles
-from physim.display.film import Picture, paint_tiles
+from physim.display.film import Frames
 from physim.engine.ensemble import fresh_start
 from physim.engine.family import View
 from physim.engine.filming import filmed_views
@@ -42,7 +42,7 @@ class Playback:
     modes: Singles
     mode_stride: int
     views: Sequence[View]
-    pictures: list[Picture]
+    pictures: Frames
     """Those views side by side, before the first tick and after every `frame_stride`."""
     frame_stride: int
     experiment_ticks: list[int]
@@ -87,13 +87,14 @@ def play_back(
     sparsest, densest = (-(-len(dials) // count) for count in _MODE_SAMPLES)
     mode_stride = max(1, densest, min(sparsest, world.family.mode_stride))
     frame_stride = max(1, -(-len(dials) // frames))
-    modes, views, pictures = _ModeSamples(world), filmed_views(world, tiled), []
+    modes, views = _ModeSamples(world), filmed_views(world, tiled)
+    pictures = Frames(views)
 
     def sample(tick: int, fields: Singles) -> None:
         if tick % mode_stride == 0:
             modes.add(fields)
         if tick % frame_stride == 0:
-            pictures.append(paint_tiles(views, world.named(fields)))
+            pictures.add(world.named(fields))
 
     stops = {tick for stride in (mode_stride, frame_stride) for tick in range(0, ticks[-1], stride)}
     gauges, apparatus = _run(world, dials, resets, stops, sample)
