@@ -26,10 +26,6 @@ _FIRST_HUE, _GOLDEN_ANGLE = np.radians(255), np.pi * (3 - np.sqrt(5))
 # Björn Ottosson's Oklab, to the cube roots of cone responses, and those to linear sRGB.
 _TO_CONES = [[1, 0.39634, 0.21580], [1, -0.10556, -0.06385], [1, -0.08948, -1.29149]]
 _TO_RGB = [[4.0767, -3.3077, 0.231], [-1.2684, 2.6098, -0.3413], [-0.0042, -0.7034, 1.7076]]
-    [4.07674, -3.30771, 0.23097],
-    [-1.26844, 2.60976, -0.34132],
-    [-0.0042, -0.70342, 1.70761],
-]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
