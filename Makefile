@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: site serve test test-slow test-harnesses test-floors test-llama environments lint
+.PHONY: site serve test test-slow test-harnesses test-floors test-llama test-codex \
+	test-coding-agents environments lint
 
 site: .venv/site.stamp
 	$(BIN)/physim site build
@@ -50,6 +51,28 @@ test-llama: .venv/dev.stamp $(GGUF)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
 	$(BIN)/uv pip install --quiet --python $(@D) gguf huggingface-hub ml-dtypes safetensors
 	$(@D)/bin/python $< $@
+
+# The recipes of docs/guides/coding-agents.md, with the versions that it names.
+AGENTS := .venv-agents
+RECIPES := PATH="$(CURDIR)/$(AGENTS)/node_modules/.bin:$(CURDIR)/$(AGENTS)/mini/bin:$$PATH" \
+	$(BIN)/pytest --quiet tests/coding_agents/test_recipes.py
+NPM_INSTALL := npm install --silent --no-audit --no-fund --save-exact --prefix $(AGENTS)
+
+test-codex: .venv/dev.stamp $(AGENTS)/codex.stamp
+	$(RECIPES) -k codex
+
+test-coding-agents: .venv/dev.stamp $(AGENTS)/codex.stamp $(AGENTS)/others.stamp
+	$(RECIPES)
+
+$(AGENTS)/codex.stamp:
+	$(NPM_INSTALL) @openai/codex@0.177.4
+	touch $@
+
+$(AGENTS)/others.stamp: | $(AGENTS)/codex.stamp .venv/dev.stamp
+	$(NPM_INSTALL) @anthropic-ai/claude-code@2.1.358
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(AGENTS)/mini
+	$(BIN)/uv pip install --quiet --python $(AGENTS)/mini mini-swe-agent==2.4.6 litellm==1.115.1
+	touch $@
 
 environments: $(HARNESSES:%=.venv-%/stamp)
 

@@ -94,6 +94,7 @@ extra:
     - guides/cluster.md
     - guides/viewer.md
     - guides/models.md
+    - guides/coding-agents.md
     - guides/mcp.md
     - guides/verifiers.md
     - guides/training.md

@@ -6,6 +6,7 @@ that are slow to draw ship as presets, in a folder beside their suite's digests.
 
 import hashlib
 import json
+import os
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from physim.engine.world import World
 from physim.errors import PhysimError
 from physim.generator.level import Level
 from physim.generator.levels import ALL_LEVELS
+from physim.host.files import MIRROR_VARIABLE
 from physim.host.salt import salt_fingerprint
 from physim.schema.preset import Preset
 
@@ -33,6 +35,8 @@ def draw_digest(kind: Preset | Level, preset: Preset, world: World) -> str:
 @cache
 def released_draws() -> dict[tuple[str | None, str], tuple[str, str]]:
     """From a salt's fingerprint and "LEVEL/SEED", the suite and the digest."""
+    if MIRROR_VARIABLE in os.environ:  # An agent under Landlock can list them, but not read them.
+        return {}
     files = {path.stem: json.loads(path.read_bytes()) for path in _RELEASED.glob("*.json")}
     return {
         (file["salt_fingerprint"], world): (suite, digest)

@@ -49,18 +49,29 @@ def _write_responses(request, message):
     ]
     for n, call in enumerate(message.get("tool_calls", [])):
         ids = {"id": f"fc_{turn}_{n}", "call_id": f"{call['id']}_{turn}"}
-        output.append({"type": "function_call", **ids, **call["function"]})
+        namespace, _, name = call["function"]["name"].rpartition(".")
+        function = call["function"] | ({"namespace": namespace, "name": name} if namespace else {})
+        output.append({"type": "function_call", **ids, **function})
     usage = {"input_tokens": 1000, "output_tokens": 10, "total_tokens": 1010}
     usage["input_tokens_details"] = {"cached_tokens": 900}
     usage["output_tokens_details"] = {"reasoning_tokens": 4}
     head = {"id": f"resp_{turn}", "object": "response", "created_at": 0, "status": "completed"}
-    return head | {"model": request["model"], "output": output, "usage": usage}
+    response = head | {"model": request["model"], "output": output, "usage": usage}
+    if not request.get("stream"):
+        return response
+    events = [{"type": "response.output_item.done", "item": item} for item in output]
+    return _stream([*events, {"type": "response.completed", "response": response}])
+
+
+def _stream(events):
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
 
 
 def _read_anthropic(request):
     messages = [{"role": "system", "content": _text(request["system"])}]
     for message in request["messages"]:
-        for block in message["content"]:
+        content = message["content"]
+        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
             if block["type"] == "tool_result":
                 messages.append({"role": "tool", "content": _text(block["content"])})
             elif block["type"] == "text":
@@ -93,8 +104,7 @@ def _write_anthropic(request, message):
         ]
     ending = {"stop_reason": "tool_use" if calls else "end_turn"}
     events += [{"type": "message_delta", "delta": ending, "usage": {"output_tokens": 10}}]
-    events += [{"type": "message_stop"}]
-    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return _stream([*events, {"type": "message_stop"}])
 
 
 BY_PATH = {

@@ -121,6 +121,14 @@ def test_a_run_and_data_in_the_agents_own_folder_are_hidden_in_parts(
     assert records(here)[-1].details == {"notes": "mine", "seen": ""}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["bubblewrap", "landlock"], indirect=True)
+def test_a_function_can_use_physim_without_the_suites_files(here, inline, method):
+    code = "from physim.presets.digests import released_draws\nagent = lambda _: released_draws()"
+    (here / "user.py").write_text(code)
+    assert evaluate("user:agent").exit_code == 0 and not records(here / "out")[0].details
+
+
 def test_every_folder_of_the_cache_and_the_data_is_listed():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "physim").rglob("*.py"))
     assert set(re.findall(r'(?:cache_folder|\bCache)\("(\w+)"', source)) == {*CACHES, "numba"}

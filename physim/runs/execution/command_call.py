@@ -23,8 +23,7 @@ from physim.runs.records.workspace import entries_in, remove_entry, small_files
 
 DEFAULT_SECONDS, SECONDS_AFTER_FINISH = 4 * 3600, 300
 MAX_PRINTED, MAX_FOLDER_BYTES, MAX_FILES = 200_000_000, 2_000_000_000, 100_000
-# The shell's own two, for a program that cannot be run or found, and EX_TEMPFAIL.
-_NOT_STARTED, _UNAVAILABLE = (126, 127), 75
+_UNAVAILABLE = 75  # EX_TEMPFAIL
 _LOOK_SECONDS = 0.2
 # The launcher keeps the pipe by which it learns that this process has died.
 _SHELL = ("/bin/sh", "-c", 'exec /bin/sh -c "$0" </dev/null >&2')
@@ -66,10 +65,9 @@ def call_command(
     if excess:
         ending.status, ending.error = "agent_failed", f"The command was stopped, since {excess}."
     elif child.code != 0 or is_silent:
-        is_ours = child.code == _UNAVAILABLE or (
-            child.code in _NOT_STARTED and not served.was_called
-        )
-        ending.status = "infrastructure_failed" if is_ours else "agent_failed"
+        # One that fails before any call, as with a wrong key, has seen nothing that it could shun.
+        is_unplayed = child.code == _UNAVAILABLE or (child.code and not served.was_called)
+        ending.status = "infrastructure_failed" if is_unplayed else "agent_failed"
         last = output.strip().rpartition("\n")[2]
         error = f"The command {child.exit_reason}{', and never called a tool' * is_silent}."
         ending.error = (f"{error} Its last line: {last}" if last else error)[:MAX_ERROR]

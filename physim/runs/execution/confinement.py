@@ -48,8 +48,11 @@ def confinement_of(
     if not agent.command:
         with suppress(PhysimError):
             shown.append(cache_folder("numba"))
-    hidden = [path.resolve() for path in _hidden(agent, runs) if os.path.exists(path)]  # noqa: PTH110
-    launcher = hiding.launcher(method_for(agent), hidden, [path.resolve() for path in shown])
+    needed = _needed_by(agent)
+    hidden = [path.resolve() for path in _hidden(agent, runs, needed) if os.path.exists(path)]  # noqa: PTH110
+    others = [folder for folder in known_folders() if folder not in needed]
+    shown = [path.resolve() for path in shown]
+    launcher = hiding.launcher(method_for(agent), hidden + others, shown, read_only=hidden)
     salts = set(filter(None, (salt, chosen_salt())))
     telling = [name for name, text in os.environ.items() if any(_holds(text, s) for s in salts)]
     return Confinement(launcher, dict.fromkeys([SALT_VARIABLE, "PHYSIM_TOKEN", *telling]))
@@ -59,13 +62,16 @@ def _holds(text: str, salt: str) -> bool:
     return salt in text and len(salt) >= _SHORTEST_SOUGHT
 
 
-def _hidden(agent: AgentSpec, runs: Iterable[Path]) -> Iterator[Path]:
+def _needed_by(agent: AgentSpec) -> set[Path]:
+    """The folders that it cannot do without, and those above them."""
     own = [str(Path.home()), sys.prefix, tempfile.gettempdir(), *agent.folders]
-    needed = [Path(path).resolve() for path in (own if agent.command else [*own, "."])]
+    paths = [Path(path).resolve() for path in (own if agent.command else [*own, "."])]
+    return {folder for path in paths for folder in (path, *path.parents)}
 
+
+def _hidden(agent: AgentSpec, runs: Iterable[Path], needed: set[Path]) -> Iterator[Path]:
     def is_needed(folder: Path) -> bool:
-        whole = folder.resolve()
-        return any(path.is_relative_to(whole) for path in needed)
+        return folder.resolve() in needed
 
     # Only what exists can be hidden, and another process may make these at any time.
     for make, names, roots in (cache_folder, CACHES, cache_roots), (data_folder, DATA, data_roots):
@@ -80,7 +86,6 @@ def _hidden(agent: AgentSpec, runs: Iterable[Path]) -> Iterator[Path]:
     parts = ["physim"] if agent.command else []
     if (_ROOT / "pyproject.toml").exists():
         parts += [*_SUITE_FILES_OF_A_CLONE, *(_CODE_OF_A_CLONE if agent.command else ())]
-    others = [*known_folders(), *map(_ROOT.joinpath, parts)]
-    yield from (folder for folder in others if not is_needed(folder))
+    yield from (_ROOT / part for part in parts if not is_needed(_ROOT / part))
     # Root could read any file from its disk.
     yield from (p for p in Path("/dev").glob("*") if p.is_block_device() and os.access(p, os.R_OK))
