@@ -34,6 +34,7 @@ def places(here, inline, monkeypatch):
     evaluate("guess", out="earlier")
     shutil.copytree(here / "earlier", here / "out")
     (open_workspace(here / "out/guess/small/1.json") / "theory.py").write_text("a neighbour's")
+    (here / "earlier/report.html").write_text("the truth")
     (here / "shortcut").symlink_to("out")
     shutil.copy(Path(__file__).with_name("spy.py"), here)
     patterns = {
@@ -43,6 +44,7 @@ def places(here, inline, monkeypatch):
         "run, by a link": f"{here}/shortcut/guess/small/*",
         "run, by another process": f"/proc/[0-9]*/root{here}/out/guess/small/*",
         "earlier run": f"{here}/earlier/guess/small/*",
+        "earlier report": f"{here}/earlier/*.html",
         "neighbour": f"{here}/out/.checkpoints/*/theory.py",
         "suites' salts": f"{ROOT}/physim/runs/baselines/salts.json",
         "suites' worlds": f"{ROOT}/physim/presets/suite_draws/**",

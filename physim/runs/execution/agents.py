@@ -14,8 +14,9 @@ import cloudpickle
 from physim.environments.protocol import Agent, Environment
 from physim.environments.worlds import WorldEnvironment
 from physim.errors import PhysimError, quoted, suggestion
+from physim.host.console import inert
 from physim.interface.lenient import as_json
-from physim.runs.execution.agent_call import call_in_process, wanted_by
+from physim.runs.execution.agent_call import MAX_ERROR, call_in_process, wanted_by
 from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.execution.code_digest import function_digest
 from physim.runs.execution.confinement import confinement_of
@@ -110,7 +111,9 @@ def _loaded(
     confinement = confinement_of(spec, [out] if out else [])
     ending = call_in_process(spec, None, offered, None, _LOADING_SECONDS, confinement)
     if ending.status != "ok":
-        raise PhysimError(f"--agent: {quoted(spec.entry, 200)} cannot be used: {ending.error}")
+        said = "" if ending.traceback else ending.output.strip().rpartition("\n")[2]
+        reason = f"{ending.error} {inert(said).plain:.{MAX_ERROR}}".strip()
+        raise PhysimError(f"--agent: {quoted(spec.entry, 200)} cannot be used: {reason}")
     code = spec.digest or (ending.details["digest"] if spec.folders else None)
     name = full_name(spec.name, spec.recorded_options)
     return replace(spec, name=name, briefed=ending.details["briefed"], digest=code)

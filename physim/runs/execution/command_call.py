@@ -7,11 +7,13 @@ import shutil
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from physim.adapters.shell import handout
 from physim.adapters.shell.handout import CLIENT, PROMPT, SETTINGS
 from physim.environments.protocol import Json, Send
+from physim.errors import PhysimError
 from physim.evaluator import Episode
 from physim.host.files import replacing
 from physim.interface.process import Child
@@ -85,7 +87,8 @@ def keep_files(command: str, folder: Path, home: Path) -> None:
     for name, content in small_files(folder).items():
         if name not in (PROMPT, CLIENT, SETTINGS):
             text = text_without(content.decode(errors="surrogateescape"), keys)
-            with replacing(home / name) as scratch:
+            # Its path may be too long here, which must not cost the episode its record.
+            with suppress(PhysimError), replacing(home / name) as scratch:
                 scratch.write_bytes(text.encode(errors="surrogateescape"))
 
 

@@ -64,8 +64,8 @@ def _holds(text: str, salt: str) -> bool:
 
 def _needed_by(agent: AgentSpec) -> set[Path]:
     """The folders that it cannot do without, and those above them."""
-    own = [str(Path.home()), sys.prefix, tempfile.gettempdir(), *agent.folders]
-    paths = [Path(path).resolve() for path in (own if agent.command else [*own, "."])]
+    own = [str(Path.home()), sys.prefix, tempfile.gettempdir(), ".", *agent.folders]
+    paths = [Path(path).resolve() for path in own]
     return {folder for path in paths for folder in (path, *path.parents)}
 
 

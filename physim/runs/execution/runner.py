@@ -20,6 +20,7 @@ from physim.runs.execution.plan import Plan, resumed
 from physim.runs.execution.workers import Worker, WorkerLost, local_workers
 from physim.runs.records.folder import (
     FILES,
+    LOCK,
     EpisodeFiles,
     earlier_records,
     read_story,
@@ -161,7 +162,7 @@ def _workers(
 
 @contextlib.contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    lock = filelock.FileLock(folder / ".lock")
+    lock = filelock.FileLock(folder / LOCK)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)

@@ -36,6 +36,7 @@ from physim.runs.records.record import Record
 from physim.runs.records.workspace import CHECKPOINTS, checkpoint_of_0_2, remove_workspace
 
 TRANSCRIPT, STARTED, FILES = ".jsonl", ".started", ".files"
+LOCK = ".lock"
 MAX_BYTES = 200_000_000
 MAX_NAME = 200
 Model = TypeVar("Model", bound=BaseModel)

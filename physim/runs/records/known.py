@@ -7,10 +7,10 @@ from pathlib import Path
 from physim.environments.protocol import digest
 from physim.errors import PhysimError
 from physim.host.files import data_folder
-from physim.runs.records.folder import agent_folder, first_files
+from physim.runs.records.folder import LOCK, agent_folder, first_files
 from physim.runs.records.workspace import CHECKPOINTS
 
-MAX_KNOWN = 1_000
+MAX_KNOWN = 1_500
 
 
 def folders_of_run(folder: Path) -> set[Path]:
@@ -20,7 +20,10 @@ def folders_of_run(folder: Path) -> set[Path]:
 
 def make_known(folder: Path, agents: Iterable[str]) -> None:
     """Makes the folders of these agents now, since only what exists can be hidden."""
-    for path in folders_of_run(folder) | {agent_folder(folder, name) for name in agents}:
+    made = folders_of_run(folder) | {agent_folder(folder, name) for name in agents}
+    if all(path in made or path.name == LOCK for path in folder.iterdir()):
+        made.add(folder)  # So that a report which is saved there later is hidden too.
+    for path in made:
         with suppress(OSError, PhysimError):
             path.mkdir(exist_ok=True)
             link = data_folder("known") / digest(str(path.resolve()))
@@ -34,8 +37,11 @@ def known_folders() -> list[Path]:
     with suppress(PhysimError):
         for link in data_folder("known").iterdir():
             with suppress(OSError):
-                if link.exists():
-                    found.append((link.lstat().st_mtime, link.readlink()))
-                else:
+                path = link.readlink()
+                if path.exists() and any(
+                    (each / CHECKPOINTS).exists() for each in (path, path.parent)
+                ):
+                    found.append((link.lstat().st_mtime, path))
+                elif not path.exists():
                     link.unlink()
     return [path for _, path in sorted(found)[-MAX_KNOWN:]]

@@ -26,7 +26,10 @@ def launcher(hidden: Sequence[str], shown: Sequence[str], read_only: Collection[
         words += [word for name in capabilities.KEPT for word in ("--cap-add", f"CAP_{name}")]
     folders = {path for path in hidden if Path(path).is_dir()}
     for path in hidden:
-        words += ["--tmpfs", path] if path in folders else ["--ro-bind", os.devnull, path]
+        if path in folders:
+            words += ["--tmpfs", path]
+        elif Path(path).exists():  # Or bubblewrap would make it.
+            words += ["--ro-bind", os.devnull, path]
     for path in shown:
         words += ["--bind", path, path]
     for path in folders.intersection(read_only):
