@@ -12,7 +12,8 @@ import pytest
 
 from physim.errors import PhysimError
 from physim.host.files import cache_roots
-from physim.runs.execution.confinement import CACHES, DATA
+from physim.runs.execution.agent_spec import AgentSpec
+from physim.runs.execution.confinement import CACHES, DATA, confinement_of
 from physim.runs.records.folder import read_story
 from physim.runs.records.workspace import open_workspace
 from physim.sandbox import hiding
@@ -129,6 +130,13 @@ def test_a_function_can_use_physim_without_the_suites_files(here, inline, method
     code = "from physim.presets.digests import released_draws\nagent = lambda _: released_draws()"
     (here / "user.py").write_text(code)
     assert evaluate("user:agent").exit_code == 0 and not records(here / "out")[0].details
+
+
+def test_a_folder_that_is_named_as_the_salt_stays_on_the_path(monkeypatch):
+    monkeypatch.setenv("TOOLS", "/home/me/paper-2026/bin")
+    monkeypatch.setenv("COPIED", "paper-2026")
+    unset = confinement_of(AgentSpec("a", "a"), [], salt="paper-2026").variables
+    assert "COPIED" in unset and "TOOLS" not in unset
 
 
 def test_every_folder_of_the_cache_and_the_data_is_listed():

@@ -59,7 +59,8 @@ def confinement_of(
 
 
 def _holds(text: str, salt: str) -> bool:
-    return salt in text and len(salt) >= _SHORTEST_SOUGHT
+    """A folder may be named as the salt is, and the agent still needs PATH."""
+    return salt in text and len(salt) >= _SHORTEST_SOUGHT and not text.startswith("/")
 
 
 def _needed_by(agent: AgentSpec) -> set[Path]:
