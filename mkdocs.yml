@@ -4,6 +4,7 @@ site_name: physim
 site_description: >-
   Can an agent do science? Lattice worlds with hidden laws, seen through anonymous dials and
   noisy gauges.
+copyright: Every picture of a world on this site comes from running the engine when the site was built.
 strict: true
 
 theme:
@@ -81,6 +82,8 @@ extra:
     - challenge.md
     - challenges/
     - workshop.md
+    - leaderboard.md
+    - agents/
     - results.md
     - results/
     - ca-gas.md

@@ -1,12 +1,11 @@
 """The whole build. When nothing has changed it imports neither the engine nor mkdocs."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from physim.errors import PhysimError, quoted
+from physim.errors import PhysimError
 from site_builder.publish import claimed, is_current, staged
+from site_builder.request import Request
 from site_builder.sources import all_sources, digest
 
 
@@ -20,18 +19,17 @@ class Built:
     reused: tuple[str, ...] = ()
 
 
-def build_site(out: Path, only: Sequence[str] = (), url: str = "") -> Built:
-    """Writes the site into `out`. `only` lists world ids, preset files or page modules."""
-    if url and not re.fullmatch(r"https?://[\w.:-]+(/[\w.~%/-]*)?", url):
-        raise PhysimError(f"--url: must be like https://example.org/physim/, not {quoted(url)}")
+def build_site(out: Path, request: Request) -> Built:
+    """Writes the site into `out`."""
     out = out.expanduser().resolve()
-    key = digest(all_sources(), url, *only)
-    # A user's preset may name a family anywhere, which the digest above cannot see.
-    has_own_files = any(Path(name).is_file() for name in only)
+    for folder in request.results:
+        if folder.resolve().is_relative_to(out):
+            raise PhysimError(f"{folder}: is inside {out}, which would publish its truth. Move it.")
+    key = digest(all_sources(), repr(request))
     with claimed(out):
-        if is_current(out, key) and not has_own_files:
+        if is_current(out, key) and not request.reads_own_files:
             return Built(out)
         from site_builder.assemble import assemble
 
         with staged(out, key) as staging:
-            return Built(out, *assemble(staging, only, url))
+            return Built(out, *assemble(staging, request))

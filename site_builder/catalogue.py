@@ -9,9 +9,10 @@ from typing import Any
 from physim.presets import Preset
 from site_builder.live.scene import live_world
 from site_builder.plan import Scene, Site
+from site_builder.scenes.files import publish_files
 from site_builder.scenes.law import examine_law
 from site_builder.scenes.story import record_story
-from site_builder.sources import PACKAGE
+from site_builder.sources import PACKAGE, PRESETS
 
 
 def tracks_of(site: Site) -> list[dict[str, Any]]:
@@ -27,11 +28,14 @@ def tracks_of(site: Site) -> list[dict[str, Any]]:
 
 def world_entry(preset: Preset, slug: str = "") -> dict[str, Any]:
     """A world and its scenes. Only those that a page's context holds are made."""
-    slug = slug or preset.id.lower()
+    slug, is_builtin = slug or preset.id.lower(), preset.folder.is_relative_to(PRESETS)
     return {
         "id": preset.id,
         "slug": slug,
         "preset": preset,
+        # What commands call it.
+        "name": preset.id if is_builtin else f"{preset.id}.toml",
+        "files": {} if is_builtin else scene_of(preset, f"files-{slug}", publish_files),
         "path": f"worlds/{slug}.md",
         "story": scene_of(preset, f"world-{slug}", record_story),
         "law": scene_of(preset, f"law-{slug}", examine_law),

@@ -4,7 +4,7 @@ import html
 import logging
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,10 @@ from site_builder.sources import CONTENT, PACKAGE
 Menu = list[dict[str, Any]]
 
 LINK_TO_PAGE = re.compile(r"\]\((?!\w+:)([^()\s#]+\.md)[#)]")
+TITLED = {
+    "site_description": "Lattice worlds with hidden laws, and what agents make of them.",
+    "copyright": "Made with physim.",
+}
 PLACEHOLDER = """---
 search: {exclude: true}
 hide: [toc]
@@ -36,14 +40,13 @@ def read_settings() -> dict[str, Any]:
     return settings
 
 
-def navigation(tree: Path, pages: list[Page], settings: Mapping[str, Any]) -> Menu:
+def navigation(tree: Path, pages: list[Page], order: Sequence[str]) -> Menu:
     """Generated pages sit where they ask to, and a page of docs/ sits under its folder's name."""
     entries = {page.path: (*page.menu, page.title) for page in pages}
     for file in sorted(tree.rglob("*.md")):
         place = file.relative_to(tree)
         folders = [name.replace("-", " ").capitalize() for name in place.parts[:-1]]
         entries.setdefault(place.as_posix(), (*folders, _heading(file)))
-    order = settings["reading_order"]
 
     def rank(path: str) -> int:
         places = [order.index(name) for name in (path, path.split("/")[0] + "/") if name in order]
@@ -69,11 +72,13 @@ def add_placeholders(tree: Path) -> None:
             (tree / name).write_text(PLACEHOLDER, encoding="utf-8")
 
 
-def run_mkdocs(tree: Path, out: Path, menu: Menu, url: str, is_partial: bool) -> None:
+def run_mkdocs(tree: Path, out: Path, menu: Menu, url: str, title: str, is_partial: bool) -> None:
     """Builds strictly: a broken link or anchor, or any other warning, fails the build."""
     settings = read_settings()
     theme = {**settings["theme"], "custom_dir": str(PACKAGE / "theme")}
     overrides: dict[str, Any] = {"theme": theme, "site_url": url or None}
+    if title:  # The theme prints it unescaped.
+        overrides |= TITLED | {"site_name": html.escape(title)}
     if is_partial:
         overrides["validation"] = {"anchors": "ignore", "omitted_files": "ignore"}
     warnings = BufferingHandler(capacity=10_000)

@@ -48,6 +48,12 @@ class Site:
 
     presets: tuple[Preset, ...]
     settings: Mapping[str, Any]
+    names: Mapping[str, str] = field(default_factory=dict)
+    """By id, what the command line called each world that it named."""
+    results: tuple[Path, ...] = ()
+    """The folders of the runs on its leaderboard."""
+    title: str = ""
+    """A site with a title holds only its worlds and results, and none of physim's own pages."""
 
     @property
     def has_every_world(self) -> bool:

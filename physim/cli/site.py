@@ -1,5 +1,6 @@
 """`physim site`: build the static site, and serve it on this machine."""
 
+import shlex
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -14,8 +15,10 @@ app = typer.Typer(help="Build the site that shows every world, or serve it.", no
 Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The site's folder.")]
 
 
-@app.command()
+# An option takes one value, so the folders after the first of --results are extra arguments.
+@app.command(context_settings={"allow_extra_args": True})
 def build(
+    context: typer.Context,
     out: Folder = Path("site"),
     only: Annotated[
         list[str] | None,
@@ -24,15 +27,27 @@ def build(
             help="Build a small site of just this world: an id or a preset file. May be repeated.",
         ),
     ] = None,
+    results: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR...", help="Add a leaderboard of the runs in these folders."),
+    ] = None,
+    title: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="Build a site of just your worlds and runs, so titled."),
+    ] = None,
     url: Annotated[
         str, typer.Option(help="Where the site will be published, for previews of links to it.")
     ] = "",
 ) -> None:
     """Run the worlds and write the site. What has not changed comes from the cache."""
     from site_builder.build import build_site
+    from site_builder.request import Request
 
+    if context.args and not results:
+        raise PhysimError(f"{context.args[0]}: follows no option. Give each world its own --only.")
     started = time.perf_counter()
-    built = build_site(out, only or (), url)
+    folders = (*(results or ()), *map(Path, context.args))
+    built = build_site(out, Request(tuple(only or ()), url, folders, title))
     if not built.pages:
         print(f"{built.out} is up to date.")
         return
@@ -40,7 +55,8 @@ def build(
         f"Wrote {built.pages} pages to {built.out} in {time.perf_counter() - started:.0f} s "
         f"(scenes: {len(built.made)} made, {len(built.reused)} from the cache)."
     )
-    print("See it with: physim site serve" + (f" --out {out}" if out != Path("site") else ""))
+    where = f" --out {shlex.quote(str(out))}" if out != Path("site") else ""
+    print(f"See it with: physim site serve{where}")
 
 
 @app.command()

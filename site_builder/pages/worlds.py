@@ -15,7 +15,10 @@ def pages(site: Site) -> list[Page]:
     for track in tracks:
         track["ranked"] = rank(track["worlds"], measured)
         made.append(_track_page(track, tracks))
-        made += [world_page(world, track, tracks) for world in track["worlds"]]
+        made += [
+            world_page(world, track, tracks, ("Worlds", track["title"]))
+            for world in track["worlds"]
+        ]
     return made
 
 
@@ -48,7 +51,13 @@ def _track_page(track: dict[str, Any], tracks: list[dict[str, Any]]) -> Page:
     )
 
 
-def world_page(world: dict[str, Any], track: dict[str, Any], tracks: list[Any]) -> Page:
+def world_page(
+    world: dict[str, Any],
+    track: dict[str, Any],
+    tracks: list[Any],
+    menu: tuple[str, ...],
+    has_workshop: bool = True,
+) -> Page:
     preset = world["preset"]
     context = {
         "world": world,
@@ -56,14 +65,14 @@ def world_page(world: dict[str, Any], track: dict[str, Any], tracks: list[Any]) 
         "tracks": tracks,
         "rule": rule_of(preset),
         "ranking": [each["id"] for each in track.get("ranked", []) if "lookup" in each["scores"]],
-        "is_builtin": preset.folder.is_relative_to(PRESETS),
+        "is_in_workshop": has_workshop and preset.system and not world["files"],
     }
     return Page(
         world["path"],
         " · ".join(filter(None, (preset.id, preset.title))),
         "world.md.j2",
         context,
-        menu=("Worlds", track["title"]),
+        menu=menu,
         description=preset.summary,
         image=f"media/{world['story'].name}/card.jpg",
         boost=4,

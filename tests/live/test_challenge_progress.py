@@ -51,7 +51,8 @@ def test_a_program_that_is_entered_during_the_replay_waits_for_it(still):
     page.reload()
     blind.wait_for_caption("Repeating your experiments")
     assert blind.typed.input_value() == "hold 200 all=0.3"
-    assert blind.play.evaluate("(button) => getComputedStyle(button).opacity < 1 && button.inert")
+    looks = "(button) => [getComputedStyle(button).borderStyle, button.inert]"
+    assert blind.play.evaluate(looks) == ["dashed", True]
     enter(blind, "wait 150")
     assert "waits its turn" in blind.waiting.text_content()
     page.evaluate("letGo()")

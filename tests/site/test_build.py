@@ -12,7 +12,10 @@ import zipfile
 import numpy as np
 import pytest
 
+from physim.environments.worlds import WorldEnvironment
+from tests.runs.support import everything_in, made_up, saved
 from tests.site.fixtures import ROOT, SUB_PATH, scroll_through, served
+from tests.site.test_every_page import Document, broken_links
 
 FAMILY = """
 from physim.engine.family import Family, Parameter, View
@@ -51,6 +54,8 @@ dials = {{ count = 2, radius = 5, strength = 0.1 }}
 gauges = {{ count = 5, dead = 1 }}
 """
 BOTH = ("--only", "T0.toml", "--only", "T1.toml")
+TITLED = (*BOTH, "--title", TITLE, "--results", "runs/a", "runs/b")
+PREVIEW = (*BOTH, "--only", "home", "--only", "how", "--only", "worlds")
 
 
 class Install:
@@ -65,10 +70,14 @@ class Install:
         for name in ("T0", "T1"):
             preset = PRESET.format(id=name, title=json.dumps(TITLE, ensure_ascii=False))
             (folder / f"{name}.toml").write_text(preset, encoding="utf-8")
+        digest = WorldEnvironment.of(str(folder / "T0.toml")).digest
+        for run, agent in (("a", TITLE), ("b", "plain")):
+            current = made_up(agent=agent, world="T0", world_digest=digest)
+            saved(folder / "runs" / run, current, made_up(agent=agent, world="T1"))
 
-    def python(self, *arguments):
+    def python(self, *arguments, cwd=None):
         places = {"PYTHONPATH": str(self.package), "PHYSIM_CACHE": str(self.folder / "cache")}
-        options = {"cwd": self.folder, "env": os.environ | places, "capture_output": True}
+        options = {"cwd": cwd or self.folder, "env": os.environ | places, "capture_output": True}
         return subprocess.run([sys.executable, *arguments], text=True, **options)
 
     def build(self, *options):
@@ -88,13 +97,13 @@ class Install:
 @pytest.fixture(scope="module")
 def install(tmp_path_factory):
     install = Install(tmp_path_factory.mktemp("install"))
-    assert {"world-t0", "law-t0", "world-t1", "law-t1"} <= install.build(*BOTH)
+    assert {"world-t0", "law-t0", "world-t1", "law-t1"} <= install.build(*TITLED)
     return install
 
 
 def test_a_toy_family_gets_a_whole_page_on_which_its_text_stays_text(install, open_page):
     with served(install.out) as address:
-        for path in ("", "tracks/bulk/", "how-it-works/", "worlds/t0/"):
+        for path in ("", "leaderboard/", "worlds/t0/"):
             page = open_page(address + path)
             assert page.locator('img[src="x"], article script:text("alert")').count() == 0
         scroll_through(page)
@@ -105,6 +114,22 @@ def test_a_toy_family_gets_a_whole_page_on_which_its_text_stays_text(install, op
         assert "def cool(" in page.locator("article").text_content()
         page.locator(".recording .play").click()
         page.wait_for_function("document.querySelector('.recording video').currentTime > 0.1")
+
+
+def test_a_titled_site_is_whole_and_its_files_run_anywhere(install, tmp_path):
+    documents = {file.resolve(): Document(file) for file in install.out.rglob("index.html")}
+    assert len(documents) == 6 and not broken_links(install.out, documents)
+    assert "Not in this build" not in everything_in(install.out)
+    links = re.findall(r'<th scope="row"><a href="[./]*(worlds/.*?)"', install.page("agents/plain"))
+    assert links == ["worlds/t0/"], "T1 was played in another version"
+
+    home = install.page("")
+    for address, name in re.findall(r'<a href="([^"]+)" download>(.*?)</a>', home):
+        (tmp_path / name).write_bytes((install.out / address).read_bytes())
+    (tmp_path / "t0-run.json").write_text('[{"t": 5, "u": [1, 0]}]')
+    command = re.search("physim simulate .*?(?= --film)", home)[0]
+    done = install.python("-m", *shlex.split(command), cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_pages_snippets_repeat_the_run_that_it_shows(install):
@@ -126,11 +151,13 @@ def test_a_pages_snippets_repeat_the_run_that_it_shows(install):
 
 @pytest.mark.slow
 def test_an_edit_redoes_only_what_depends_on_it(install):
+    install.build(*PREVIEW)
+    assert "<img src=x" not in install.page("tracks/bulk") + install.page("how-it-works")
     install.append("lib/site_builder/bundled/docs/guides/site.md", "\nA new sentence.\n")
     install.append("lib/site_builder/templates/world.md.j2", "\nA new ending.\n")
     install.append("lib/physim/cli/site.py", "# No scene imports this.\n")
     install.append("T1.toml", "showcase_seed = 7\n")
-    made = install.build(*BOTH)
+    made = install.build(*PREVIEW)
     assert "world-t1" in made and all(name.endswith("-t1") for name in made)
     assert "A new sentence." in install.page("guides/site")
     assert "A new ending." in install.page("worlds/t0")
@@ -143,7 +170,8 @@ def test_an_edit_redoes_only_what_depends_on_it(install):
 def test_a_rebuild_with_nothing_changed_loads_neither_the_engine_nor_mkdocs(install):
     script = (
         "import sys, pathlib; from site_builder.build import build_site\n"
-        "built = build_site(pathlib.Path('manual'), ['docs'])\n"
+        "from site_builder.request import Request\n"
+        "built = build_site(pathlib.Path('manual'), Request(('docs',)))\n"
         "print(built.pages > 0, sorted({'numpy', 'mkdocs'} & set(sys.modules)))"
     )
     assert install.python("-c", script).stdout == "True ['mkdocs', 'numpy']\n"

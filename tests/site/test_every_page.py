@@ -53,7 +53,7 @@ def documents(site_folder):
     return {file.resolve(): Document(file) for file in site_folder.rglob("index.html")}
 
 
-def test_every_link_and_anchor_leads_somewhere_in_the_site(site_folder, documents):
+def broken_links(site_folder, documents):
     broken = []
     for file, document in documents.items():
         for tag, link in document.references():
@@ -66,7 +66,11 @@ def test_every_link_and_anchor_leads_somewhere_in_the_site(site_folder, document
             anchor = "" if "=" in link.fragment else link.fragment
             if not found or (anchor and anchor not in documents[target].ids):
                 broken.append((str(file.relative_to(site_folder)), link.geturl()))
-    assert len(documents) > 1 and not broken
+    return broken
+
+
+def test_every_link_and_anchor_leads_somewhere_in_the_site(site_folder, documents):
+    assert len(documents) > 1 and not broken_links(site_folder, documents)
 
 
 def test_every_picture_film_and_figure_has_a_text_alternative(documents):

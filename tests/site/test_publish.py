@@ -10,6 +10,7 @@ from site_builder.build import build_site
 from site_builder.live.language import export_language
 from site_builder.plan import Scene
 from site_builder.publish import MANIFEST, claimed, is_current, staged
+from site_builder.request import Request
 from site_builder.scene_cache import cache_entries, make_entries
 from site_builder.sources import CONTENT
 
@@ -82,7 +83,7 @@ def test_a_site_that_lost_a_file_is_not_current(out):
 def test_a_folder_that_we_did_not_make_is_left_alone(tmp_path, name):
     (tmp_path / name).write_text("[1]")
     with pytest.raises(PhysimError, match="left alone"):
-        build_site(tmp_path)
+        build_site(tmp_path, Request())
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "[1]")]
 
 
@@ -97,9 +98,9 @@ def test_unfit_places_are_refused_by_name(tmp_path, monkeypatch):
     }
     for place, cause in causes.items():
         with pytest.raises(PhysimError, match=cause):
-            build_site(place, ["docs"])
+            build_site(place, Request(("docs",)))
     with pytest.raises(PhysimError, match="--url"):
-        build_site(tmp_path / "site", url="example.org")
+        Request(url="example.org")
     assert contents(tmp_path) == {"file": "mine"}
 
 

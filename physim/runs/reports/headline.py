@@ -159,6 +159,11 @@ class Headline:
         return {kind: self._mean(partial(tokens_of, kind)) for kind in TOKENS}
 
     @property
+    def cost(self) -> float | None:
+        """The price of an episode, if the agent reported one."""
+        return self._mean(partial(tokens_of, "cost"))
+
+    @property
     def failures(self) -> int:
         return sum(record.status != "ok" for record in self.records)
 

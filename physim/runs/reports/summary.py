@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from physim.environments import environment_of
 from physim.environments.protocol import digest
+from physim.generator.levels import ALL_LEVELS
 from physim.interface.grouping import group_by
 from physim.presets import builtin_presets
 from physim.runs.records.record import Record
@@ -151,7 +152,8 @@ def rows_of(records: Iterable[Record]) -> list[Row]:
     groups: dict[tuple[str, Edition], list[Record]] = defaultdict(list)
     for agent, record in _named([record for record in records if record.kind != "check"]):
         groups[agent, Edition.of(record)].append(record)
-    places = {preset.id: place for place, preset in enumerate(builtin_presets())}
+    known = [*(preset.id for preset in builtin_presets()), *ALL_LEVELS]
+    places = {world: place for place, world in enumerate(known)}
 
     def order(row: Row) -> tuple[Any, ...]:
         score = row.estimates[row.main_metric]

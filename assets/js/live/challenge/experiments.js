@@ -173,7 +173,7 @@ export class Experiments {
         seconds: PROGRAM_SECONDS,
         onEnd,
       };
-      live.follow([{ caption: "Running your program.", program }], options);
+      live.follow([{ caption: "The dials follow your program.", program }], options);
     });
     this.#trial = this.#soFar(this.#trial);
     // Its last readings may still be on their way.
