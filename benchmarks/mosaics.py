@@ -34,7 +34,8 @@ BASELINE_TICKS = 2000
 
 def measure(id: str, seed: int, salt: str, store_in: str | None) -> dict[str, Any]:
     began, clock = time.process_time(), time.perf_counter()
-    preset = draw_mosaic(MOSAICS[id], level_secret(MOSAICS[id], seed, salt))
+    secret, rejections = level_secret(MOSAICS[id], seed, salt), list[str]()
+    preset = draw_mosaic(MOSAICS[id], secret, rejected=rejections.append)
     drawn = time.process_time()
     check_released(preset, seed, salt)
     if store_in:
@@ -44,6 +45,7 @@ def measure(id: str, seed: int, salt: str, store_in: str | None) -> dict[str, An
         "level": id,
         "seed": seed,
         "structure": structure_of(preset.physics.plan),
+        "rejections": rejections,
         "draw": round(drawn - began, 1),
         "truth": round(time.process_time() - drawn, 1),
         "wall": round(time.perf_counter() - clock, 1),
@@ -63,6 +65,7 @@ def summary(draws: list[dict[str, Any]], tick: float) -> dict[str, Any]:
     return {
         "level": draws[0]["level"],
         "structures": f"{len({each['structure'] for each in draws})} of {len(draws)}",
+        "rejected": f"{median(len(each['rejections']) for each in draws):.0f}",
         **{f"{key} s": f"{median(each[key] for each in draws):.1f}" for key in ("draw", "truth")},
         "most s": f"{max(totals):.0f}",
         "wall s": f"{median(each['wall'] for each in draws):.1f}",

@@ -71,9 +71,12 @@ class Checker:
         """Those that are drawn again anyway may well turn out to be emergent."""
         level, regions = self._mosaic.level, self._mosaic.regions
         lacking = math.ceil(level.least_emergent * level.regions) - level.regions + len(plain)
-        free = [number for number in plain if not regions[number].is_memory]
-        free.sort(key=lambda number: number in self._mosaic.emitters)
-        return dict.fromkeys(free[: max(lacking, 0)], "is the same with identical cells")
+        # The cells of a memory or of a dormant region differ too little to matter.
+        free = [n for n in plain if not (regions[n].is_memory or regions[n].is_dormant)]
+        leaves = [number for number in free if number not in self._mosaic.emitters]
+        # Leaves cost little to draw again, and only about half come out emergent.
+        chosen = leaves[: 2 * lacking] or free[:lacking] or plain
+        return dict.fromkeys(chosen if lacking > 0 else [], "is the same with identical cells")
 
 
 class _Trial:

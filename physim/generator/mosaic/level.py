@@ -99,8 +99,9 @@ class MosaicLevel(Level):
     least_emergent: float = 0.25
     """The share of regions on which a world of identical cells must lose that."""
     most_nudged_loss: float = 0.15
-    most_reshuffled_loss: float = 0.16
-    """What the world may lose with the differences between its cells drawn afresh."""
+    most_reshuffled_loss: float = 0.24
+    """What the world may lose with the differences between its cells drawn afresh once. A forecast
+    that pools several such draws loses a little over half as much."""
 
     def _faults(self) -> Iterator[str]:
         yield from super()._faults()
