@@ -58,7 +58,7 @@ class _Runs:
         return np.asarray(readings + model.misfit[gauge] * rng.normal(size=(*clean.shape[:2], 1)))
 
 
-def _measure_of(asked: Measure) -> Measure:
+def measure_of(asked: Measure) -> Measure:
     return Measure(
         channel=asked.channel, stat=asked.stat, window=asked.window, threshold=asked.threshold
     )
@@ -96,7 +96,7 @@ class Validation:
             for model in models
             for noise in NOISES
         ]
-        measures = dict.fromkeys(map(_measure_of, asked))
+        measures = dict.fromkeys(map(measure_of, asked))
         self.tables = {measure: self._score_table(measure, runs, rng) for measure in measures}
         self.mean_table = np.mean(list(self.tables.values()), axis=0)
 
@@ -119,7 +119,7 @@ class Validation:
 
     def shares(self, measure: Measure | None = None) -> Floats:
         """The best mixture for one measure, drawn toward the best for all of them."""
-        own = self.tables[_measure_of(measure)] if measure else self.mean_table
+        own = self.tables[measure_of(measure)] if measure else self.mean_table
         table, merits = (own + self.mean_table) / 2, np.zeros(len(own))
         # Stopping early keeps parts that did about equally well in the mixture.
         for _ in range(40):
@@ -129,7 +129,7 @@ class Validation:
 
     def skill(self, measure: Measure | None = None) -> float:
         """1 if the mixture made no error, and 0 if it did no better than the pool."""
-        table = self.tables[_measure_of(measure)] if measure else self.mean_table
+        table = self.tables[measure_of(measure)] if measure else self.mean_table
         shares = self.shares(measure)
         return float(1 - shares @ table @ shares)
 

@@ -18,6 +18,7 @@ from physim.agents.scientist.design import (
 from physim.agents.scientist.fitting import Filter
 from physim.agents.scientist.forecasting import Validation, forecasts
 from physim.agents.scientist.kernels import BLOCK
+from physim.agents.scientist.network import study as network
 from physim.agents.scientist.restarts import crossed, restarted
 from physim.agents.scientist.search import extended, score, search
 from physim.agents.scientist.simulator import Simulator
@@ -30,6 +31,7 @@ from physim.interface.contracts import Measure
 
 _LEAST_TICKS, _TICKS, _MOST_TICKS = 90, 900, 1020
 _FEWEST_EXPERIMENTS, _MOST_EXPERIMENTS = 8, 28
+_MANY_GAUGES, _LEAN_BUDGET = 24, 20_000
 _RIVALS = 1
 _ROUNDS, _LATER_ROUNDS = 10, 4
 # The share of the experiments that is done by the end of each stage, and the stage's restarts:
@@ -130,13 +132,15 @@ class Study:
 def study(lab: Client) -> dict[str, Any]:
     status, rng = lab.status(), np.random.default_rng(0)
     room = status.budget_left + status.reset_cost
-    count = int(
-        np.clip(room // (_TICKS + status.reset_cost), _FEWEST_EXPERIMENTS, _MOST_EXPERIMENTS)
-    )
+    uses_network = status.gauges >= _MANY_GAUGES and status.budget_left < _LEAN_BUDGET
+    length = (network.TICKS if uses_network else _TICKS) + status.reset_cost
+    count = int(np.clip(room // length, _FEWEST_EXPERIMENTS, _MOST_EXPERIMENTS))
     ticks = min(room // count - status.reset_cost, _MOST_TICKS) // BLOCK * BLOCK
     if ticks < _LEAST_TICKS:
         guess(lab)
         return {}
+    if uses_network:
+        return network.study(lab, count, ticks, rng)
     work = Study(lab, ticks, rng)
     for share, restarts in _STAGES:
         work.experiment(round(share * count) - len(work.dials))

@@ -42,8 +42,13 @@ class Variables:
         return Data(block_means(dials, STEP), block_means(seen, BLOCK), first, noise / BLOCK)
 
 
-def find_variables(readings: Floats, earlier: Variables | None = None) -> Variables:
-    """Earlier variables keep their meaning, so that equations written in them still hold."""
+def find_variables(
+    readings: Floats, earlier: Variables | None = None, most: int | None = None
+) -> Variables:
+    """Earlier variables keep their meaning, so that equations written in them still hold.
+
+    Without `most`, there are as many as one system of equations can hold.
+    """
     # The median of a normal second difference is this many of the noise's standard deviations.
     noise = np.median(np.abs(np.diff(readings, 2, axis=1)), axis=(0, 1)) / 1.652
     noise = np.maximum(noise, 0.01 * readings.std(axis=(0, 1)) + 1e-4)
@@ -53,8 +58,8 @@ def find_variables(readings: Floats, earlier: Variables | None = None) -> Variab
     powers, axes = np.linalg.eigh(whitened.T @ whitened / len(blocks))
     kept = list(earlier.gauges) if earlier else []
     count = (powers > max(_LEAST_POWER, _LEAST_SHARE * powers[-1])).sum()
-    count = _STRONGEST if count > _TOO_MANY else count
-    axes = axes[:, -int(np.clip(count, max(len(kept), 1), _MOST_VARIABLES)) :]
+    most = most or (_STRONGEST if count > _TOO_MANY else _MOST_VARIABLES)
+    axes = axes[:, -max(int(min(count, most)), len(kept), 1) :]
     chosen = _purest_gauges(axes, whitened @ axes, kept)
     unmixing = (axes / noise[:, None]) @ axes[chosen].T * noise[chosen]
     denoised = (blocks - mean) @ unmixing + mean[chosen]

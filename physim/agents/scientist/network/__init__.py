@@ -1,0 +1,1 @@
+"""The method for worlds with many gauges: a small model for each variable, joined by delays."""
