@@ -13,7 +13,14 @@ from physim.generator.draw import Rejected
 from physim.generator.kinds import Kind
 from physim.generator.mosaic.mosaic import Mosaic
 from physim.generator.mosaic.parts import OUTPUT, Calibration, Messenger, Region
-from physim.generator.mosaic.probing import STARTS, Response, pilot_programs, play, probed, shift
+from physim.generator.mosaic.probing import (
+    Response,
+    pilot_programs,
+    play,
+    play_twice,
+    probed,
+    shift,
+)
 from physim.generator.mosaic.tiling import INPUTS
 from physim.generator.preparations import find_preparations
 from physim.schema.instance import FieldDial, FixedPreparation
@@ -26,6 +33,8 @@ _CLEARANCE = 8
 # Feedback needs a gauge that lies almost wholly in the region that it steers.
 _LEAST_PURITY = 0.9
 _MOST_ROUNDS, _MOST_MESSENGERS, _FIRST_MEMORIES = 14, 6, 3
+# The clarity that is sought in an emitter, and the least that will do.
+_STEADY, _LEAST_STEADY, _STEADYING_ROUNDS = 8, 5, 2
 # A messenger must vary between programs, and be more than the far tail of its strongest place.
 _LEAST_CLARITY, _LEAST_MOVED, _LEAST_REACH = 3, 0.12, 0.01
 
@@ -159,10 +168,8 @@ class Builder:
         """No region of one layer acts on another, so one control serves for them all."""
         level, world = self.level, self._probed(OUTPUT, numbers, numbers)
         control = world.altered(**{self.mosaic.regions[number].name: 0 for number in numbers})
-        true, without = (
-            Response.each(self.mosaic, play(each, self.programs, starts))
-            for each, starts in ((world, STARTS), (control, 1))
-        )
+        true = Response.each(self.mosaic, play_twice(world, self.programs))
+        without = Response.each(self.mosaic, play(control, self.programs, 1))
         failing = []
         for number, response, other in zip(numbers, true, without, strict=True):
             pilot = response.pilot
@@ -195,7 +202,7 @@ class Builder:
         free = [n for n in range(level.regions) if n not in self._receptors]
         size = -(-len(free) // (level.messengers - number + 1))
         able = [n for n in layer if n != self.memory and n not in self._dormant]
-        able.sort(key=lambda n: -self._outputs[n].clarity)
+        steady = self._steadiest(able, -(-len(able) * 3 // 4))
         for tries in range(_MOST_MESSENGERS):
             self.progress(f"messenger {number} of {level.messengers}")
             held = [each.kind for each in mosaic.messengers]
@@ -205,7 +212,7 @@ class Builder:
             is_late = tries >= _MOST_MESSENGERS - 2 or not kinds
             kind = level.messenger_kinds[0] if is_late else mosaic.draft.choose(*kinds)
             messenger = Messenger.drawn(number, kind, [], self.rng)
-            messenger.emitters = able[: -(-len(able) * (3 if messenger.is_linear else 2) // 4)]
+            messenger.emitters = steady[: None if messenger.is_linear else -(-len(able) // 2)]
             mosaic.messengers.append(messenger)
             for emitter in messenger.emitters:
                 self._emit(mosaic.regions[emitter])
@@ -221,10 +228,26 @@ class Builder:
                 mosaic.regions[emitter].fall_silent(messenger)
         raise Rejected("no messenger reaches the other regions")
 
+    def _steadiest(self, able: list[int], count: int) -> list[int]:
+        """Up to so many emitters. Every region below inherits their noise, and cannot shed it."""
+
+        def clarity(number: int) -> float:
+            return self._outputs[number].clarity
+
+        for _ in range(_STEADYING_ROUNDS):
+            unsteady = [number for number in able if clarity(number) < _STEADY]
+            if len(able) - len(unsteady) >= count:
+                break
+            self.fill(unsteady)
+        usable = [number for number in able if clarity(number) >= _LEAST_STEADY]
+        if not usable:
+            raise Rejected("no region is steady enough to signal")
+        return sorted(usable, key=clarity, reverse=True)[:count]
+
     def _calibrate(self, messenger: Messenger) -> None:
         """Finds its range in each region that it reaches clearly, strongest first."""
         world = self._probed(messenger.sensed, list(range(self.level.regions)), [])
-        responses = Response.each(self.mosaic, play(world, self.programs, STARTS))
+        responses = Response.each(self.mosaic, play_twice(world, self.programs))
         found = {n: each.calibration(messenger.sensed) for n, each in enumerate(responses)}
         least = max(_LEAST_REACH * max(abs(each.reach) for each in found.values()), 1e-3)
         for number in sorted(found, key=lambda n: -abs(found[n].reach)):

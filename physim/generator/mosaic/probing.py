@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from physim.arrays import Floats, Singles
+from physim.contracts.constants import reshuffled_world
 from physim.contracts.pilot import Pilot, measured
 from physim.engine.ensemble import Starts
 from physim.engine.ports import Gauge
@@ -22,7 +23,7 @@ from physim.scoring import floor
 
 TAIL = 200
 """The ticks at a program's end that any question can cover."""
-STARTS = 2
+_RESHUFFLES = 6
 _REST = 500
 # A receptor is at its end a little before the strongest signal, so that weaker ones count too.
 _USUAL = 0.7
@@ -70,6 +71,23 @@ def play(
     """Shaped (programs, starts, ticks, gauges)."""
     ensemble = Starts(world, threads=None).of(f"mosaic {purpose}", starts)
     return ensemble.tails([program.dials for program in programs], TAIL)
+
+
+def play_reshuffled(world: World, programs: Sequence[Candidate]) -> Singles:
+    """As `play` from one start, but the programs are dealt to several starts with other cells.
+
+    A start or a layout that changes everything may be one in five, and must not be missed.
+    """
+    tails = np.empty((len(programs), 1, TAIL, world.gauges), np.float32)
+    for number in range(_RESHUFFLES):
+        own = slice(number, None, _RESHUFFLES)
+        tails[own] = play(reshuffled_world(world, f"pilot {number}"), programs[own], 1)
+    return tails
+
+
+def play_twice(world: World, programs: Sequence[Candidate]) -> Singles:
+    """The two samples differ by all that no observer can know."""
+    return np.hstack([play(world, programs, 1), play_reshuffled(world, programs)])
 
 
 def shift(changed: Floats, true: Floats) -> Floats:
@@ -121,7 +139,7 @@ class Response:
 
     @property
     def clarity(self) -> float:
-        """How many times more its level differs between programs than between starts."""
+        """How many times more its level differs between programs than between samples."""
         pilot, level = (
             self.pilot,
             int(np.argmax([m.window * (m.stat == "mean") for m in self.measures])),

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from physim.arrays import Floats, Singles
-from physim.contracts.constants import reshuffled_world
 from physim.contracts.pilot import Pilot, measured
 from physim.engine.world import World
 from physim.generator.candidates import Candidate
 from physim.generator.mosaic.mosaic import Mosaic
-from physim.generator.mosaic.probing import play, shift, spans_of
+from physim.generator.mosaic.probing import play, play_reshuffled, shift, spans_of
 from physim.interface.contracts import Measure
 from physim.schema.instance import FixedContracts, FixedProgram, FixedQuestion
 
@@ -98,7 +97,7 @@ class Selector:
                     measured(without, measures), measured(tails, measures)
                 )
         # One more start has its cells reshuffled, so that luck in a patch counts as spread.
-        tails = np.hstack([tails, play(reshuffled_world(world, "pilot"), self._programs, 1)])
+        tails = np.hstack([tails, play_reshuffled(world, self._programs)])
         questions = [q for n in range(level.regions) for q in self._questions(n, tails)]
         if self._offered is None:  # They then stay, so that a region that has passed stays passed.
             merits = np.array([question.merits for question in questions])
