@@ -6,7 +6,6 @@ numbers of its four quarters in reading order, where 0 is an empty one.
 """
 
 import re
-import warnings
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -70,7 +69,7 @@ def decode(lines: Iterable[tuple[int, str]]) -> Quadtree:
         raise PhysimError("ends in a leaf, not in the whole pattern, so the file may be cut short")
     tree = Quadtree(np.array(levels), np.array(parts, np.uint64).view(np.int64))
     if len(np.union1d(tree.parts[tree.levels > LEAF_LEVEL], [0])) < len(levels) - 1:
-        warnings.warn("the pattern leaves some squares unused: it may be cut short", stacklevel=2)
+        raise PhysimError("its last square leaves out earlier ones, so the file may be cut short")
     return tree
 
 

@@ -4,7 +4,6 @@ import gzip
 import os
 import re
 import textwrap
-import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -213,7 +212,10 @@ def _read_rle(lines: Lines) -> Integers:
     cells = rle.decode("".join(body) if closed else "".join(body).rstrip("0123456789 \t"))
     # People drop the last mark by hand, but a file that falls short of its header was cut off.
     if not closed and size and size != tuple(cells.max(axis=0, initial=-1) + 1):
-        warnings.warn("the pattern has no closing '!': it may be cut short", stacklevel=2)
+        raise PhysimError(
+            "has no closing '!' and is not of its header's size, so the file may be cut short. "
+            "If it is whole, add the '!'"
+        )
     cells += origin
     return cells
 

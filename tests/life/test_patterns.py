@@ -112,17 +112,16 @@ def test_bad_patterns_are_refused_with_the_cause(text, cause):
 
 
 @pytest.mark.parametrize(
-    ("text", "cells"),
-    [
-        ("x = 3, y = 3\nbo$2bo", {(1, 0), (2, 1)}),
-        ("x = 3, y = 3\nbo$2bo$3", {(1, 0), (2, 1)}),
-        ("x = 3, y = 3", set()),
-        ("[M2]\n*$\n**$\n4 0 0 0 1", {(0, 1)}),
-    ],
+    "text",
+    ["x = 3, y = 3\nbo$2bo", "x = 3, y = 3\nbo$2bo$3", "x = 3, y = 3", "[M2]\n*$\n**$\n4 0 0 0 1"],
 )
-def test_a_file_that_looks_cut_short_is_read_as_golly_reads_it_with_a_warning(text, cells):
-    with pytest.warns(UserWarning, match="may be cut short"):
-        assert as_set(parse_pattern(text)) == cells
+def test_a_file_that_was_cut_short_is_not_taken_for_a_smaller_pattern(text):
+    with pytest.raises(PhysimError, match="may be cut short"):
+        parse_pattern(text)
+
+
+def test_a_closed_pattern_may_be_smaller_than_its_header():
+    assert as_set(parse_pattern("x = 3, y = 3\nbo$2bo!")) == {(1, 0), (2, 1)}
 
 
 @pytest.mark.parametrize(
@@ -173,7 +172,6 @@ def test_written_rle_reads_back_in_place(cells):
         )
     )
 )
-@pytest.mark.filterwarnings("ignore:the pattern")
 def test_any_text_gives_cells_or_a_clear_error(pieces):
     try:
         assert parse_pattern("".join(pieces)).shape[1] == 2
