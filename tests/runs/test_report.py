@@ -73,6 +73,11 @@ def test_a_theory_on_only_some_seeds_is_announced(tmp_path):
     assert "theory score in only 1 of 2" in physim("report", tmp_path).stdout
 
 
+def test_tokens_on_only_some_seeds_are_announced(tmp_path):
+    saved(tmp_path, made_up(details={"input_tokens": 9}), made_up(seed=1))
+    assert "tokens in only 1 of 2" in physim("report", tmp_path).stdout
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [

@@ -62,6 +62,8 @@ def _of_row(row: Row) -> Iterator[str]:
     for score, text in (("theory", "has a theory score"), ("preparation", "had preparations")):
         if 0 < (count := sum(getattr(r, score) is not None for r in scored)) < len(scored):
             yield f"{text} in only {count} of {len(scored)} episodes."
+    if 0 < (count := sum(r.tokens is not None for r in scored)) < len(scored):
+        yield f"counted tokens in only {count} of {len(scored)} episodes. Its means are of those."
     if blank := sum(r.status == "ok" and r.answered != r.questions for r in scored):
         yield f"left questions unanswered in {blank} of {len(scored)} episodes."
     if any(record.confined is False for record in scored):
