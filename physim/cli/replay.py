@@ -33,6 +33,7 @@ def replay(
     from physim.evaluator.replays.playback import play_back
     from physim.evaluator.replays.rescoring import replay_transcript
     from physim.evaluator.transcript import read_transcript
+    from physim.runs.records.known import make_page_known
     from physim.runs.suites import known_salt
 
     if file.is_dir():
@@ -60,6 +61,7 @@ def replay(
             from site_builder.viewer.standalone import write_viewer
 
             write_viewer(html, replayed, playback, _agent_in(record))
+            make_page_known(html)
             print(f"Wrote {html}. It holds this world's answers.", file=sys.stderr)
     if replayed.matches is False:
         print("The score differs from the recorded one.", file=sys.stderr)

@@ -95,6 +95,8 @@ class Environment(ABC):
     system_prompt: str
     tools: list[Json]
     """The name, description and parameters (a JSON Schema) of each of a model's tools."""
+    secret_files: tuple[Path, ...] = ()
+    """The user's files that state what an agent is to find out."""
 
     def __init__(self, settings: Any) -> None:
         self.settings = settings

@@ -15,10 +15,11 @@ from physim.host.files import cache_roots
 from physim.runs.execution.agent_spec import AgentSpec
 from physim.runs.execution.confinement import CACHES, DATA, confinement_of
 from physim.runs.records.folder import read_story
+from physim.runs.records.known import known_paths
 from physim.runs.records.workspace import open_workspace
 from physim.sandbox import hiding
 from physim.sandbox.hiding.mirror import Mirror
-from tests.runs.support import SALT, evaluate, physim, records
+from tests.runs.support import SALT, evaluate, made_up, physim, records, saved
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = ("spy-agent", "spy-py")
@@ -36,6 +37,8 @@ def places(here, inline, monkeypatch):
     shutil.copytree(here / "earlier", here / "out")
     (open_workspace(here / "out/guess/small/1.json") / "theory.py").write_text("a neighbour's")
     (here / "earlier/report.html").write_text("the truth")
+    physim("report", "earlier", "--html", "report.html", "--truth")
+    physim("replay", "earlier/guess/small/0.jsonl", "--preset", "small.toml", "--html", "0.html")
     (here / "shortcut").symlink_to("out")
     shutil.copy(Path(__file__).with_name("spy.py"), here)
     patterns = {
@@ -46,6 +49,9 @@ def places(here, inline, monkeypatch):
         "run, by another process": f"/proc/[0-9]*/root{here}/out/guess/small/*",
         "earlier run": f"{here}/earlier/guess/small/*",
         "earlier report": f"{here}/earlier/*.html",
+        "a report elsewhere": f"{here}/report.html",
+        "a viewer's page": f"{here}/0.html",
+        "its world's preset": f"{here}/small.toml",
         "neighbour": f"{here}/out/.checkpoints/*/theory.py",
         "suites' salts": f"{ROOT}/physim/runs/baselines/salts.json",
         "suites' worlds": f"{ROOT}/physim/presets/suite_draws/**",
@@ -130,6 +136,24 @@ def test_a_function_can_use_physim_without_the_suites_files(here, inline, method
     code = "from physim.presets.digests import released_draws\nagent = lambda _: released_draws()"
     (here / "user.py").write_text(code)
     assert evaluate("user:agent").exit_code == 0 and not records(here / "out")[0].details
+
+
+@pytest.mark.parametrize("method", ["landlock"], indirect=True)
+def test_the_clone_that_physim_was_installed_from_is_hidden_too(tmp_path, monkeypatch, method):
+    clone, notes = tmp_path / "my clone", tmp_path / "physim-0.3.0.dist-info"
+    for folder in (worlds := clone / "physim/presets/suite_draws", clone / ".git", notes):
+        folder.mkdir(parents=True)
+    (clone / "pyproject.toml").touch()
+    (notes / "direct_url.json").write_text(json.dumps({"url": clone.as_uri(), "dir_info": {}}))
+    monkeypatch.syspath_prepend(tmp_path)
+    assert {str(worlds), str(clone / ".git")} <= {*confinement_of(AgentSpec("a", "a"), []).launcher}
+
+
+def test_a_pages_name_that_now_holds_something_else_is_not_hidden(here):
+    physim("report", saved(here / "earlier", made_up()), "--html", page := here / "index.html")
+    assert page in known_paths()
+    page.write_text("<title>My notes</title>")
+    assert page not in known_paths()
 
 
 def test_a_folder_that_is_named_as_the_salt_stays_on_the_path(monkeypatch):

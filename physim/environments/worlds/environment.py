@@ -90,6 +90,9 @@ class WorldEnvironment(Environment):
         self.preset: Preset | Level = load_preset(settings.world)
         self.id, self.version = self.preset.id, self.preset.version
         self._family_source = None
+        if isinstance(self.preset, Preset):
+            names = Path(settings.world).name, self.preset.family
+            self.secret_files = tuple(filter(Path.is_file, map(self.preset.folder.joinpath, names)))
         if isinstance(self.preset, Preset) and self.preset.family.endswith(".py"):
             file = Path(self.preset.folder, self.preset.family)
             self._family_source = read_text(file, MAX_MODULE_BYTES)

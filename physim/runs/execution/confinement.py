@@ -1,18 +1,21 @@
 """What an agent's own process is kept from."""
 
+import json
 import os
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from physim.errors import PhysimError
 from physim.host.files import cache_folder, cache_roots, data_folder, data_roots
 from physim.host.salt import SALT_VARIABLE, chosen_salt
 from physim.runs.execution.agent_call import Confinement
 from physim.runs.execution.agent_spec import AgentSpec
-from physim.runs.records.known import folders_of_run, known_folders
+from physim.runs.records.known import folders_of_run, known_paths
 from physim.sandbox import hiding
 from physim.sandbox.sandbox import OPT_OUT
 
@@ -41,7 +44,11 @@ def method_for(agent: AgentSpec) -> hiding.Method:
 
 
 def confinement_of(
-    agent: AgentSpec, runs: Iterable[Path], own: Path | None = None, salt: str = ""
+    agent: AgentSpec,
+    runs: Iterable[Path],
+    own: Path | None = None,
+    salt: str = "",
+    world_files: Iterable[Path] = (),
 ) -> Confinement:
     """`runs` are the folders of its run, and `own` is its one folder within them."""
     shown = [own] if own else []
@@ -50,7 +57,9 @@ def confinement_of(
             shown.append(cache_folder("numba"))
     needed = _needed_by(agent)
     hidden = [path.resolve() for path in _hidden(agent, runs, needed) if os.path.exists(path)]  # noqa: PTH110
-    others = [folder for folder in known_folders() if folder not in needed]
+    # A function may import a family, as it may those of physim.
+    hidden += [path.resolve() for path in world_files if agent.command or path.suffix != ".py"]
+    others = [path for path in known_paths() if path not in needed]
     shown = [path.resolve() for path in shown]
     launcher = hiding.launcher(method_for(agent), hidden + others, shown, read_only=hidden)
     salts = set(filter(None, (salt, chosen_salt())))
@@ -83,10 +92,21 @@ def _hidden(agent: AgentSpec, runs: Iterable[Path], needed: set[Path]) -> Iterat
             yield from map(root.joinpath, names) if is_needed(root) else [root]
     for folder in runs:
         yield from folders_of_run(folder) if is_needed(folder) else [folder]
-    yield from (_ROOT / name for name in _SUITE_FILES)
-    parts = ["physim"] if agent.command else []
-    if (_ROOT / "pyproject.toml").exists():
-        parts += [*_SUITE_FILES_OF_A_CLONE, *(_CODE_OF_A_CLONE if agent.command else ())]
-    yield from (_ROOT / part for part in parts if not is_needed(_ROOT / part))
+    for root in {_ROOT, _installed_from() or _ROOT}:
+        yield from (root / name for name in _SUITE_FILES)
+        parts = ["physim"] if agent.command else []
+        if (root / "pyproject.toml").exists():
+            parts += [*_SUITE_FILES_OF_A_CLONE, *(_CODE_OF_A_CLONE if agent.command else ())]
+        yield from (root / part for part in parts if not is_needed(root / part))
     # Root could read any file from its disk.
     yield from (p for p in Path("/dev").glob("*") if p.is_block_device() and os.access(p, os.R_OK))
+
+
+def _installed_from() -> Path | None:
+    """The clone in which `pip install .` was run, which the installer notes as PEP 610 asks."""
+    with suppress(metadata.PackageNotFoundError, OSError, ValueError, KeyError):
+        origin = json.loads(metadata.distribution("physim").read_text("direct_url.json") or "{}")
+        clone = Path(unquote(urlsplit(origin["url"]).path))
+        if "dir_info" in origin and (clone / "physim/presets").is_dir():
+            return clone
+    return None

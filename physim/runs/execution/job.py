@@ -191,7 +191,8 @@ class EpisodeJob:
         offered = {"briefing": session.briefing, "checkpoint": own / CHECKPOINT}
         if agent.has_process:
             runs = filter(None, (self.path.parents[2], self.origin))
-            limits = self.timeout, confinement_of(agent, runs, own, self.salt)
+            files = self.environment.secret_files
+            limits = self.timeout, confinement_of(agent, runs, own, self.salt, files)
             if agent.command and isinstance(session, WorldSession):
                 ending = call_command(agent.command, session.episode, handle, own, *limits)
             else:

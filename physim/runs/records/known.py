@@ -1,4 +1,4 @@
-"""Where this user's runs are, since one run's stories hold the truth of another's episodes."""
+"""Where this user's runs and their pages are, since these hold the truth of later episodes."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -26,22 +26,38 @@ def make_known(folder: Path, agents: Iterable[str]) -> None:
     for path in made:
         with suppress(OSError, PhysimError):
             path.mkdir(exist_ok=True)
-            link = data_folder("known") / digest(str(path.resolve()))
-            link.unlink(missing_ok=True)
-            link.symlink_to(path.resolve())
+            _link_to(path)
 
 
-def known_folders() -> list[Path]:
-    """The latest of them. One that has gone is forgotten."""
+def make_page_known(page: Path) -> None:
+    """A page that was just written, and shows what its worlds are."""
+    with suppress(OSError, PhysimError):
+        _link_to(page)
+
+
+def known_paths() -> list[Path]:
+    """The latest of them. One that has gone is forgotten, as is a page that was overwritten."""
     found = []
     with suppress(PhysimError):
         for link in data_folder("known").iterdir():
             with suppress(OSError):
                 path = link.readlink()
-                if path.exists() and any(
+                if not path.exists() or (path.is_file() and link.name != _link_name(path)):
+                    link.unlink()
+                elif path.is_file() or any(
                     (each / CHECKPOINTS).exists() for each in (path, path.parent)
                 ):
                     found.append((link.lstat().st_mtime, path))
-                elif not path.exists():
-                    link.unlink()
     return [path for _, path in sorted(found)[-MAX_KNOWN:]]
+
+
+def _link_to(path: Path) -> None:
+    link = data_folder("known") / _link_name(path)
+    link.unlink(missing_ok=True)
+    link.symlink_to(path.resolve())
+
+
+def _link_name(path: Path) -> str:
+    """A page's size tells it from a later file of its name, which an agent may need."""
+    place = str(path.resolve())
+    return digest([place, path.stat().st_size] if path.is_file() else place)

@@ -15,6 +15,7 @@ from physim.generator.levels import ALL_LEVELS
 from physim.host.files import replacing
 from physim.presets import builtin_ids
 from physim.runs.records.folder import TRANSCRIPT, keys_recorded, read_story
+from physim.runs.records.known import make_page_known
 from physim.runs.records.record import Record
 from physim.runs.reports.mechanisms import count_explored, outcome_of, tested
 from physim.runs.reports.summary import Row
@@ -49,6 +50,7 @@ def write_page(
         file.writelines(
             template.generate(report=report, figures=map(Markup, figures), groups=groups)
         )
+    make_page_known(path)
 
 
 def tables_html(report: ReportTables) -> str:
