@@ -62,7 +62,9 @@ exclude_docs: |
 
 extra:
   generator: false
-  # The worlds that illustrate the home page and "How the worlds work".
+  # The draws that open the home page, and that show regions and cells on the mosaics' page.
+  mosaics: {home: m16-0, regions: m8-0, cells: m8-1}
+  # The worlds that illustrate "How the worlds work", and a home page that has no mosaic.
   featured: {home: C4, ports: C4, law: D0, gauges: D1, forecast: D4}
   # What else shows in the picture of a push, by the world that is featured for `ports`.
   push_notes: {C4: "The other wave comes from the world's own pacemaker."}
@@ -74,6 +76,7 @@ extra:
   reading_order:
     - index.md
     - how-it-works.md
+    - tracks/mosaics.md
     - tracks/generated.md
     - atlas/
     - tracks/

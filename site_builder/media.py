@@ -55,7 +55,9 @@ class Media:
         A picture that is already large, as a mosaic's is, has too many colours for that.
         """
         if len(pixels) >= FILM_PIXELS:
-            return self.picture(Path(name).with_suffix(".webp").name, pixels)
+            name = f"{Path(name).stem}.webp"
+            Image.fromarray(pixels).save(self.folder / name, quality=60)
+            return self.address(name)
         return self.picture(name, Image.fromarray(pixels).quantize(96))
 
     def film(self, name: str, frames: Iterable[Pixels], fps: int = 24, crf: int = 25) -> str:

@@ -7,10 +7,17 @@ async function fetched(address) {
 }
 
 export const loadJson = async (address) => (await fetched(address)).json();
+export const loadText = async (address) => (await fetched(address)).text();
 
 /** Promises a Response of the unzipped content. */
 export const loadGzipped = async (address) =>
   new Response((await fetched(address)).body.pipeThrough(new DecompressionStream("gzip")));
+
+/** Promises the module that this text states. */
+export function importSource(source) {
+  const address = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+  return import(address).finally(() => URL.revokeObjectURL(address));
+}
 
 let plotly;
 

@@ -91,7 +91,7 @@ class MosaicView(View):
             np.hypot(1.9 * across, 0.75 * (0.5 - down)),
         ]
         level = np.linspace(0, 1, SHADES)[:, None, None]
-        radius, strength = 0.09 + 0.2 * level, (2 * level - 0.2).clip(0, 1)
+        radius, strength = 0.1 + 0.15 * level, (2 * level - 0.2).clip(0, 1)
         glows = [strength * np.exp(-((each / radius) ** 3)) for each in distances]
         shown = zip(self.messengers, glows, LIGHTS.values(), strict=False)
         return [_bytes(glow[..., None] * colour) for _, glow, colour in shown]

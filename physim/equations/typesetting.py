@@ -35,15 +35,15 @@ _KNOWN_TO_LATEX = ("exp", "log", "ln", "sin", "cos", "tan", "sinh", "cosh", "tan
 
 def typeset(system: System) -> list[str]:
     """One equation each. Those of a regional rule come after a line that names its regions."""
-    lines = _typeset(system, system)
+    lines = typeset_scope(system, system)
     for name, scope in system.rules.items():
         regions = system.tables.rules[name].regions
         place = f"In region{'s' * (len(regions) > 1)} {', '.join(map(str, regions))}:"
-        lines += [rf"\text{{{place}}}", *_typeset(system, scope)]
+        lines += [rf"\text{{{place}}}", *typeset_scope(system, scope)]
     return lines
 
 
-def _typeset(system: System, scope: Scope) -> list[str]:
+def typeset_scope(system: System, scope: Scope) -> list[str]:
     """The rates, then the definitions and maps that they rest on."""
     printer, lines = _Printer(system.tables.all_fields), []
     for name, rate in scope.rates.items():

@@ -26,7 +26,7 @@ def export_world(media: Media, world: World, starts: Sequence[State]) -> dict[st
     """Writes the rule, its tables and each start, and returns their addresses."""
     grid = Grid(world.side)
     return {
-        "rule": media.text("rule.js", module_source(world.family.plan, grid)),
+        "rule": media.gzipped("rule.bin", module_source(world.family.plan, grid).encode()),
         "laws": export_tables(media, "laws.bin", world),
         "starts": [
             _pack(media, f"start{number}.bin", _start(state, len(world.plan.planes), grid))

@@ -8,17 +8,20 @@ from typing import Any
 import numpy as np
 
 from physim.arrays import Singles
-from physim.display.film import paint
+from physim.display.film import draw
+from physim.display.mosaic import MosaicView
 from physim.engine.family import View
 from physim.engine.state import State
 from physim.engine.world import MAX_TICKS, World
 from physim.interface.program import parse_program
 from physim.laws import laws_of
+from physim.laws.law import Phase
 from physim.presets import Preset, draw_world
 from site_builder.live.constants import describe_slider, mechanisms_of, scalar_parameters
 from site_builder.live.export import export_tables, export_world
 from site_builder.live.laws import known_laws
 from site_builder.media import Media
+from site_builder.scenes.composition import describe_motion
 from site_builder.scenes.lattice import describe_view
 from site_builder.scenes.traces import liveliest_gauges
 
@@ -36,13 +39,21 @@ def live_world(media: Media, preset: Preset) -> dict[str, Any]:
 
 
 def export_live_world(
-    media: Media, preset: Preset, world: World, starts: Sequence[State]
+    media: Media,
+    preset: Preset,
+    world: World,
+    starts: Sequence[State],
+    phases: Sequence[Phase] = (),
+    alterable: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """Writes world.json for the widget, and returns what its markup needs."""
+    """Writes world.json for the widget, and returns what its markup needs.
+
+    The story and what a visitor may alter are the world's own, unless they are given.
+    """
     law, *others = laws_of(preset)
     story = [
         (phase.caption, parse_program(phase.program, world.dials, MAX_TICKS))
-        for phase in law.story(world)
+        for phase in phases or law.story(world)
     ]
     dials = np.concatenate([program.expand() for _, program in story])
     gauges = world.run(starts[0], dials).gauges
@@ -52,7 +63,7 @@ def export_live_world(
     changes = np.abs(gauges - resting)
     swing = _roughly(max(np.percentile(changes, 98), changes.max() / 2, 0.01))
     signs = [dial.sign for dial in world.wiring.dials]
-    alterable, relaid = _alterable(media, preset, world)
+    alterable, relaid = (alterable, None) if alterable else _alterable(media, preset, world)
     described = {
         "id": world.id,
         "laws": known_laws(world)[0],
@@ -71,9 +82,11 @@ def export_live_world(
         "swing": swing,
     }
     views = world.family.views
+    poster = draw(views[:1], world.named(starts[0].fields))
     return {
         "src": media.data("world.json", described),
-        "poster": media.lattice("start.png", paint(views[0], world.named(starts[0].fields))),
+        "poster": media.lattice("start.png", poster),
+        "motion": describe_motion(preset, world),
         "seed": world.seed,
         "side": world.side,
         "swing": swing,
@@ -134,5 +147,6 @@ def _roughly(number: Any) -> float:
 
 def _label(preset: Preset, view: View) -> str:
     """A field from equations goes by its symbol too, since two may share a title."""
-    field = view.title if preset.family else next(iter(view.layers[0]))
+    is_named = preset.family or isinstance(view, MosaicView)
+    field = view.title if is_named else next(iter(view.layers[0]))
     return field if field == view.title else FIELD_LABEL.format(symbol=field, title=view.title)

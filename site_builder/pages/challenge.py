@@ -3,7 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
+from physim.presets import Preset
 from site_builder.catalogue import scene_of, tracks_of
+from site_builder.generated.atlas import BLIND_MOSAIC, kept_preset
 from site_builder.live.challenge import set_challenge
 from site_builder.plan import Page, Scene, Site
 
@@ -54,17 +56,26 @@ def _teaching(site: Site) -> list[dict[str, Any]]:
 def _generated(site: Site) -> list[dict[str, Any]]:
     """A build of only some worlds has those of the levels that it names."""
     ids = {preset.id for preset in site.presets}
-    return [
-        {
-            "id": level,
-            "path": f"challenges/{level.lower()}-{seed}.md",
-            "title": f"{level}, world {number}",
-            "is_generated": True,
-            "world_name": f"a world of level {level}",
-            "world_path": "tracks/generated.md",
-            "scene": Scene(f"challenge-{level.lower()}-{seed}", set_challenge, (level, seed)),
-        }
+    challenges = [
+        _drawn(level, seed, f"{level}, world {number}", level, "tracks/generated.md")
         for level, seeds in site.settings["challenges"]["generated"].items()
         if level in ids or site.has_every_world
         for number, seed in enumerate(seeds, 1)
     ]
+    if site.has_every_world:
+        level, seed = BLIND_MOSAIC
+        mosaic = kept_preset(level, seed)
+        challenges.append(_drawn(level, seed, f"The mosaic {level}", mosaic, "tracks/mosaics.md"))
+    return challenges
+
+
+def _drawn(level: str, seed: int, title: str, kind: Preset | str, track: str) -> dict[str, Any]:
+    return {
+        "id": level,
+        "path": f"challenges/{level.lower()}-{seed}.md",
+        "title": title,
+        "is_generated": True,
+        "world_name": f"a world of level {level}",
+        "world_path": track,
+        "scene": Scene(f"challenge-{level.lower()}-{seed}", set_challenge, (kind, seed)),
+    }

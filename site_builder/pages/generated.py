@@ -6,6 +6,7 @@ from typing import Any
 from physim.contracts.constants import NUDGE
 from physim.generator.levels import LEVELS
 from site_builder.generated.atlas import draws
+from site_builder.mosaics.atlas import mosaics
 from site_builder.plan import Page, Site
 from site_builder.results.episodes import kept_episodes
 
@@ -23,14 +24,21 @@ def pages(site: Site) -> list[Page]:
         ),
         "level": LEVELS[EXAMPLE_LEVEL],
         "nudge": NUDGE,
-        "episodes": [e for e in kept_episodes() if e["preset"] and e["agent"] == "scientist"],
+        "episodes": [
+            e for e in kept_episodes() if e["world"] in LEVELS and e["agent"] == "scientist"
+        ],
     }
     about = "Worlds whose laws are drawn from the seed, and how each is shown to be fair."
     page = partial(Page, menu=MENU, description=about)
     return [
         page("tracks/generated.md", "How laws are drawn", "generated/track.md.j2", context),
-        page("atlas/index.md", "The atlas", "generated/atlas.md.j2", {"draws": atlas}),
-        *(_draw_page(draw, atlas) for draw in atlas),
+        page(
+            "atlas/index.md",
+            "The atlas",
+            "generated/atlas.md.j2",
+            {"draws": atlas, "mosaics": mosaics()},
+        ),
+        *(_draw_page(draw, [*mosaics(), *atlas]) for draw in atlas),
     ]
 
 

@@ -10,6 +10,7 @@ from site_builder.plan import Page, Scene, Site
 from site_builder.results import check_world_unchanged
 from site_builder.results.baselines import BASELINES, CLEAR_LEAD, SOLVED, verdict
 from site_builder.results.episodes import FOLDER, kept_episodes, show_episode
+from site_builder.results.sizes import standing
 from site_builder.results.summarise import summarise_headlines, summarise_levels, teaching_set
 
 MENU = ("Results",)
@@ -24,6 +25,7 @@ def pages(site: Site) -> list[Page]:
     levels, teaching = summarise_levels(records), teaching_set(site.presets)
     known = [preset for preset in site.presets if preset.id in builtin_ids()]
     context = {
+        "standing": standing(),
         "core": CORE,
         "classic": CLASSIC,
         "headlines": summarise_headlines(records),
@@ -47,7 +49,9 @@ def pages(site: Site) -> list[Page]:
             ]
         ],
     }
-    description = "What scripted agents score on the generated track, and on the teaching set."
+    description = (
+        "What scripted agents score on mosaics, on the levels G1 to G5, and on the teaching set."
+    )
     page = Page("results.md", "The baselines", "results.md.j2", context, MENU, description, hide=())
     return [page, *map(_episode_page, episodes)]
 

@@ -21,6 +21,9 @@ BASELINES = {
     "pooled": Baseline(
         "Answers with all that its experiments gave, whatever the program", _BRIEFED
     ),
+    "displaced": Baseline(
+        "Answers with what each gauge read away from rest, whatever the program", _BRIEFED
+    ),
     "lookup": Baseline(
         "Runs programs like the contracts’, and answers from the most similar", _BRIEFED
     ),
@@ -30,9 +33,10 @@ BASELINES = {
         "hidden ones. On generated worlds, it uses the form of bulk matter",
     ),
     "scientist": Baseline(
-        "Searches for differential equations, and experiments where its candidates disagree",
+        "Searches for differential equations, or on mosaics fits a network of small models, and "
+        "experiments where its candidates disagree",
         "Nothing while it plays. Its library of models was designed with the public grammar in "
-        "view, and tuned on G1 to G3",
+        "view, and tuned on G1 to G3 and on mosaics that no suite uses",
     ),
     "redrawn": Baseline(
         "Simulates the world with constants drawn afresh from the public ranges",
@@ -44,6 +48,20 @@ BASELINES = {
     ),
     "nudged": Baseline(
         "Simulates the world with every constant 0.5% off", "Everything, to within 0.5%", True
+    ),
+    "identical-cells": Baseline(
+        "Simulates a mosaic with all the cells of a region made alike", "Everything else", True
+    ),
+    "reshuffled": Baseline(
+        "Simulates a mosaic with the differences between its cells drawn afresh",
+        "Everything else",
+        True,
+    ),
+    "informed": Baseline(
+        "Estimates a mosaic’s constants from one budget of experiments, and forecasts from that",
+        "The form of the equations and the layout (it is linearised at the true constants, so it "
+        "is optimistic). It also knows the public ranges and each receptor’s scale",
+        True,
     ),
     "one-replay": Baseline("Plays each program once on the true world", "Everything", True),
     "true-distribution": Baseline("Plays each program from 32 starts", "Everything", True),

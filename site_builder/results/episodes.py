@@ -14,20 +14,21 @@ from physim.errors import PhysimError
 from physim.evaluator.replays.playback import ReadingsDiffer, play_back
 from physim.evaluator.replays.rescoring import replay_transcript
 from physim.evaluator.transcript import Entry, read_transcript
+from physim.generator.levels import MOSAICS
 from physim.host.files import replacing
 from physim.presets import draw_preset, draw_world, parse_preset
 from physim.runs.records.folder import read_record
 from physim.runs.suites import suite_salted
 from site_builder.media import Media, to_json
 from site_builder.results import read_stored
-from site_builder.scenes.composition import describe_composition
+from site_builder.scenes.composition import describe_composition, is_well_mixed
 from site_builder.viewer.answers import describe_answers
 from site_builder.viewer.calls import describe_calls
-from site_builder.viewer.player import describe_player
+from site_builder.viewer.player import MAX_FILM_BYTES, describe_player
 
 FOLDER = Path(__file__).with_name("played")
 FORMAT, VERSION = "physim-site-episode", 1
-# Lighter than a file of one's own, since the site holds several.
+# Lighter than a file of one's own, since the site holds several. A mosaic's film cannot be.
 _DECIMALS, _FRAMES, _FILM_BYTES, _LISTING = 2, 500, 800_000, 5000
 _BULKY = ("series", "tail_sd", "contracts", "preparation_contracts", "open", "answers")
 
@@ -61,12 +62,14 @@ def read_episode(path: Path) -> dict[str, Any]:
 
 
 def kept_episodes() -> list[dict[str, Any]]:
-    """Each with the `name` of its file and the `path` of its page. Generated worlds come first."""
+    """Each with the `name` of its file and the `path` of its page. Mosaics come first, and
+    teaching worlds last.
+    """
     found = [
         read_episode(file) | {"name": file.name, "path": f"results/{file.stem}.md"}
         for file in sorted(FOLDER.glob("*.json"))
     ]
-    return sorted(found, key=lambda kept: not kept["preset"])
+    return sorted(found, key=lambda kept: (not kept["preset"], kept["world"] not in MOSAICS))
 
 
 def show_episode(media: Media, name: str) -> dict[str, Any]:
@@ -77,7 +80,8 @@ def show_episode(media: Media, name: str) -> dict[str, Any]:
     entries = list(map(Entry.model_validate, kept["entries"]))
     try:
         playback = play_back(world, entries, kept["budget"], _FRAMES, bool(preset.instance))
-        player = describe_player(media, playback, _DECIMALS, _FILM_BYTES)
+        film_bytes = MAX_FILM_BYTES if kept["world"] in MOSAICS else _FILM_BYTES
+        player = describe_player(media, playback, _DECIMALS, film_bytes, is_well_mixed(preset))
     except ReadingsDiffer:
         player = None
     return {

@@ -49,6 +49,7 @@ def summarise_levels(records: Iterable[Record]) -> Figures:
         return _figures(row) | {
             "prediction": _rounded(alone.score),
             "found": alone.mechanisms_found,
+            "explored": alone.mechanisms_explored,
         }
 
     def lead(row: Row, other: Row) -> Estimate | None:
@@ -62,6 +63,7 @@ def summarise_headlines(records: Iterable[Record]) -> list[Figures]:
     return [
         {"agent": each.agent, "score": _rounded(each.score), "iqm": each.iqm}
         | {"found": each.mechanisms_found, "preparation": each.preparation, "theory": each.theory}
+        | {"horizon": each.horizon and str(each.horizon), "by_depth": each.by_depth}
         for each in headlines_of(rows_of(records))
         if each.suite
     ]

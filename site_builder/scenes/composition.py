@@ -1,40 +1,36 @@
 """A draw's composition, for its diagram and equations: mechanisms, fields, ports and couplings."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from physim.contracts.contract_set import ask
 from physim.engine.world import World
-from physim.equations.family import EquationFamily
 from physim.presets import Preset
 from physim.schema.instance import Coupling
+from site_builder.scenes.regions import describe_map, mosaic_view, system_of
 
 # The diagram is a column of boxes, in its own units. Couplings run in lanes to their right.
 TITLE_HEIGHT, LINE_HEIGHT, GAP = 32, 17, 14
+# In motion, the fields share a height, and each shows so many ticks.
+ROWS_HEIGHT, LEAST_ROW, WINDOW = 230, 38, 600
 
 
 def describe_composition(preset: Preset, world: World) -> dict[str, Any]:
     assert preset.instance
     listed = preset.instance.contracts
     asked = ask(listed.programs, listed.questions, [1] * len(listed.questions)) if listed else []
-    mechanisms: dict[str, dict[str, Any]] = {}
-    top = 2
-    for name in preset.mechanisms:
-        mechanism = _mechanism(preset, world, name)
-        height = TITLE_HEIGHT + LINE_HEIGHT * max(2, len(mechanism["fields"]))
-        mechanisms[name] = mechanism | {
-            "top": top,
-            "height": height,
-            "contracts": sum(each.mechanism == name for each in asked),
-        }
-        top += height + GAP
-    couplings = _couplings(preset.instance.couplings)
-    fields = [field for mechanism in mechanisms.values() for field in mechanism["fields"]]
+    mechanisms: list[dict[str, Any]] = [
+        _mechanism(preset, world, name) | {"contracts": sum(q.mechanism == name for q in asked)}
+        for name in preset.mechanisms
+    ]
+    fields = [field for mechanism in mechanisms for field in mechanism["fields"]]
     return {
-        "mechanisms": list(mechanisms.values()),
-        "couplings": _routed(couplings, mechanisms),
-        "height": top - GAP + 2,
+        **_laid_out(preset, mechanisms, lambda rows: TITLE_HEIGHT + LINE_HEIGHT * max(2, rows)),
+        "motion": describe_motion(preset, world),
+        "map": describe_map(preset, world, []) if mosaic_view(world) else None,
         "hidden": [field["name"] for field in fields if not field["gauges"]],
         "equations": list(world.family.equations),
         "constants": [
@@ -45,9 +41,53 @@ def describe_composition(preset: Preset, world: World) -> dict[str, Any]:
     }
 
 
+def is_well_mixed(preset: Preset) -> bool:
+    """In a draw of G1 to G3 all cells of a region do nearly the same, so a picture says little."""
+    return bool(preset.instance and re.match(r"G[1-3](\D|$)", preset.id))
+
+
+def describe_motion(preset: Preset, world: World) -> dict[str, Any] | None:
+    """The diagram of a well-mixed draw, with room for each field's course."""
+    if not is_well_mixed(preset):
+        return None
+    mechanisms = [_mechanism(preset, world, name) for name in preset.mechanisms]
+    fields = [field for mechanism in mechanisms for field in mechanism["fields"]]
+    for field in fields:
+        view = world.family.views[column := world.field_names.index(field["name"])]
+        # The diagram is given means over the whole lattice, and a field is 0 outside its region.
+        share = _share_of_lattice(world, field["name"])
+        field.update(column=column, low=share * view.low, high=share * view.high)
+    row = max(LEAST_ROW, ROWS_HEIGHT // max(2, len(fields)))
+    motion = _laid_out(preset, mechanisms, lambda rows: TITLE_HEIGHT - 4 + row * rows)
+    firsts = {each["name"]: each["fields"][0]["column"] for each in mechanisms}
+    for link in motion["couplings"]:
+        link["column"] = firsts[link["source"]]
+    return motion | {"row": row, "window": WINDOW}
+
+
+def _share_of_lattice(world: World, field: str) -> float:
+    """The only map that a well-mixed field's rate may read is the mask of its region."""
+    system = system_of(world)
+    masks = system.reads(system.rates[field]) & set(system.maps)
+    return min((float(world.layout.maps[name].mean()) for name in masks), default=1.0)
+
+
+def _laid_out(
+    preset: Preset, mechanisms: list[dict[str, Any]], height_of: Callable[[int], int]
+) -> dict[str, Any]:
+    """A box's height depends on the number of its fields."""
+    assert preset.instance
+    boxes, top = {}, 2
+    for mechanism in mechanisms:
+        height = height_of(len(mechanism["fields"]))
+        boxes[mechanism["name"]] = mechanism | {"top": top, "height": height}
+        top += height + GAP
+    couplings = _routed(_couplings(preset.instance.couplings), boxes)
+    return {"mechanisms": list(boxes.values()), "couplings": couplings, "height": top - GAP + 2}
+
+
 def _mechanism(preset: Preset, world: World, name: str) -> dict[str, Any]:
-    assert isinstance(world.family, EquationFamily)
-    system, mechanism, wiring = world.family.system, preset.mechanisms[name], world.wiring
+    system, mechanism, wiring = system_of(world), preset.mechanisms[name], world.wiring
     # In a mosaic, a mechanism has the rule of the same name, and only ports on its region count.
     scope, cells = system.rules.get(name, system), np.ones((world.side, world.side), bool)
     if name in preset.rules:

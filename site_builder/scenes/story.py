@@ -2,58 +2,68 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from physim.arrays import Singles
-from physim.display.film import paint, paint_tiles
+from physim.display.film import Frames, draw, paint
 from physim.engine.family import View
 from physim.engine.filming import filmed_views
 from physim.engine.run import Run
 from physim.engine.world import World
 from physim.laws import law_of
 from physim.laws.captions import check_captions
-from physim.laws.law import program_of
+from physim.laws.law import Phase, program_of
 from physim.presets import Preset, draw_world
-from site_builder.media import Media, Pixels
+from site_builder.media import Media
 from site_builder.scenes import charts, lattice, traces
+from site_builder.scenes.composition import is_well_mixed
+from site_builder.scenes.regions import mosaic_view
 from site_builder.scenes.wiring import describe_wiring
 
-FILM_FRAMES = 480
+FILM_FRAMES, FILM_CRF = 480, 25
 FILM_FPS = 24
+# A mosaic's frames are large, and full of fine detail.
+MOSAIC_FRAMES, MOSAIC_CRF = 400, 28
+THUMBNAIL = (256, 256)
 SNAPSHOTS = 6
+LEAST_SWING = 0.3
+
+
+@dataclass(frozen=True)
+class Filmed:
+    world: World
+    story: Sequence[Phase]
+    ends: list[int]
+    """The last tick of each phase."""
+    run: Run
+    stride: int
+    views: Sequence[View]
+    pictures: Frames
+    poster: int
+    """The number of a frame."""
+
+    @property
+    def bands(self) -> list[charts.Band]:
+        return [(*span, str(n)) for n, span in enumerate(pairwise([0, *self.ends]), 1)]
 
 
 def record_story(media: Media, preset: Preset) -> dict[str, Any]:
     world = draw_world(preset, preset.showcase_seed, salt="")
     story = law_of(preset).story(world)
     check_captions(world, story)
-    lengths = [len(world.expand(phase.program)) for phase in story]
-    ends = np.cumsum(lengths).tolist()
-    phases = [
-        {"caption": phase.caption, "start": end - length, "end": end}
-        for phase, length, end in zip(story, lengths, ends, strict=True)
-    ]
-    program = program_of(story)
-    stride = math.ceil(ends[-1] / FILM_FRAMES)
-    run = world.run(world.start(0), program, mode_stride=stride, frame_stride=stride)
-    views = filmed_views(world, tiled=bool(preset.instance))
-    pictures = [paint_tiles(views, world.named(fields)) for fields in run.frames]
-    bands = [(phase["start"], phase["end"], str(n)) for n, phase in enumerate(phases, 1)]
-    # A preset names its main mechanism first, and its summary is about that one.
-    poster_ticks = ends[0] if preset.mechanisms and not preset.instance else ends[-1]
-    early = run.frames[: poster_ticks // stride + 1]
-    film = _film(media, run, pictures, stride, _most_patterned(world, views, early))
+    filmed = film_story(preset, world, story)
+    run = filmed.run
     return {
-        "ticks": ends[-1],
-        "phases": phases,
-        "program": media.data("story.json", program),
-        "film": film | lattice.describe_tiles(views, world.side),
-        "snapshots": _snapshots(media, world, run, pictures, ends),
-        "modes": charts.mode_figures(media, world, run, bands),
-        "traces": traces.describe_traces(media, run, bands, _moved_gauges(world, run), stride),
-        "wiring": describe_wiring(media, world),
+        **describe_both_views(media, filmed),
+        "program": media.data("story.json", program_of(story)),
+        "snapshots": _snapshots(media, world, run, filmed.pictures, filmed.ends),
+        "modes": charts.mode_figures(media, world, run, filmed.bands),
+        "means": _means(media, run, filmed.stride) if is_well_mixed(preset) else None,
         "fields": world.field_names,
         "parameters": [
             {
@@ -66,8 +76,53 @@ def record_story(media: Media, preset: Preset) -> dict[str, Any]:
     }
 
 
+def film_story(preset: Preset, world: World, story: Sequence[Phase]) -> Filmed:
+    ends = np.cumsum([len(world.expand(phase.program)) for phase in story]).tolist()
+    stride = math.ceil(ends[-1] / (MOSAIC_FRAMES if mosaic_view(world) else FILM_FRAMES))
+    run = world.run(world.start(0), program_of(story), mode_stride=stride, frame_stride=stride)
+    views = filmed_views(world, tiled=bool(preset.instance))
+    pictures = Frames(views)
+    for fields in run.frames:
+        pictures.add(world.named(fields))
+    # A preset names its main mechanism first, and its summary is about that one.
+    poster_ticks = ends[0] if preset.mechanisms and not preset.instance else ends[-1]
+    poster = _most_patterned(world, views, run.frames[: poster_ticks // stride + 1])
+    return Filmed(world, story, ends, run, stride, views, pictures, poster)
+
+
+def describe_both_views(media: Media, filmed: Filmed) -> dict[str, Any]:
+    world, run, bands = filmed.world, filmed.run, filmed.bands
+    moved = _moved_gauges(world, run)
+    return {
+        "ticks": filmed.ends[-1],
+        "phases": [
+            {"caption": phase.caption, "start": start, "end": end}
+            for phase, (start, end, _) in zip(filmed.story, bands, strict=True)
+        ],
+        "film": _film(media, filmed) | lattice.describe_tiles(filmed.views, world.side),
+        "traces": traces.describe_traces(media, run, bands, moved, filmed.stride),
+        "wiring": describe_wiring(media, world),
+    }
+
+
+def _means(media: Media, run: Run, stride: int) -> dict[str, Any]:
+    """Each field's mean and the dials in each frame, for a diagram in motion, and small lines."""
+    means = run.frames.mean(axis=(2, 3), dtype=float)
+    dials = np.vstack([np.zeros_like(run.dials[0]), run.dials[stride - 1 :: stride]])
+    samples = np.column_stack([run.frame_ticks, means]).round(3)
+    return {
+        "src": media.data(
+            "means.json", {"samples": samples, "dials": dials.astype(float).round(2)}
+        ),
+        "lines": [traces.sparkline(own[::4], max(np.ptp(own), LEAST_SWING)) for own in means.T],
+    }
+
+
 def _most_patterned(world: World, views: Sequence[View], frames: Singles) -> int:
     """Each view is judged alone, since tiles that are blank but unlike show no pattern."""
+    if mosaic := mosaic_view(world):  # Its messengers count too.
+        shades = (mosaic.shades(world.named(fields)) for fields in frames)
+        return int(np.argmax([each.std(axis=(1, 2)).sum() for each in shades]))
     spreads = [
         sum(paint(view, world.named(fields))[::2, ::2].std(axis=(0, 1)).sum() for view in views)
         for fields in frames
@@ -75,16 +130,20 @@ def _most_patterned(world: World, views: Sequence[View], frames: Singles) -> int
     return int(np.argmax(spreads))
 
 
-def _film(
-    media: Media, run: Run, frames: list[Pixels], stride: int, richest: int
-) -> dict[str, Any]:
+def _film(media: Media, filmed: Filmed) -> dict[str, Any]:
+    run, frames, poster = filmed.run, filmed.pictures, filmed.pictures[filmed.poster]
     settings = run.apparatus[np.maximum(run.frame_ticks - 1, 0)].astype(float)
+    thumbnail, crf = None, FILM_CRF
+    if mosaic_view(filmed.world):
+        small = Image.fromarray(poster).resize(THUMBNAIL, Image.Resampling.LANCZOS)
+        thumbnail, crf = media.picture("thumbnail.webp", small), MOSAIC_CRF
     return {
-        "src": media.film("film.mp4", frames, FILM_FPS),
-        "poster": media.lattice("poster.png", frames[richest]),
-        "card": media.picture("card.jpg", lattice.share_card(frames[richest], run.gauges)),
-        "poster_tick": run.frame_ticks[richest],
-        "stride": stride,
+        "src": media.film("film.mp4", frames, FILM_FPS, crf),
+        "poster": media.lattice("poster.png", poster),
+        "thumbnail": thumbnail,
+        "card": media.picture("card.jpg", lattice.share_card(poster, run.gauges)),
+        "poster_tick": run.frame_ticks[filmed.poster],
+        "stride": filmed.stride,
         "fps": FILM_FPS,
         "frames": len(frames),
         "apparatus": settings.T.round(3),
@@ -92,7 +151,7 @@ def _film(
 
 
 def _snapshots(
-    media: Media, world: World, run: Run, pictures: list[Pixels], ends: list[int]
+    media: Media, world: World, run: Run, pictures: Frames, ends: list[int]
 ) -> dict[str, Any]:
     """Every view of the lattice, at the moments that tell most."""
     last_frames = (np.searchsorted(run.frame_ticks, ends, side="right") - 1).tolist()
@@ -101,7 +160,7 @@ def _snapshots(
         frames = sorted({0, *last_frames[: SNAPSHOTS - 1]})
     rows = []
     for row, view in enumerate(world.family.views):
-        painted = (paint(view, world.named(run.frames[frame])) for frame in frames)
+        painted = (draw([view], world.named(run.frames[frame])) for frame in frames)
         files = [media.lattice(f"view{row}-{n}.png", rgb) for n, rgb in enumerate(painted)]
         rows.append({"view": lattice.describe_view(view), "pictures": files})
     moments = [
@@ -111,7 +170,7 @@ def _snapshots(
     return {"rows": rows, "moments": moments}
 
 
-def _unlike_frames(pictures: list[Pixels], last_frames: list[int]) -> list[int]:
+def _unlike_frames(pictures: Frames, last_frames: list[int]) -> list[int]:
     """The first frame, then always the one least like those chosen. A phase's end counts more."""
     step = max(1, len(pictures[0]) // 32)
     flat = np.array([picture[::step, ::step].ravel() for picture in pictures], np.float32)

@@ -15,6 +15,7 @@ from physim.evaluator.scores.report import PreparationResult, QuestionResult, Re
 from physim.evaluator.transcript import Entry
 from physim.interface.contracts import READING_LIMIT, Measure
 from physim.sandbox import CodeError, Sandbox, SandboxUnavailable
+from site_builder.scenes.regions import mosaic_view
 from site_builder.viewer.line_charts import Axis, dial_map, line_chart
 
 STARTS_DRAWN = 3
@@ -34,7 +35,10 @@ def describe_answers(world: World, entries: Sequence[Entry], report: Report) -> 
     return {
         "score": asdict(report.score),
         "questions": len(report.questions),
-        "mechanisms": [{"name": each.name, "skill": each.skill} for each in report.mechanisms],
+        "mechanisms": [
+            {key: getattr(each, key) for key in ("name", "skill", "explored", "explored_at")}
+            for each in report.mechanisms
+        ],
         "findings": {each.name: each.found for each in report.mechanisms},
         "programs": sorted(programs, key=lambda program: program["skill"]),
         "preparations": [_preparation(p, code.get(p.contract.id)) for p in report.preparations],
@@ -64,21 +68,30 @@ def _program(
     program = own[0].contract.program
     dials = world.expand(program)
     runs = {"truth": [world.run(start.state, dials).gauges for start in starts]}
-    asked = {question.contract.id for question in own}
-    tested = (m.name for m in report.mechanisms if asked & {q.contract.id for q in m.questions})
-    if mechanism := next(tested, None):
-        control = world.altered(**{mechanism: 0})
-        runs["without"] = [control.run(fresh_start(control, "viewer/0").state, dials).gauges]
     if (simulated := theory.readings(starts[0], dials)) is not None:
         runs["theory"] = [simulated]
+    aims = {q.contract.id: m.name for m in report.mechanisms for q in m.questions}
+    tested = [aims.get(question.contract.id) for question in own]
+    controls = {name: _control(world, name, dials) for name in tested if name}
+    # In a mosaic, the questions after one program test different regions.
+    shared = next(iter(controls)) if len(controls) == 1 and not mosaic_view(world) else None
     return {
         "words": in_words(program),
-        "mechanism": mechanism,
+        "mechanism": shared,
         "ticks": len(dials),
         "skill": mean_skill(own),
         "dials": dial_map(dials),
-        "questions": [_question(question, runs, report) for question in own],
+        "questions": [
+            _question(question, runs | controls.get(shared or name or "", {}), report)
+            | {"mechanism": None if shared else name}
+            for question, name in zip(own, tested, strict=True)
+        ],
     }
+
+
+def _control(world: World, mechanism: str, dials: Singles) -> dict[str, list[Any]]:
+    control = world.altered(**{mechanism: 0})
+    return {"without": [control.run(fresh_start(control, "viewer/0").state, dials).gauges]}
 
 
 def _question(result: QuestionResult, runs: dict[str, list[Any]], report: Report) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from physim.evaluator.replays.playback import Playback
 from physim.interface.observe import DECIMALS
 from site_builder.media import Media
 from site_builder.scenes.lattice import describe_tiles
+from site_builder.scenes.regions import mosaic_view
 from site_builder.scenes.traces import binned, liveliest_gauges
 from site_builder.scenes.wiring import describe_wiring
 
@@ -22,7 +23,11 @@ _UNLIKE_MODES = ("mean", "spread")
 
 
 def describe_player(
-    media: Media, playback: Playback, decimals: int = DECIMALS, film_bytes: int = MAX_FILM_BYTES
+    media: Media,
+    playback: Playback,
+    decimals: int = DECIMALS,
+    film_bytes: int = MAX_FILM_BYTES,
+    has_diagram: bool = False,
 ) -> dict[str, Any] | None:
     """None if the agent ran no experiment. The agent was given readings to `DECIMALS` places."""
     world, ticks = playback.world, len(playback.gauges)
@@ -43,6 +48,7 @@ def describe_player(
         "overview": _table(media, "overview.bin", overview, 100, ticks / len(overview)),
         "ports": _table(media, "ports.bin", ports, 10**decimals, 1),
         "modes": _table(media, "modes.bin", playback.modes, mode_scales, playback.mode_stride),
+        "means": _means(media, playback) if has_diagram else None,
         "mode_rows": _mode_rows(world.mode_names, playback.modes),
         "resets": playback.reset_ticks,
     }
@@ -51,14 +57,29 @@ def describe_player(
 def _film(media: Media, playback: Playback, most_bytes: int) -> dict[str, Any]:
     """A noisy lattice compresses badly, and then gets fewer frames."""
     step, pictures = 1, playback.pictures
+    crf = 31 if mosaic_view(playback.world) else 27  # A mosaic's cells are large enough to bear it.
     while True:
-        src = media.film("film.mp4", pictures.every(step), FILM_FPS, crf=27)
+        src = media.film("film.mp4", pictures.every(step), FILM_FPS, crf)
         size = (media.folder / "film.mp4").stat().st_size
         if size <= most_bytes or step >= len(pictures):
             break
         step *= -(-size // most_bytes)
     poster = media.lattice("poster.png", pictures[0])
     return {"src": src, "poster": poster, "stride": step * playback.frame_stride, "fps": FILM_FPS}
+
+
+def _means(media: Media, playback: Playback) -> str:
+    """Each field's mean over the lattice, for a diagram in motion. Modes may be by region."""
+    world = playback.world
+    modes = dict(zip(world.mode_names, playback.modes.T, strict=True))
+    shares = np.bincount(world.partition("region").ravel()) / world.side**2
+    means = [
+        modes[f"mean: {name}"]
+        if len(shares) == 1
+        else shares @ [modes[f"{name}: region {region}"] for region in range(len(shares))]
+        for name in world.field_names
+    ]
+    return _table(media, "means.bin", np.transpose(means)[::2], 200, 2 * playback.mode_stride)
 
 
 def _table(media: Media, name: str, values: NDArray[Any], scales: Any, stride: float) -> str:

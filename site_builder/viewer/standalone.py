@@ -15,13 +15,13 @@ from physim.evaluator.replays.rescoring import Replayed
 from physim.host.files import replacing
 from site_builder.media import Media
 from site_builder.render import render
-from site_builder.scenes.composition import describe_composition
+from site_builder.scenes.composition import describe_composition, is_well_mixed
 from site_builder.sources import CONTENT
 from site_builder.viewer.answers import describe_answers
 from site_builder.viewer.calls import describe_calls
 from site_builder.viewer.player import describe_player
 
-_STYLES = ("palette", "parts", "recording", "episode", "generated", "episode-page")
+_STYLES = ("palette", "parts", "recording", "episode", "generated", "regions", "episode-page")
 _WIDGET = "js/widgets/episode.js"
 _IMPORT = re.compile(r'(?<=from ")\.[^"]+')
 
@@ -35,7 +35,9 @@ def write_viewer(path: Path, replayed: Replayed, playback: Playback, agent: str 
 
         preset, world = replayed.preset, replayed.world
         episode = {
-            "player": describe_player(Media(Path(folder), "episode"), playback),
+            "player": describe_player(
+                Media(Path(folder), "episode"), playback, has_diagram=is_well_mixed(preset)
+            ),
             "dials": world.dials,
             "calls": describe_calls(replayed.entries),
             "composition": describe_composition(preset, world) if preset.instance else None,

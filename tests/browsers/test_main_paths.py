@@ -59,7 +59,7 @@ def test_a_share_link_opens_and_ends_on_pythons_reading(other_browser, site_url)
     first, second = [hold(10, [1, -1] * 4)], [hold(40, [0] * 8)]
     parts = [{"constants": {}, "program": first}, {"constants": changes, "program": second}]
     run = {"world": world.id, "laws": world.fingerprint[:12], "parts": parts}
-    other_browser.open(site_url + link_to(run, version=2))
+    other_browser.open(site_url + "worlds/c4/" + link_to(run, version=2))
     readings = other_browser.run(
         LIVE
         + """await until(() => part("caption").textContent.startsWith("That was the shared run"));

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import shutil
 import zlib
 from contextlib import contextmanager
@@ -14,13 +15,13 @@ from site_builder.media import Media
 from tests.site.fixtures import ROOT, SUB_PATH, served
 
 RUN = """async ({files, stretches}) => {
-  const { loadPacked } = await import("./js/live/packed.js");
+  const { loadPacked, loadRule } = await import("./js/live/packed.js");
   const { paint } = await import("./js/live/paint.js");
   const { Simulation } = await import("./js/live/simulation.js");
   const encoded = ({ buffer }) =>
     btoa(Array.from(new Uint8Array(buffer), (byte) => String.fromCharCode(byte)).join(""));
   const [laws, start] = await Promise.all([files.laws, files.starts[0]].map(loadPacked));
-  const simulation = new Simulation(await import(`./${files.rule}`), laws, start);
+  const simulation = new Simulation(await loadRule(files.rule), laws, start);
   return JSON.parse(stretches).map((dials) => ({
     gauges: encoded(simulation.advance(Float32Array.from(dials))),
     fields: encoded(simulation.fields),
@@ -59,7 +60,7 @@ class Engine:
                 "gauges": _array(end["gauges"], "<f4").reshape(-1, world.gauges),
                 "fields": Grid(world.side).interior(_array(end["fields"], "<f4")),
                 "apparatus": end["apparatus"],
-                "pictures": [_rgb(_array(each, "u1"), world.side) for each in end["pictures"]],
+                "pictures": [_rgb(_array(each, "u1")) for each in end["pictures"]],
             }
             for end in self.page.evaluate(RUN, {"files": files, "stretches": flat})
         ]
@@ -93,7 +94,7 @@ class Widget:
     @property
     def picture(self):
         pixels = np.array(self.screen.evaluate(PIXELS).split(","), int)
-        return _rgb(pixels, int(self.screen.get_attribute("width")))
+        return _rgb(pixels)
 
     @property
     def last_reading(self):
@@ -149,5 +150,6 @@ def _array(text, dtype):
     return np.frombuffer(base64.b64decode(text), dtype)
 
 
-def _rgb(pixels, side):
+def _rgb(pixels):
+    side = math.isqrt(len(pixels) // 4)
     return pixels.reshape(side, side, 4)[..., :3].astype(int)

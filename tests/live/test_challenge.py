@@ -63,7 +63,11 @@ def type_forecast(blind, centre, spread):
 
 def test_three_runs_of_each_question_would_win_and_no_sample_gives_one_away(site_folder):
     names = [path.name for path in (site_folder / "challenges").iterdir()]
-    assert set(names) >= {preset.track for preset in builtin_presets()} | {"g1-101", "g2-101"}
+    assert set(names) >= {preset.track for preset in builtin_presets()} | {
+        "g1-101",
+        "g2-101",
+        "m4-101",
+    }
     for name in names:
         task, skills = read(site_folder, name, "questions.json"), []
         programs = [each["contract"]["program"] for each in task["questions"]]

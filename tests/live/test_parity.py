@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from physim import load_world
-from physim.display.film import paint
+from physim.display.film import draw
 from physim.presets import builtin_ids
 from tests.site.fixtures import ROOT
 
@@ -29,7 +29,7 @@ def assert_agrees(engine, world, state, dials):
     np.testing.assert_allclose(gauges, run.gauges, rtol=0, atol=5 * TOLERANCE)
     assert last["apparatus"] == pytest.approx(run.state.apparatus)
     for view, picture in zip(world.family.views, last["pictures"], strict=True):
-        assert np.abs(picture - paint(view, world.named(last["fields"]))).max() <= 1
+        assert np.abs(picture - draw([view], world.named(last["fields"]))).max() <= 1
     return run
 
 

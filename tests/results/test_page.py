@@ -6,6 +6,7 @@ import re
 import pytest
 
 from physim.environments.worlds import WorldEnvironment
+from physim.environments.worlds.references import FOR_MOSAICS
 from physim.errors import PhysimError
 from physim.evaluator.replays.playback import ReadingsDiffer
 from physim.fingerprints import read_pins
@@ -16,7 +17,7 @@ from site_builder.media import Media
 from site_builder.pages import results
 from site_builder.plan import Site
 from site_builder.render import render_page
-from site_builder.results import episodes, read_summary
+from site_builder.results import episodes, read_summary, sizes
 from site_builder.results.baselines import BASELINES
 from site_builder.results.summarise import summarise, write_summary
 from tests.runs.support import MARKUP, made_up
@@ -40,10 +41,13 @@ def records_of(scores, **conditions):
 
 @pytest.fixture
 def page(monkeypatch, tmp_path):
-    def page_of(levels=None, teaching=None, classic=None):
+    def page_of(levels=None, teaching=None, classic=None, mosaics=None):
         write_summary(tmp_path / "summary.json", summarise(records_of(teaching or {}), "salt"))
         stored = {
             "core-1": records_of(levels or {}, suite=CORE.name, salt_fingerprint=CORE.fingerprint),
+            "core-2": records_of(
+                mosaics or {}, suite=sizes.SUITE.name, salt_fingerprint=sizes.SUITE.fingerprint
+            ),
             "classic-1": records_of(classic or {}),
         }
         monkeypatch.setattr(Suite, "baselines", lambda suite: stored[suite.name])
@@ -66,7 +70,7 @@ def test_the_stored_scores_are_of_todays_worlds_and_each_world_is_pinned():
 
 
 def test_every_baseline_has_its_words():
-    assert set(WorldEnvironment.ladder()) == BASELINES.keys()
+    assert {*WorldEnvironment.ladder(), *FOR_MOSAICS} == BASELINES.keys()
 
 
 def test_the_page_is_not_built_once_a_world_has_moved_on(monkeypatch):
@@ -97,7 +101,28 @@ def test_a_claim_must_hold_over_its_whole_interval(page):
     assert "**`theorist` has not been set against `lookup`** on C1 and E2," in text
 
 
-def test_the_generated_track_leads_and_says_which_levels_stay_open(page):
+def test_mosaics_lead_with_the_score_against_size_and_say_what_informed_is_told(page):
+    scientist = {"M4": 0.7, "M8": 0.3, "M16": 0.1, "M32": -0.7}
+    text = page(mosaics={id: {"scientist": x, "informed": 0.95} for id, x in scientist.items()})
+    assert text.index("## Mosaics") < text.index("## The generated track")
+    assert "`scientist` averages from −0.70 on M32 to 0.70 on M4." in text
+    heights = re.findall(r'<circle class="scientist" cx="[\d.]+%" cy="([\d.]+)%"', text)
+    assert [1 - 2 * (float(y) - 4) / 92 for y in heights] == pytest.approx(
+        list(scientist.values()), abs=0.01
+    )
+    rows = re.findall(r'"row">informed</th>.*', text)
+    assert len(rows) == 2 and all("linearised at the true constants" in row for row in rows)
+    assert "<td>over 32<" in rows[1] and "<td>5.7<" in text
+
+
+def test_a_part_of_the_mosaics_is_charted_but_gets_no_horizon(page):
+    text = page(mosaics={"M4": {"lookup": 0.1, "guess": -0.5}, "M8": {"lookup": [0.2]}})
+    assert len(re.findall(r'<circle class="lookup" cx="[\d.]+%" cy="[\d.]+%"', text)) == 2
+    assert "horizon" not in text and "M8<small>1 seed</small>" in text
+    assert "None has played this suite yet." in page()
+
+
+def test_the_generated_track_says_which_levels_stay_open(page):
     scientist = {"G1": 0.9, "G2": 0.7, "G3": 0.5, "G4": 0.2, "G5": [-64.0] + [0.0] * 9}
     levels = {
         level: {"scientist": score, "lookup": 0.1, "nudged": 0.9 + 0.01 * number}
@@ -159,7 +184,7 @@ def test_markup_stays_text_and_a_machine_that_rounds_otherwise_still_builds(monk
     monkeypatch.setattr(episodes, "FOLDER", tmp_path)
     monkeypatch.setattr(episodes, "play_back", differ)
     shown = episodes.show_episode(Media(tmp_path, "episode"), kept["name"])
-    _, episode_page = results.pages(Site((), {}))
+    _, episode_page, *_ = results.pages(Site((), {}))
     text = render_page(episode_page, {**episode_page.context, "episode": shown})
     assert "<script" not in text and "```" not in text and "&#60;script&#62;" in text
     assert "cannot be played back" in text

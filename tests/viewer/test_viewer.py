@@ -206,10 +206,39 @@ def test_a_generated_world_shows_its_readings_and_each_mechanism_found_or_missed
     page = from_disk(view(tmp_path / "e.jsonl", preset), width=390)
     compared = assert_traces_are_the_transcripts(page, tmp_path / "e.jsonl", dials)
     assert compared == 120 * episode.world.gauges
-    verdicts = page.locator("p:has(> .verdict)").all_text_contents()
+    verdicts = page.locator("p:has(> .status)").all_text_contents()
     found = {words.split()[1]: words.startswith("Found") for words in verdicts}
     assert found == {name: number == 0 for number, name in enumerate(preset.mechanisms)}
     assert page.locator(".tile-label").count() == len(preset.fields)
     assert page.locator(".line-chart .line-without").count() > len(known) / 2
     assert f"print({MARKUP!r})" in page.locator(".calls pre").all_text_contents()
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_mosaics_map_tells_unexplored_from_explored_from_found(tmp_path, from_disk):
+    preset = kept_preset("M4", 0)
+
+    def play(ticks, known=None, transcript=None):
+        with Episode(preset, 0, "", transcript=transcript, threads=1) as episode:
+            lab, truth = Client(episode.handle), episode.truth_cache
+            lab.run([{"t": ticks, "u": [dial.sign for dial in episode.world.wiring.dials]}])
+            lab.ready(confirm=True)
+            for ids in (each.ids for each in truth.controls() if each.name == known):
+                lab.answer([{"id": id, "samples": truth.truth()[id].tolist()} for id in ids])
+            lab.finish()
+            return episode.report.mechanisms
+
+    # Its push ends as the first region shows, and it knows the truth of the last.
+    first, *_, known = sorted(play(700), key=lambda each: each.explored_at or np.inf)
+    results = play(first.explored_at, known.name, tmp_path / "e.jsonl")
+    page = from_disk(view(tmp_path / "e.jsonl", preset), width=390)
+    marks = page.locator(".findings-map > path:not(.outline)")
+    marks = [mark.get_attribute("class") for mark in marks.all()]
+    assert marks == [
+        "found" if each.name == known.name else "explored" if each.explored else "unexplored"
+        for each in results
+    ]
+    assert len(set(marks)) == 3
+    ticks = page.locator(".findings-map tspan:not(.name)").all_text_contents()
+    assert ticks == [str(each.explored_at) for each in results if each.explored]
     assert page.evaluate("document.documentElement.scrollWidth") == 390

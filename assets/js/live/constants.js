@@ -7,6 +7,8 @@ import { threeFigures } from "../format.js";
 const POSITIONS = 200;
 
 const figures = (value) => Number(value.toPrecision(3));
+/** Such a box is ticked while its changes hold. A mechanism's is ticked while they do not. */
+const silences = (box) => box.name === "silence";
 const includes = (constants, changes) =>
   Object.entries(changes).every(([name, value]) => constants[name] === value);
 
@@ -25,6 +27,7 @@ export function canBeMade(world, constants) {
 
 export class ConstantControls {
   #constants = {};
+  #root;
   #parts;
   #switches;
   #sliders;
@@ -34,9 +37,10 @@ export class ConstantControls {
   constructor(root, { constants = [], mechanisms = [] }, onChange) {
     this.#parts = partsOf(root);
     this.#onChange = onChange;
-    const boxes = root.querySelectorAll("input[name=mechanism]");
+    const boxes = root.querySelectorAll("input:is([name=mechanism], [name=silence])");
     const rows = root.querySelectorAll(".live-constant");
-    this.#switches = mechanisms.map((each, at) => this.#connectSwitch(boxes[at], each));
+    this.#root = root;
+    this.#switches = [...boxes].map((box, at) => this.#connectSwitch(box, mechanisms[at]));
     this.#sliders = constants.map((each, at) => this.#connectSlider(rows[at], each));
     this.#parts.restore?.addEventListener("click", () => onChange({}));
     this.show({});
@@ -44,7 +48,11 @@ export class ConstantControls {
 
   show(constants) {
     this.#constants = constants;
-    for (const { box, changes } of this.#switches) box.checked = !includes(constants, changes);
+    for (const { box, changes } of this.#switches) {
+      box.checked = includes(constants, changes) === silences(box);
+    }
+    for (const part of this.#root.querySelectorAll("[data-widget]"))
+      part.dispatchEvent(new Event("altered"));
     for (const { row, slider, typed, name, value, low, high } of this.#sliders) {
       const isChanged = Object.hasOwn(constants, name);
       const now = isChanged ? constants[name] : value;
@@ -62,8 +70,13 @@ export class ConstantControls {
 
   #connectSwitch(box, { changes }) {
     box.addEventListener("change", () => {
+      if (box.checked === silences(box)) return this.#onChange({ ...this.#constants, ...changes });
+      // A silenced region stays silent, even when the messenger that it gives off is let be.
+      const kept = this.#switches
+        .map((other) => other.changes)
+        .filter((other) => includes(this.#constants, other) && !includes(changes, other));
       const others = Object.entries(this.#constants).filter(([n]) => !Object.hasOwn(changes, n));
-      this.#onChange({ ...Object.fromEntries(others), ...(box.checked ? {} : changes) });
+      this.#onChange(Object.assign(Object.fromEntries(others), ...kept));
     });
     return { box, changes };
   }

@@ -1,5 +1,6 @@
 // The god view: the lattice, the dials' places on it, and the apparatus.
 
+import { Diagram } from "../diagram.js";
 import { partsOf } from "../dom.js";
 
 const MOST_OUTLINES = 2;
@@ -9,11 +10,14 @@ const FINE_PIXELS = 384;
 export class Lattice {
   #root;
   #parts;
+  #diagram;
+  #means = [];
 
   /** `onView()` follows a change of field, and `onPoke(dial, sign)` a press on a dial's marker. */
   constructor(root, { onView, onPoke }) {
     this.#root = root;
     this.#parts = partsOf(root);
+    this.#diagram = Diagram.within(root);
     this.#parts.view.addEventListener("change", onView);
     for (const marker of this.#all("[data-poke]")) {
       const { poke, sign } = marker.dataset;
@@ -26,8 +30,9 @@ export class Lattice {
     return this.#root.hidden ? null : this.#parts.view.selectedIndex;
   }
 
-  draw({ pixels, apparatus }, dials) {
+  draw({ pixels, apparatus, means }, dials, tick) {
     if (!pixels) return;
+    this.#moveDiagram(tick, means, dials);
     const { screen } = this.#parts;
     const width = Math.sqrt(pixels.length / 4);
     if (screen.width !== width) screen.width = screen.height = width;
@@ -53,6 +58,14 @@ export class Lattice {
     for (const part of this.#all("[data-gauge]")) {
       part.classList.toggle("chosen", Number(part.dataset.gauge) === gauge);
     }
+  }
+
+  #moveDiagram(tick, means, dials) {
+    const diagram = this.#diagram;
+    if (!diagram) return;
+    const recent = this.#means.filter(([then]) => tick - diagram.window <= then && then < tick);
+    this.#means = [...recent, [tick, ...means]];
+    diagram.show(tick, this.#means, dials);
   }
 
   #all(selector) {

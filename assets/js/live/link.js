@@ -52,7 +52,9 @@ export async function readLink(world, fragment) {
   if (typeof run?.world !== "string" || !Array.isArray(given) || !given.every(isPart)) {
     throw damaged();
   }
-  if (run.world !== world.id) throw new LinkError("The link belongs to another world's page.");
+  if (run.world !== world.id) {
+    throw new LinkError("The link belongs to another world's page.", { cause: run.world });
+  }
   within("segments", Math.max(given.length, given.flatMap((part) => part.program).length));
   const parts = given.map(({ constants, program }) => ({
     constants,

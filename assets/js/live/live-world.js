@@ -74,10 +74,10 @@ export class LiveWorld extends EventTarget {
     this.dispatchEvent(new Event("alter"));
   }
 
-  /** Goes back to the first start, and then follows the `phases`. */
-  async perform(phases, ending) {
+  /** Goes back to the first start, and then follows the `phases`, over and over if it `repeats`. */
+  async perform(phases, ending, repeats = false) {
     const restarted = this.restart();
-    this.follow(phases, { ending });
+    this.follow(phases, { ending, again: repeats && (() => this.perform(phases, ending, true)) });
     await restarted;
   }
 
@@ -85,12 +85,12 @@ export class LiveWorld extends EventTarget {
    * Plays `phases` within about so many `seconds`, unless the visitor takes the dials. A phase has
    * a `caption` and a `program`, and may ask for a `fresh` start or for other `constants`.
    * After the last, it says the `ending`. Words may be given as a function. `onEnd()` follows
-   * however it ends, even if that is early.
+   * however it ends, even if that is early. With `again()`, that takes the ending's place.
    */
-  follow(phases, { ending, seconds = LONGEST_SCRIPT_SECONDS, onEnd }) {
+  follow(phases, { ending, seconds = LONGEST_SCRIPT_SECONDS, onEnd, again }) {
     const speed = ticksOf(phases.flatMap((phase) => phase.program)) / seconds;
     this.release();
-    this.#script = { phases: [...phases], left: 0, speed, ending, onEnd };
+    this.#script = { phases: [...phases], left: 0, speed, ending, onEnd, again };
     this.pacer.play();
   }
 
@@ -148,7 +148,10 @@ export class LiveWorld extends EventTarget {
     // The controls hold these settings, so that a visitor who takes one dial leaves the others.
     if (length) this.controls.set(batch.at(-1).dials);
     const milliseconds = await this.#advance(batch);
-    if (script === this.#script && !script.left && !script.phases.length) {
+    if (script !== this.#script || script.left || script.phases.length) return milliseconds;
+    if (script.again) {
+      await script.again();
+    } else {
       this.pacer.pause();
       this.controls.clear();
       this.#endScript(script.ending);
@@ -181,7 +184,7 @@ export class LiveWorld extends EventTarget {
     const applied = Array.from({ length: dials.width }, (_, dial) =>
       dials.ticks ? dials.at(dials.ticks - 1, dial) : 0,
     );
-    this.lattice.draw(reply, applied);
+    this.lattice.draw(reply, applied, gauges.ticks);
     this.chart.draw(run.records, { span: this.world.span, resets: run.resets });
     write(this.parts.tick, `tick ${thousands(gauges.ticks)}`);
     this.dispatchEvent(new Event("draw"));

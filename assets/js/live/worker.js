@@ -1,7 +1,7 @@
 // Runs one world off the page's thread. Requests come from worker-client.js, and are answered in order.
 
-import { loadPacked } from "./packed.js";
-import { paint } from "./paint.js";
+import { loadPacked, loadRule } from "./packed.js";
+import { meanOf, paint } from "./paint.js";
 import { Simulation } from "./simulation.js";
 import { answerRequests } from "./worker-client.js";
 
@@ -15,7 +15,7 @@ const starts = new Map();
 const requests = {
   /** `relaid` has the laws to use under `changes` that reach the maps or the clocks. */
   async load(files) {
-    [rule, laws] = await Promise.all([import(files.rule), loadPacked(files.laws)]);
+    [rule, laws] = await Promise.all([loadRule(files.rule), loadPacked(files.laws)]);
     relaid = files.relaid && { ...files.relaid, laws: await loadPacked(files.relaid.laws) };
   },
 
@@ -43,7 +43,8 @@ const requests = {
     if (!gauges.every(Number.isFinite)) throw new Error("its fields grew without bound");
     if (view === null) return { gauges, milliseconds };
     const pixels = paint(laws.views[view], simulation.fields, laws);
-    return { gauges, milliseconds, pixels, apparatus: simulation.apparatus };
+    const means = laws.views.map((each) => meanOf(each, simulation.fields, laws));
+    return { gauges, milliseconds, pixels, means, apparatus: simulation.apparatus };
   },
 };
 

@@ -1,5 +1,6 @@
 // The episode viewer's player: the film, the traces and the agent's calls, all at one tick.
 
+import { Diagram } from "../diagram.js";
 import { partsOf, write } from "../dom.js";
 import { drawHeatMap, drawLines } from "../episode/plots.js";
 import { runawaysOf, scaleOf } from "../episode/scale.js";
@@ -17,7 +18,7 @@ class Player {
   #exact;
 
   /** `ports` is the overview, which stands in for every tick's readings until they are needed. */
-  constructor(root, ports, modes) {
+  constructor(root, ports, modes, means) {
     Object.assign(this, { root, ports, modes, parts: partsOf(root) });
     const { ticks, dials, stride, fps, resets } = root.dataset;
     [this.ticks, this.dials] = [Number(ticks), Number(dials)];
@@ -35,6 +36,9 @@ class Player {
       .map((values) => scaleOf({ ...ports, columns: [values] }, this.runaways, this.view))
       .map(({ low, high }) => high - low);
     this.swing = Math.max(...swings) / 3 || 1;
+    this.diagram = Diagram.within(root);
+    const sampleAt = (_, row) => [row * means.stride, ...means.columns.map((own) => own[row])];
+    this.samples = means && Array.from(means.columns[0], sampleAt);
     const timing = { stride: Number(stride), fps: Number(fps) };
     this.film = new Film(root.querySelector("video"), timing, (tick) =>
       this.show(this.film.isPlaying ? tick : this.tick),
@@ -161,6 +165,9 @@ class Player {
     for (const shape of root.querySelectorAll("[data-port]")) {
       shape.classList.toggle("lit", shape.dataset.port === option.value);
     }
+    const row = clamp(Math.floor((tick - 1) / ports.stride), 0, ports.columns[0].length - 1);
+    const dials = ports.columns.slice(0, this.dials).map((own) => (tick ? own[row] : 0));
+    this.diagram?.show(tick, this.samples, dials);
     this.#markCall(this.experiments[this.current]);
   }
 
@@ -200,7 +207,8 @@ function followPointer(plot, player) {
 }
 
 export async function mount(root) {
-  const tables = await Promise.all([root.dataset.overview, root.dataset.modes].map(loadTable));
+  const { overview, modes, means } = root.dataset;
+  const tables = await Promise.all([overview, modes, means].filter(Boolean).map(loadTable));
   const player = new Player(root, ...tables);
   const { parts, experiments } = player;
   const actions = {

@@ -26,11 +26,12 @@ export async function mount(root) {
   offerSharing(root, live);
   addEventListener("hashchange", () => followLink(live));
   if (isShareLink(location.hash)) await followLink(live);
+  else if ("repeats" in root.dataset && !prefersStillness()) performStory(live, true);
   else invite();
 }
 
 /** Captions tell what happens in the world as drawn, which need not happen in an altered one. */
-function performStory(live) {
+function performStory(live, repeats = false) {
   const { story, lesson } = live.world;
   const isAltered = () => live.run.log.isAltered || Object.keys(live.run.constants).length;
   const phases = story.map(({ caption, program }, at) => {
@@ -39,7 +40,7 @@ function performStory(live) {
   });
   const outcome = () =>
     isAltered() ? "That was the filmed experiment, with your changes." : lesson;
-  live.perform(phases, () => `${outcome()} ${YOUR_TURN}`);
+  live.perform(phases, () => `${outcome()} ${YOUR_TURN}`, repeats);
 }
 
 async function followLink(live) {
@@ -55,6 +56,8 @@ async function followLink(live) {
     }
   } catch (error) {
     if (!(error instanceof LinkError)) throw error;
-    live.say(error.message, true);
+    const page = document.querySelector("[data-links-of]");
+    if (page && page.dataset.linksOf === error.cause) location.replace(page.href + location.hash);
+    else live.say(error.message, true);
   }
 }

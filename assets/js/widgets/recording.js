@@ -1,6 +1,8 @@
 // A recorded run: the film, the heat maps and the figures, all at one tick.
 
+import { Diagram } from "../diagram.js";
 import { thousands } from "../format.js";
+import { loadJson } from "../load.js";
 import { Film } from "../recording/film.js";
 import { onPoint, pin, pinnedPort, point, portOf } from "../recording/pointing.js";
 import { stageMover } from "../recording/stages.js";
@@ -9,8 +11,9 @@ import { Trace } from "../recording/trace.js";
 class Recording {
   #hasMoved = false;
 
-  constructor(root) {
-    this.root = root;
+  /** A world whose god view is a diagram has `means`. */
+  constructor(root, means) {
+    Object.assign(this, { root, means, diagram: Diagram.within(root) });
     this.find = (selector) => root.querySelector(selector);
     this.ticks = Number(root.dataset.ticks);
     this.slider = this.find(".timeline input");
@@ -38,6 +41,7 @@ class Recording {
     this.find(".caption").textContent = caption;
     this.trace.moveTo(tick);
     this.moveStages(tick / this.film.stride);
+    this.diagram?.show(tick, this.means.samples, this.means.dials[tick / this.film.stride]);
   }
 
   seek(wanted) {
@@ -74,8 +78,8 @@ function scrubOnDrag(strip, recording) {
   });
 }
 
-export function mount(root) {
-  const recording = new Recording(root);
+export async function mount(root) {
+  const recording = new Recording(root, root.dataset.means && (await loadJson(root.dataset.means)));
   const pointer = recording.find(".pointer");
   recording.find(".play").addEventListener("click", () => recording.toggle());
   recording.slider.addEventListener("input", () => recording.seek(Number(recording.slider.value)));

@@ -1,6 +1,7 @@
 // One seed's world of an equation preset, as physim/presets/drawing.py draws it with no salt.
 
 import { Simulation } from "../live/simulation.js";
+import { importSource } from "../load.js";
 import { Evaluator, entryOf, LARGEST, onArrays } from "./evaluation.js";
 import { nearest, patch, planeOf, scatter, sum } from "./geometry.js";
 import { Grid } from "./grid.js";
@@ -21,8 +22,7 @@ class BlowUp extends Mistake {}
 export async function drawWorld(language, { system, plan }, seed) {
   const { id, instance, side } = system.preset;
   const source = moduleSource(plan, system.stepping.substeps, new Grid(side), language);
-  const address = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
-  const rule = await import(address).finally(() => URL.revokeObjectURL(address));
+  const rule = await importSource(source);
   if (instance) {
     const secret = instance.secret.match(/../g).map((pair) => Number.parseInt(pair, 16));
     const world = await new World(system, plan, rule, secret).draw();
