@@ -16,7 +16,6 @@ from physim.presets import Preset
 
 def facts(preset: Preset, world: World) -> dict[str, Any]:
     sensed = {name for gauge in world.wiring.gauges if not gauge.dead for name in gauge.mixture}
-    couplings = preset.instance.couplings if preset.instance else []
     return {
         "world": world.id,
         "version": world.version,
@@ -28,7 +27,7 @@ def facts(preset: Preset, world: World) -> dict[str, Any]:
             {"name": name, **each.model_dump(exclude={"program"}), "kind": each.kind or name}
             for name, each in preset.mechanisms.items()
         ],
-        "couplings": [coupling.model_dump() for coupling in couplings],
+        "couplings": preset.instance.described_couplings() if preset.instance else [],
         "equations": _equations(preset),
         "parameters": dict(world.parameters),
     }

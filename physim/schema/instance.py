@@ -238,6 +238,15 @@ class Instance(Section):
                     if program.mechanism:
                         yield f"{place}.mechanism", program.mechanism, mechanisms
 
+    def described_couplings(self) -> list[dict[str, Any]]:
+        """A preset lists every trait as lowering its population's growth, but some can raise it."""
+        traits = {(link.target, link.source) for link in self.couplings if link.kind == "carries"}
+        either_way = {"kind": "alters", "inverted": False}
+        return [
+            link.model_dump() | (either_way if (link.source, link.target) in traits else {})
+            for link in self.couplings
+        ]
+
     def wiring(self, side: int) -> Wiring:
         dials, devices = [], list[Device]()
         for number, dial in enumerate(self.dials):

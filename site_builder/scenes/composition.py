@@ -9,7 +9,6 @@ import numpy as np
 from physim.contracts.contract_set import ask
 from physim.engine.world import World
 from physim.presets import Preset
-from physim.schema.instance import Coupling
 from site_builder.scenes.regions import describe_map, mosaic_view, system_of
 
 # The diagram is a column of boxes, in its own units. Couplings run in lanes to their right.
@@ -82,7 +81,7 @@ def _laid_out(
         height = height_of(len(mechanism["fields"]))
         boxes[mechanism["name"]] = mechanism | {"top": top, "height": height}
         top += height + GAP
-    couplings = _routed(_couplings(preset.instance.couplings), boxes)
+    couplings = _routed(preset.instance.described_couplings(), boxes)
     return {"mechanisms": list(boxes.values()), "couplings": couplings, "height": top - GAP + 2}
 
 
@@ -112,16 +111,6 @@ def _mechanism(preset: Preset, world: World, name: str) -> dict[str, Any]:
             for field in mechanism.fields
         ],
     }
-
-
-def _couplings(links: list[Coupling]) -> list[dict[str, Any]]:
-    """A preset lists every trait as lowering its population's growth, though some can raise it."""
-    traits = {(link.target, link.source) for link in links if link.kind == "carries"}
-    either_way = {"kind": "alters", "inverted": False}
-    return [
-        link.model_dump() | (either_way if (link.source, link.target) in traits else {})
-        for link in links
-    ]
 
 
 def _routed(couplings: list[dict[str, Any]], boxes: dict[str, Any]) -> list[dict[str, Any]]:
