@@ -120,5 +120,5 @@ def test_the_bounded_reward_ranks_the_truth_above_pooling_in_every_shipped_episo
         for agent in ("true-distribution", "pooled")
     )
     episodes = truth.keys() & pooled.keys()
-    assert {world for _, world, _ in episodes} == {*builtin_ids(), *level_ids()}
+    assert {world for _, world, _ in episodes} >= {*builtin_ids(), *level_ids(), "M4", "M8"}
     assert not [key for key in episodes if not 1 >= truth[key] > pooled[key] > 0]

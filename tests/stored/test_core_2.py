@@ -1,0 +1,49 @@
+"""The worlds of `core-2` ship as presets, and are those that the generator draws."""
+
+import pytest
+
+import physim
+from physim.engine.rules.structure import is_for_training, structure_of
+from physim.generator.levels import MOSAICS
+from physim.generator.mosaic.drawing import draw_mosaic
+from physim.presets import drawing
+from physim.runs.suites import SUITES
+
+CORE = SUITES["core-2"]
+WORLDS = [(id, seed) for id, seeds in CORE.seeds.items() for seed in seeds]
+
+
+@pytest.fixture
+def no_drawing(monkeypatch):
+    def refuse(level, secret):
+        raise LookupError(f"{level.id} was drawn")
+
+    monkeypatch.setattr(drawing, "generated_preset", refuse)
+
+
+def test_only_the_suites_own_salt_and_seeds_are_spared_a_draw(no_drawing):
+    assert len(physim.draw_preset("m32", 9, CORE.salt).mechanisms) == 32
+    for seed, salt in (10, CORE.salt), (9, "another"), (9, ""):
+        with pytest.raises(LookupError, match="M32 was drawn"):
+            physim.draw_preset("M32", seed, salt)
+
+
+@pytest.mark.slow
+def test_every_world_ships_whole_and_has_a_structure_of_its_own(no_drawing):
+    structures = set()
+    for id, seed in WORLDS:
+        preset = physim.draw_preset(id, seed, CORE.salt)
+        contracts = preset.instance.contracts
+        assert {each.mechanism for each in contracts.questions} == preset.mechanisms.keys()
+        assert len(preset.mechanisms) == MOSAICS[id].regions and contracts.preparations
+        structures.add(structure_of(preset.physics.plan))
+    assert len(structures) == len(WORLDS) and not any(map(is_for_training, structures))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_generator_draws_a_shipped_world_on_any_number_of_threads(monkeypatch, threads):
+    monkeypatch.setattr("physim.host.processors.available_cores", lambda: threads)
+    level = MOSAICS["M4"]
+    drawn = draw_mosaic(level, drawing.level_secret(level, 2, CORE.salt))
+    assert drawn.source == physim.draw_preset(level, 2, CORE.salt).source
