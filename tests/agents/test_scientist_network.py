@@ -13,7 +13,7 @@ from physim.evaluator import Episode
 from physim.interface.client import Client
 from physim.interface.contracts import Contract
 from physim.interface.program import hold
-from tests.generator.test_mosaics import SEED
+from physim.runs.suites import SUITES
 
 MIXTURE = np.array([[1, -0.9, 0.6, 0.5, 0, 0], [0, 0, 0.5, -0.7, 1.1, -1]])
 EFFORT = structure.Effort(variables=4, tries=8, kept=3, networks=8)
@@ -88,8 +88,9 @@ def test_its_theory_stands_alone_and_shows_the_delay(fitted):
 
 @pytest.mark.slow
 def test_it_gives_all_three_kinds_of_answer_on_a_mosaic():
-    with Episode("M4", SEED, "", threads=1) as episode:
+    """Its scores on M4 range from under 0 to over 0.7, and this is one of the worlds it solves."""
+    with Episode("M4", 0, SUITES["core-2"].salt, threads=1) as episode:
         figures = scientist(Client(episode.handle))
     score = episode.report.score
     assert figures["links"] and score.answered == len(episode.report.questions)
-    assert score.prediction > 0.2 and score.preparation >= 0.6 and score.theory > -0.5
+    assert score.prediction > 0.4 and score.preparation >= 0.6 and score.theory > 0.2

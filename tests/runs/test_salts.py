@@ -56,9 +56,10 @@ def test_the_readmes_run_carries_on_in_a_new_shell_and_gives_nothing_away(tmp_pa
     (tmp_path / "my_agent.py").write_text(AGENT)
     salting, playing, reporting = (
         re.search(f"^{start}[^#\n]*", README.read_text("utf-8"), re.M)[0]
-        for start in ("export PHYSIM_SALT", "physim eval --suite core-1", "physim report")
+        for start in ("export PHYSIM_SALT", "physim eval --suite core-2", "physim report")
     )
-    playing += " --worlds G1 --workers 1 --seeds"
+    # A new salt's mosaics may be slow to draw.
+    playing = playing.replace("core-2", "core-1") + " --worlds G1 --workers 1 --seeds"
     said = shell(f"{salting}\n{playing} 0 --option api_key=sk-FAKE123", tmp_path)
     (first,) = tmp_path.rglob("0.jsonl")
     others = "--markdown r.md --latex r.tex --figure r.svg"
