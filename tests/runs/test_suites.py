@@ -119,6 +119,6 @@ def test_the_bounded_reward_ranks_the_truth_above_pooling_in_every_shipped_episo
         {(r.suite, r.world, r.seed): r.bounded["prediction"] for r in shipped if r.agent == agent}
         for agent in ("true-distribution", "pooled")
     )
-    episodes = truth.keys() & pooled.keys()
-    assert {world for _, world, _ in episodes} >= {*builtin_ids(), *level_ids(), "M4", "M8"}
+    episodes, mosaics = truth.keys() & pooled.keys(), SUITES["core-2"].versions
+    assert {world for _, world, _ in episodes} == {*builtin_ids(), *level_ids(), *mosaics}
     assert not [key for key in episodes if not 1 >= truth[key] > pooled[key] > 0]

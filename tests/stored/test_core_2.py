@@ -47,3 +47,8 @@ def test_the_generator_draws_a_shipped_world_on_any_number_of_threads(monkeypatc
     level = MOSAICS["M4"]
     drawn = draw_mosaic(level, drawing.level_secret(level, 2, CORE.salt))
     assert drawn.source == physim.draw_preset(level, 2, CORE.salt).source
+
+
+def test_every_baseline_is_shipped_for_every_episode():
+    shipped = {(each.agent, each.world, each.seed) for each in CORE.baselines()}
+    assert shipped == {(agent, *world) for agent in CORE.agents for world in WORLDS}
