@@ -134,6 +134,18 @@ class Validation:
         return float(1 - shares @ table @ shares)
 
 
+def padded_programs(
+    contracts: list[Contract], dials: int, spare: int
+) -> tuple[Floats, list[tuple[int, int]]]:
+    """Each distinct program, padded with rest to one length, and each contract's row and ticks."""
+    distinct = list({repr(each.program): each.program for each in contracts}.values())
+    rows = [expanded(program, dials) for program in distinct]
+    longest = max(map(len, rows)) + spare
+    programs = np.array([np.pad(each, ((0, longest - len(each)), (0, 0))) for each in rows])
+    numbers = (distinct.index(each.program) for each in contracts)
+    return programs, [(at, len(rows[at])) for at in numbers]
+
+
 def forecasts(
     models: list[Simulator],
     validation: Validation,
@@ -142,18 +154,15 @@ def forecasts(
     rng: np.random.Generator,
 ) -> list[Floats]:
     """Equally likely samples for each contract."""
-    distinct = list({repr(each.program): each.program for each in contracts}.values())
-    rows = [expanded(program, dials) for program in distinct]
-    longest = max(map(len, rows)) + STEP
-    programs = np.array([np.pad(each, ((0, longest - len(each)), (0, 0))) for each in rows])
+    programs, places = padded_programs(contracts, dials, STEP)
     count = len(models[0].starts)
-    starts = np.tile(np.arange(count), (len(rows), -(-_FORECAST_COPIES // count)))
+    starts = np.tile(np.arange(count), (len(programs), -(-_FORECAST_COPIES // count)))
     runs = [_Runs(m, noise, programs, m.starts[starts], rng) for m in models for noise in NOISES]
     answers = []
-    for contract in contracts:
-        at, alone = distinct.index(contract.program), replace(contract, channel=0)
+    for contract, (at, ticks) in zip(contracts, places, strict=True):
+        alone = replace(contract, channel=0)
         readings = (each.readings(contract.channel, slice(at, at + 1))[0] for each in runs)
-        parts = [alone.measure(each[:, : len(rows[at]), None]) for each in readings]
+        parts = [alone.measure(each[:, :ticks, None]) for each in readings]
         parts.append(validation.pool(contract).ravel())
         sizes = np.array([len(part) for part in parts])
         weights = (validation.shares(contract) / sizes).repeat(sizes)

@@ -42,6 +42,12 @@ class Variables:
         return Data(block_means(dials, STEP), block_means(seen, BLOCK), first, noise / BLOCK)
 
 
+def noise_of(series: Floats) -> Floats:
+    """The standard deviation of the noise in each column, from experiments by times by columns."""
+    # The median of a normal second difference is this many of the noise's standard deviations.
+    return np.asarray(np.median(np.abs(np.diff(series, 2, axis=1)), axis=(0, 1)) / 1.652)
+
+
 def find_variables(
     readings: Floats, earlier: Variables | None = None, most: int | None = None
 ) -> Variables:
@@ -49,9 +55,7 @@ def find_variables(
 
     Without `most`, there are as many as one system of equations can hold.
     """
-    # The median of a normal second difference is this many of the noise's standard deviations.
-    noise = np.median(np.abs(np.diff(readings, 2, axis=1)), axis=(0, 1)) / 1.652
-    noise = np.maximum(noise, 0.01 * readings.std(axis=(0, 1)) + 1e-4)
+    noise = np.maximum(noise_of(readings), 0.01 * readings.std(axis=(0, 1)) + 1e-4)
     blocks = np.concatenate(block_means(readings, BLOCK))
     mean = blocks.mean(axis=0)
     whitened = (blocks - mean) / noise * BLOCK**0.5

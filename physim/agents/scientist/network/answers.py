@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from physim.agents.scientist.forecasting import measure_of
+from physim.agents.scientist.forecasting import measure_of, padded_programs
 from physim.agents.scientist.network import simulator
 from physim.agents.scientist.network.simulator import BLOCK
 from physim.agents.scientist.network.structure import Model
-from physim.agents.survey import block_means, expanded
+from physim.agents.survey import block_means
 from physim.arrays import Floats
 from physim.interface.contracts import Contract, Measure, Preparation
 from physim.interface.lenient import MAX_CODE_CHARACTERS
@@ -56,14 +56,10 @@ class Forecaster:
 
     def forecasts(self, contracts: list[Contract]) -> list[Floats]:
         """Equally likely samples for each contract."""
-        distinct = list({repr(each.program): each.program for each in contracts}.values())
-        rows = [expanded(program, self.dials) for program in distinct]
-        longest = max(map(len, rows)) + BLOCK
-        padded = np.array([np.pad(each, ((0, longest - len(each)), (0, 0))) for each in rows])
-        paths, answers = self.model.play(padded, self.rng), []
-        for contract in contracts:
-            at = distinct.index(contract.program)
-            series = self._series(paths[:, at], contract.channel)[:, : len(rows[at])]
+        programs, places = padded_programs(contracts, self.dials, BLOCK)
+        paths, answers = self.model.play(programs, self.rng), []
+        for contract, (at, ticks) in zip(contracts, places, strict=True):
+            series = self._series(paths[:, at], contract.channel)[:, :ticks]
             answers.append(self._spread(contract, replace(contract, channel=0).measure(series)))
         return answers
 

@@ -21,7 +21,7 @@ from physim.agents.scientist.network.simulator import (
     logistic,
 )
 from physim.agents.scientist.network.units import Problem, Unit, best_units, reweighted
-from physim.agents.scientist.variables import find_variables
+from physim.agents.scientist.variables import find_variables, noise_of
 from physim.agents.survey import block_means
 from physim.arrays import Floats
 
@@ -92,8 +92,7 @@ def fit_model(dials: Floats, readings: Floats, effort: Effort, rng: np.random.Ge
 class _Data:
     def __init__(self, dials: Floats, seen: Floats) -> None:
         self.dials, self.seen, self.rest = dials, seen, seen[:, 0].mean(axis=0)
-        # The median of a normal second difference is this many of the noise's standard deviations.
-        self.noises = (np.median(np.abs(np.diff(seen, 2, axis=1)), axis=(0, 1)) / 1.652) ** 2 + 1e-6
+        self.noises = noise_of(seen) ** 2 + 1e-6
         first = seen[:, :2].mean(axis=1)
         # Starts that differ by no more than their noise are taken to be the same.
         real = (1 - self.noises / 2 / (first.var(axis=0) + 1e-9)).clip(0)
