@@ -7,8 +7,10 @@ from scipy.signal import lfilter
 from physim.agents.scientist import scientist
 from physim.agents.scientist.network import structure, units
 from physim.agents.scientist.network.answers import Forecaster, theory_code
-from physim.agents.scientist.network.design import screening_program
+from physim.agents.scientist.network.design import pushing_program, screening_program
 from physim.agents.scientist.network.simulator import Networks
+from physim.agents.scientist.variables import find_variables
+from physim.agents.survey import block_means
 from physim.evaluator import Episode
 from physim.interface.client import Client
 from physim.interface.contracts import Contract
@@ -16,7 +18,6 @@ from physim.interface.program import hold
 from physim.runs.suites import SUITES
 
 MIXTURE = np.array([[1, -0.9, 0.6, 0.5, 0, 0], [0, 0, 0.5, -0.7, 1.1, -1]])
-EFFORT = structure.Effort(variables=4, tries=8, kept=3, networks=8)
 
 
 def smoothed(series, ticks):
@@ -37,7 +38,8 @@ def fitted():
     rng = np.random.default_rng(0)
     dials = np.array([screening_program(600, 3, rng) for _ in range(8)])
     readings = readings_of(dials, rng)
-    return structure.fit_model(dials, readings, EFFORT, rng), dials, readings
+    gauges = find_variables(readings, most=4).gauges
+    return structure.fit_model(dials, readings, gauges, rng), readings
 
 
 def random_problem(rng):
@@ -55,22 +57,44 @@ def test_the_kernels_derivatives_are_those_of_its_path():
         np.testing.assert_allclose(slopes[..., at], (up - down) / 0.02, atol=3e-3)
 
 
-def test_a_network_runs_its_units_as_they_were_fitted():
+@pytest.mark.parametrize("has_dials", [True, False])
+def test_a_network_runs_its_units_as_they_were_fitted(has_dials):
     rng = np.random.default_rng(2)
     data = random_problem(rng)[0]
-    problems = data.problem(0, ()), data.problem(1, (0,))
+    problems = data.problem(0, ()), data.problem(1, (0,), has_dials)
     own = [units.Unit(each, units._random_weights(each, rng), 0) for each in problems]
     numbers = {name: value[None] for name, value in structure._numbers(own, 3).items()}
     paths = Networks(numbers | {"rest": data.rest}).play(data.first[None], data.dials)[0]
     data.copies = structure._delayed(paths - data.rest, data.first - data.rest)
     for at, unit in enumerate(own):
-        alone = data.problem(at, unit.problem.parents).follow(unit.weights, 0)[0]
-        np.testing.assert_allclose(paths[..., at], alone, atol=1e-4)
+        problem = data.problem(at, unit.problem.parents, has_dials or at == 0)
+        np.testing.assert_allclose(paths[..., at], problem.follow(unit.weights, 0)[0], atol=1e-4)
+
+
+def test_a_remote_variable_is_tried_on_its_parent_without_the_dials():
+    rng = np.random.default_rng(5)
+    dials = np.array([screening_program(600, 3, rng) for _ in range(8)])
+    bystander = smoothed(dials[..., 2], 30) + rng.normal(0, 0.03, dials.shape[:2])
+    seen = np.dstack([readings_of(dials, rng)[..., [5, 0]], bystander])
+    data = structure._Data(block_means(dials, 6), block_means(seen, 6))
+    assert data.directness[0] < structure._PUSHED < data.directness[1:].min()
+    remote = [each for each in data.problems(0, [2, 1]) if len(each.parents) == 1]
+    tried = [(each.parents, each.sources.shape[2]) for each in remote]
+    assert tried == [((1,), 3), ((2,), 3), ((1,), 6)]
+
+
+def test_its_experiments_have_rests_weak_and_full_pushes_and_long_holds():
+    rng = np.random.default_rng(6)
+    programs = np.array([pushing_program(700, 8, rng) for _ in range(10)])
+    levels = np.abs(programs).max(axis=2)
+    shares = [each.mean() for each in (levels == 0, (levels > 0) & (levels < 0.6), levels == 1)]
+    assert min(shares) > 0.1 and levels.max() == 1 and (programs != 0).sum(axis=2).max() <= 5
+    assert ((programs[:, 300:] == programs[:, :-300]).all(axis=2) & (levels[:, 300:] > 0)).any()
 
 
 def test_it_unmixes_the_gauges_and_forecasts_a_delayed_response(fitted):
     model, rng = fitted[0], np.random.default_rng(3)
-    assert model.seen.shape[2] == 2 and model.links == 1
+    assert model.first.shape[1] == 2 and model.links == 1
     programs = [[hold(ticks, [1, -1, 0])] for ticks in (30, 600)] + [[hold(600, [-1, 1, 1])]]
     asked = [Contract(id=0, channel=4, stat="mean", window=12, program=each) for each in programs]
     early, late, opposite = map(np.median, Forecaster(*fitted, rng).forecasts(asked))
@@ -88,7 +112,6 @@ def test_its_theory_stands_alone_and_shows_the_delay(fitted):
 
 @pytest.mark.slow
 def test_it_gives_all_three_kinds_of_answer_on_a_mosaic():
-    """Its scores on M4 range from under 0 to over 0.7, and this is one of the worlds it solves."""
     with Episode("M4", 0, SUITES["core-2"].salt, threads=1) as episode:
         figures = scientist(Client(episode.handle))
     score = episode.report.score

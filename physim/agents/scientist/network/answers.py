@@ -11,7 +11,6 @@ from physim.agents.scientist.forecasting import measure_of, padded_programs
 from physim.agents.scientist.network import simulator
 from physim.agents.scientist.network.simulator import BLOCK
 from physim.agents.scientist.network.structure import Model
-from physim.agents.survey import block_means
 from physim.arrays import Floats
 from physim.interface.contracts import Contract, Measure, Preparation
 from physim.interface.lenient import MAX_CODE_CHARACTERS
@@ -20,8 +19,7 @@ _LEVELS = (np.arange(50) + 0.5) / 50
 _STRIDE, _REPLAYS, _ERRORS_EACH = 18, 12, 8
 # The networks were fitted to the experiments, so their errors there are too small.
 _OPTIMISM = 1.3
-_POOL_SHARE = 0.08
-_THEORY_NETWORKS, _PROBING_TICKS = 4, 30
+_THEORY_NETWORKS, _PROBING_TICKS = 8, 30
 
 _THEORY = """
 import json
@@ -46,17 +44,13 @@ def policy(t, y, mem):
 class Forecaster:
     """Each network's answer, plus errors that the ensemble made where it answered alike."""
 
-    def __init__(
-        self, model: Model, dials: Floats, readings: Floats, rng: np.random.Generator
-    ) -> None:
-        self.model, self.readings, self.rng, self.dials = model, readings, rng, dials.shape[2]
-        first = np.tile(model.first, (len(model.networks.numbers["gates"]), 1, 1))
-        self.replays = model.networks.play(first, block_means(dials, BLOCK))[:_REPLAYS]
+    def __init__(self, model: Model, readings: Floats, rng: np.random.Generator) -> None:
+        self.model, self.readings, self.rng = model, readings, rng
         self._checks: dict[Measure, tuple[Floats, Floats]] = {}
 
     def forecasts(self, contracts: list[Contract]) -> list[Floats]:
         """Equally likely samples for each contract."""
-        programs, places = padded_programs(contracts, self.dials, BLOCK)
+        programs, places = padded_programs(contracts, self.model.dials, BLOCK)
         paths, answers = self.model.play(programs, self.rng), []
         for contract, (at, ticks) in zip(contracts, places, strict=True):
             series = self._series(paths[:, at], contract.channel)[:, :ticks]
@@ -74,8 +68,7 @@ class Forecaster:
         nearest = np.argsort(np.abs(predicted - values[:, None]), axis=1)
         picks = self.rng.integers(-(-len(found) // 5), size=(len(values), _ERRORS_EACH))
         errors = (found - predicted)[np.take_along_axis(nearest, picks, axis=1)]
-        pool = self.rng.choice(found, int(_POOL_SHARE * errors.size))
-        return np.quantile(np.append(values[:, None] + _OPTIMISM * errors, pool), _LEVELS)
+        return np.quantile(values[:, None] + _OPTIMISM * errors, _LEVELS)
 
     def _check(self, asked: Measure) -> tuple[Floats, Floats]:
         """What the ensemble gives, and what was found, all along the experiments."""
@@ -88,7 +81,7 @@ class Forecaster:
                 windows = sliding_window_view(series, window, axis=-1)[..., ::_STRIDE, :]
                 return np.asarray(alone.measure(windows[..., None]))
 
-            replayed = along(self._series(self.replays, measure.channel)[..., 0])
+            replayed = along(self._series(self.model.replays[:_REPLAYS], measure.channel)[..., 0])
             found = along(self.readings[..., measure.channel])
             self._checks[measure] = np.median(replayed, axis=0).ravel(), found.ravel()
         return self._checks[measure]
@@ -96,8 +89,8 @@ class Forecaster:
 
 def policy_code(model: Model, goal: Preparation, rng: np.random.Generator) -> str:
     """Proportional control, through the dials that move the goal's gauge most in the networks."""
-    dials = model.networks.numbers["from_dials"].shape[1]
-    pushes = np.r_[np.eye(dials), -np.eye(dials)][:, None].repeat(_PROBING_TICKS, axis=1)
+    singly = np.eye(model.dials)
+    pushes = np.r_[singly, -singly][:, None].repeat(_PROBING_TICKS, axis=1)
     levels = model.readings(model.play(pushes, rng), goal.channel)
     up, down = np.split(np.median(levels[..., -1] - levels[..., 0], axis=0), 2)
     effects = up - down

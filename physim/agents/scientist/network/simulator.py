@@ -1,6 +1,6 @@
 """Runs fitted networks forward. It needs NumPy alone, since its source is submitted as code.
 
-Each variable has a unit of three states: itself, and two that are hidden. A state rises toward its
+Each variable has a unit of two states: itself, and one that is hidden. A state rises toward its
 top and falls toward its bottom, each at a rate that a logistic gate sets. Gates see the unit's
 states and its two inputs. An input is a saturating sum of dials, and of other variables after
 delays.
@@ -12,7 +12,7 @@ import numpy as np
 
 BLOCK = 6
 """Ticks in one step."""
-STATES, INPUTS = 3, 2
+STATES, INPUTS = 2, 2
 DELAYS = np.array([10, 40, 100])
 """In ticks. Each is the mean delay of two equal stages of smoothing."""
 KEPT = np.exp(-2 * BLOCK / DELAYS)
@@ -72,4 +72,4 @@ class Replay:
             states, stages, means = self.network.advance(*self.state, setting)
             self.state, self.means = (states, stages), means[0, 0]
         noise = own["gauge_noise"] * self.rng.normal(size=len(own["gauge_noise"]))
-        return self.means @ own["readout"][:-1] + own["readout"][-1] + noise
+        return np.append(self.means, 1) @ own["readout"][0] + noise

@@ -39,7 +39,7 @@ class Problem:
         width = np.full(len(centre), 3.0)
         centre[SEEN:ENDS:GATE], width[SEEN:ENDS:GATE] = [-1.5] * 2 + [-2.7] * (2 * STATES - 2), 1.5
         centre[ENDS:STARTS], width[ENDS:STARTS] = (1.05, -1.05), 0.4
-        width[STARTS:SOURCES], width[SOURCES:] = 1.5, 0.5
+        width[STARTS:SOURCES], width[SOURCES:] = 1.5, 0.9
         return centre, width
 
     def follow(self, weights: Floats, pull: float, columns: int = 0) -> tuple[Singles, Singles]:
@@ -56,15 +56,9 @@ class Unit:
     weights: Floats
     cost: float
 
-    def explained(self) -> float:
-        """The share of the variance that it explains when it runs free."""
-        observed = self.problem.observed
-        errors = observed - self.problem.follow(self.weights, 0)[0]
-        return float(1 - (errors**2).mean() / (observed.var() + 1e-9))
-
 
 def best_units(
-    problems: list[Problem], tries: int, kept: int, rng: np.random.Generator, rivals: list[Unit]
+    problems: list[Problem], tries: int, kept: int, rng: np.random.Generator
 ) -> list[Unit]:
     """Many fits are begun, on each problem in turn, and the most promising are finished."""
     begun = []
@@ -72,7 +66,7 @@ def best_units(
         problem = problems[number % len(problems)]
         rough = _fitted(problem, _random_weights(problem, rng), _FIRST_PULL, 5)
         begun.append(_fitted(problem, rough.weights, _PULL, 5))
-    promising = sorted([*begun, *rivals], key=lambda unit: unit.cost)[:kept]
+    promising = sorted(begun, key=lambda unit: unit.cost)[:kept]
     finished = (_fitted(unit.problem, unit.weights, _PULL, 20) for unit in promising)
     return sorted(finished, key=lambda unit: unit.cost)
 
