@@ -46,7 +46,7 @@ def test_a_report_gives_it_in_words_beside_the_score_by_depth():
     ]
     results = Results(records)
     (row,) = results.tables.tables["On mosaics"]
-    assert list(row.values())[1:] == ["over 32 [over 32, over 32]", "1.00", "0.50", "0.10"]
+    assert list(row.values())[1:] == ["over 32", "1.00", "0.50", "0.10"]
     written = json.dumps(results.headlines[0].as_json([]), allow_nan=False)
     assert json.loads(written)["horizon"]["regions"] == "over 32"
     assert Results(records[:2]).headlines[0].horizon is None

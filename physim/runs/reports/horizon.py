@@ -22,8 +22,8 @@ class Horizon:
     """The least and the most that were played."""
 
     def __str__(self) -> str:
-        ends = "" if self.interval is None else " [{}, {}]".format(*map(self._said, self.interval))
-        return self._said(self.regions) + ends
+        said, ends = self._said(self.regions), list(map(self._said, self.interval or ()))
+        return said if set(ends) <= {said} else f"{said} [{ends[0]}, {ends[1]}]"
 
     def as_json(self) -> dict[str, float | str | None]:
         low, high = self.interval or (None, None)
