@@ -32,14 +32,14 @@ def describe_control(preset: Preset, world: World, start: State, name: str) -> d
 
 
 def describe_cells(media: Media, world: World, start: State, dials: Singles) -> dict[str, Any]:
-    """The region whose median cell strays furthest from its mean, and that cell."""
+    """The region whose cells stray furthest from their mean, and one that strays more than most."""
     view = world.family.views[0]
     assert isinstance(view, MosaicView)
     frames = world.run(start, dials, frame_stride=_STRIDE).frames[:, 0]
     by_region = [frames[:, view.regions == region] for region in range(len(view.palette))]
     region = int(np.argmax([np.median(_strays(own)) for own in by_region]))
     outputs, strays = by_region[region], _strays(by_region[region])
-    cell = outputs[:, np.argsort(strays)[len(strays) // 2]]
+    cell = outputs[:, np.argsort(strays)[len(strays) * 9 // 10]]
     chart = line_chart({"cell": [cell], "mean": [outputs.mean(axis=1)]}, points=_CELL_POINTS)
     shades = view.output_shades(outputs.T[np.argsort(-outputs.mean(axis=0))])
     return {
@@ -53,6 +53,7 @@ def describe_cells(media: Media, world: World, start: State, dials: Singles) -> 
 
 
 def _strays(outputs: Singles) -> Singles:
-    """How far each cell's course departs from that of the mean, apart from a steady offset."""
+    """How far each cell's course departs from that of the mean, apart from a gain and an offset."""
     smooth = uniform_filter1d(outputs, _SMOOTHING, axis=0)
-    return np.asarray((smooth - smooth.mean(axis=1, keepdims=True)).std(axis=0))
+    known = np.c_[smooth.mean(axis=1), np.ones(len(smooth))]
+    return np.asarray((smooth - known @ np.linalg.lstsq(known, smooth)[0]).std(axis=0))
