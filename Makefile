@@ -14,7 +14,7 @@ test: .venv/dev.stamp node_modules/stamp
 	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
 
 test-slow: .venv/dev.stamp node_modules/stamp
-	$(BIN)/pytest -n 2 --dist worksteal -m slow
+	$(BIN)/pytest -n 3 --dist worksteal -m slow --durations 20
 
 # These harnesses cannot share an environment, so each gets its own.
 HARNESSES := verifiers-legacy verifiers inspect

@@ -24,8 +24,7 @@ from tests.site.fixtures import ROOT
 
 BULK = "challenges/bulk/"
 AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
-AUDIT = """async () => (await axe.run(".challenge")).violations
-  .filter(({impact}) => ["serious", "critical"].includes(impact)).map(({id}) => id)"""
+AUDIT = """async () => (await axe.run(".challenge")).violations.map(({id}) => id)"""
 KEPT = """() => {
   dispatchEvent(new Event("pagehide"));
   const key = Object.keys(sessionStorage).find((key) => key.startsWith("physim challenge"));

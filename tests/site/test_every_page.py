@@ -19,7 +19,6 @@ BACK_TO_TOP = """() => new Promise((done) => {
 AUDIT = """async (options) => (await axe.run(
     {exclude: [".plot > .plot-container", ".ports > *"]},  // The insides of labelled pictures.
     {resultTypes: ["violations"], preload: false, ...options})).violations
-  .filter(({impact}) => ["serious", "critical"].includes(impact))
   .map(({id, nodes}) => `${id}: ${nodes[0].html.slice(0, 200)}`)"""
 UNDRAWN = """() => [...document.querySelectorAll("[data-widget]")]
   .filter((each) => each.offsetWidth && (each.dataset.state !== "ready" ||
