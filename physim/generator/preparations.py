@@ -24,25 +24,40 @@ _NARROWEST, _LEAST_VARIETY = 1.0, 2.5
 _LEVELS, _MUTATIONS = 3, 24
 
 
-def find_preparations(world: World, subject: Callable[[int], object]) -> list[FixedPreparation]:
+def find_preparations(
+    world: World, subject: Callable[[int], object], threads: int | None = 1
+) -> list[FixedPreparation]:
     """`subject` names what a gauge mostly reads. No two preparations are about the same."""
-    ensemble, rng = Starts(world).of("truth", STARTS), world.stream("preparations")
-    idle = ensemble.play(np.zeros((_MOST_TICKS + max(_HOLDS), world.dials), np.float32))
+    ensemble, rng = Starts(world, threads).of("truth", STARTS), world.stream("preparations")
+    idle = idle_readings(ensemble, _MOST_TICKS)
     found: list[FixedPreparation] = []
     for dial, gauge, way in _loops(ensemble, idle, subject):
         for level in _levels(idle[..., gauge]):
             witness = Feedback(dial=dial, gauge=gauge, level=round(level, 2), gain=10 * way)
-            proposal = _proposal(ensemble, witness, idle)
-            if proposal is None or _blind_pushing_passes(ensemble, proposal[0]):
-                continue
-            if not _fixed_schedule_passes(ensemble, *proposal, rng):
-                found.append(proposal[0])
+            ticks = _deadline(ensemble, witness)
+            if ticks and (goal := witnessed_by(ensemble, witness, ticks, idle, rng)):
+                found.append(goal)
                 break
         if len(found) == _MOST_PREPARATIONS:
             break
     if not found:
         raise Rejected("no preparation needs feedback")
     return found
+
+
+def idle_readings(ensemble: Ensemble, ticks: int) -> Singles:
+    """What doing nothing gives, for any preparation of up to so many ticks."""
+    return ensemble.play(np.zeros((ticks + max(_HOLDS), ensemble.world.dials), np.float32))
+
+
+def witnessed_by(
+    ensemble: Ensemble, witness: Feedback, ticks: int, idle: Singles, rng: np.random.Generator
+) -> FixedPreparation | None:
+    """The preparation that this policy meets in so many ticks, if it takes feedback to meet it."""
+    proposal = _proposal(ensemble, witness, ticks, idle)
+    if proposal is None or _blind_pushing_passes(ensemble, proposal[0]):
+        return None
+    return None if _fixed_schedule_passes(ensemble, *proposal, rng) else proposal[0]
 
 
 def _loops(
@@ -79,7 +94,7 @@ def _levels(idle: Singles) -> list[float]:
     return [float(level) for level in avoided[PREPARATION_STARTS:]]
 
 
-def _steer(
+def steer(
     world: World, origin: Stepper, witness: Feedback, ticks: int, stop_within: float = 0.0
 ) -> tuple[Singles, Singles]:
     """The witness's moves, and the readings at rest after them. It may stop early on arriving."""
@@ -101,20 +116,18 @@ def _deadline(ensemble: Ensemble, witness: Feedback) -> int | None:
     world, needs = ensemble.world, []
     near = 1.5 * world.wiring.gauges[witness.gauge].noise
     for origin in ensemble.origins:
-        needs.append(len(_steer(world, origin, witness, _MOST_TICKS, near)[0]))
+        needs.append(len(steer(world, origin, witness, _MOST_TICKS, near)[0]))
         if needs.count(_MOST_TICKS) > 1:
             return None
     return min(_MOST_TICKS, max(_LEAST_TICKS, 8 * round(1.15 * sorted(needs)[-2] / 8 + 1)))
 
 
 def _proposal(
-    ensemble: Ensemble, witness: Feedback, idle: Singles
+    ensemble: Ensemble, witness: Feedback, ticks: int, idle: Singles
 ) -> tuple[FixedPreparation, Singles] | None:
     """A band round the witness's results, after the hold that suits it best, and its moves."""
     world, gauge = ensemble.world, witness.gauge
-    if (ticks := _deadline(ensemble, witness)) is None:
-        return None
-    runs = [_steer(world, origin, witness, ticks) for origin in ensemble.origins]
+    runs = [steer(world, origin, witness, ticks) for origin in ensemble.origins]
     moves, after = (np.stack(parts) for parts in zip(*runs, strict=True))
     goals = []
     for hold in _HOLDS:

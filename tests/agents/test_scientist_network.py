@@ -112,7 +112,7 @@ def test_its_theory_stands_alone_and_shows_the_delay(fitted):
 
 @pytest.mark.slow
 def test_it_gives_all_three_kinds_of_answer_on_a_mosaic():
-    with Episode("M4", 0, SUITES["core-2"].salt, threads=1) as episode:
+    with Episode("M4", 1, SUITES["core-2"].salt, threads=1) as episode:
         figures = scientist(Client(episode.handle))
     score = episode.report.score
     assert figures["links"] and score.answered == len(episode.report.questions)

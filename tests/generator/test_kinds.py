@@ -90,6 +90,7 @@ def far_change(world):
 EFFECTS = {
     "switch": remembers,
     "integrator": remembers,
+    "reservoir": remembers,
     "fuse": remembers,
     "creep": remembers,
     "washboard": is_pinned,

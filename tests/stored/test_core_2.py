@@ -6,8 +6,10 @@ import physim
 from physim.engine.rules.structure import is_for_training, structure_of
 from physim.generator.levels import MOSAICS
 from physim.generator.mosaic.drawing import draw_mosaic
+from physim.generator.mosaic.remote import find_remote_preparation
 from physim.presets import drawing
 from physim.runs.suites import SUITES
+from physim.schema.worlds import instance_world
 
 CORE = SUITES["core-2"]
 WORLDS = [(id, seed) for id, seeds in CORE.seeds.items() for seed in seeds]
@@ -47,6 +49,21 @@ def test_the_generator_draws_a_shipped_world_on_any_number_of_threads(monkeypatc
     level = MOSAICS["M4"]
     drawn = draw_mosaic(level, drawing.level_secret(level, 2, CORE.salt))
     assert drawn.source == physim.draw_preset(level, 2, CORE.salt).source
+
+
+@pytest.mark.slow
+def test_a_reservoir_is_steered_through_a_messenger_and_not_without_one():
+    def is_remote(preset):
+        """The memory under a dial is never given so long."""
+        return preset.instance.contracts.preparations[0].ticks > 240
+
+    presets = [physim.draw_preset("M8", seed, CORE.salt) for seed in CORE.seeds["M8"]]
+    remote = list(filter(is_remote, presets))
+    assert len(remote) >= 3
+    (goal,), world = remote[0].instance.contracts.preparations, instance_world(remote[0])
+    assert find_remote_preparation(world, goal.channel) == goal
+    silent = world.altered(**{name: 0 for name in world.parameters if name.endswith(".emission")})
+    assert find_remote_preparation(silent, goal.channel) is None
 
 
 def test_every_baseline_is_shipped_for_every_episode():

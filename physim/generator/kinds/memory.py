@@ -35,6 +35,13 @@ def integrator(part: Part) -> str:
     return f"{x} hardly leaks, so it adds up its input over a long time."
 
 
+def reservoir(part: Part) -> str:
+    (x,), (s,) = part.fields, part.signals
+    leak = f"(1 - {part.on} * {part.constant('retention', 0.985, 0.998)}) * 2 * ({x} - 0.5)"
+    part.evolve(x, "level", f"0.7 * {s} - {leak}", part.time(x, 130, 260), (0.2, 0.8), NOISE / 2)
+    return f"{x} adds up its input, and is so seldom full or empty that it keeps its start."
+
+
 def washboard(part: Part) -> str:
     (x,), (s,) = part.fields, part.signals
     phase = part.define("phase", f"2 * pi * {part.constant('notches', 4.6, 7)} * ({x} - 0.5)")
@@ -112,6 +119,7 @@ def fuse(part: Part) -> str:
 KINDS = (
     Kind("switch", "Switch", switch, 1, can_be_dormant=True),
     Kind("integrator", "Integrator", integrator, 1, remembers=True, has_fixed_size=True),
+    Kind("reservoir", "Reservoir", reservoir, 1, remembers=True, has_fixed_size=True),
     Kind("washboard", "Washboard", washboard, 1, remembers=True, has_fixed_size=True),
     Kind("creep", "Creep", creep, 2, remembers=True),
     Kind("learning", "Learning", learning, 2, remembers=True),

@@ -21,6 +21,7 @@ from physim.generator.mosaic.probing import (
     probed,
     shift,
 )
+from physim.generator.mosaic.remote import find_remote_preparation
 from physim.generator.mosaic.tiling import INPUTS
 from physim.generator.preparations import find_preparations
 from physim.schema.instance import FieldDial, FixedPreparation
@@ -32,9 +33,9 @@ _LEAST_COVER, _LEAST_WAKING_COVER = 0.15, 0.4
 _CLEARANCE = 8
 # Feedback needs a gauge that lies almost wholly in the region that it steers.
 _LEAST_PURITY = 0.9
-_MOST_ROUNDS, _MOST_MESSENGERS, _FIRST_MEMORIES = 14, 6, 3
+_MOST_ROUNDS, _MOST_MESSENGERS, _FIRST_MEMORIES = 14, 5, 3
 # The clarity that is sought in an emitter, and the least that will do.
-_STEADY, _LEAST_STEADY, _STEADYING_ROUNDS = 8, 5, 2
+_STEADY, _LEAST_STEADY, _STEADYING_ROUNDS = 8, 5, 3
 # A messenger must vary between programs, and be more than the far tail of its strongest place.
 _LEAST_CLARITY, _LEAST_MOVED, _LEAST_REACH = 3, 0.12, 0.01
 
@@ -53,13 +54,12 @@ class Builder:
         self._depths = dict.fromkeys(self._receptors, 0)
         self.programs = pilot_programs(mosaic, pairs, self.rng)
         waking = [number for number in self._receptors if number not in self._dormant]
-        purity = mosaic.shares.max(axis=0)
-        if not (
-            waking := [n for n in waking[: -(-len(waking) // 2) + 1] if purity[n] >= _LEAST_PURITY]
-        ):
+        if not (waking := self._well_seen(waking[: -(-len(waking) // 2) + 1])):
             raise Rejected("no gauge lies well within a region that is pushed hard")
         self.memory = waking[0]
         """The region whose starts differ, for a preparation. It signals to no other."""
+        self.remote_memory: int | None = None
+        """Another such region, which only the first messenger reaches."""
 
     def build(self) -> None:
         level, layer = self.level, list(self._receptors)
@@ -68,10 +68,19 @@ class Builder:
         self.preparations(_FIRST_MEMORIES)
         for number in range(1, level.messengers + 1):
             layer = self._add_messenger(number, layer)
+            if number == 1 and level.has_remote_memory and len(layer) > 1:
+                self.remote_memory = next(iter(self._well_seen(layer)), None)
             if number == level.messengers and self.rng.random() < level.loop_chance:
                 self._close_loop()
             self.fill(layer)
         self.mosaic.mix_gauges()
+
+    def remote_preparations(self, world: World) -> list[FixedPreparation]:
+        if self.remote_memory is None:
+            return []
+        self.progress("preparations")
+        gauge = int(self.mosaic.shares[:, self.remote_memory].argmax())
+        return [goal] if (goal := find_remote_preparation(world, gauge)) else []
 
     def preparations(
         self, tries: int, suits: Callable[[], bool] = lambda: True
@@ -81,7 +90,7 @@ class Builder:
             self.progress("preparations")
             world = instance_world(self.mosaic.preset())
             try:
-                return find_preparations(world, lambda at: int(self.mosaic.shares[at].argmax()))
+                return find_preparations(world, lambda at: self.mosaic.shares[at].argmax(), None)
             except Rejected:
                 self.rejected(f"{self.mosaic.regions[self.memory]} gives no preparation")
                 self.fill([self.memory], suits)
@@ -103,6 +112,9 @@ class Builder:
             if not numbers:
                 return
         raise Rejected(f"no mechanism responds in region {numbers[0]}")
+
+    def _well_seen(self, numbers: list[int]) -> list[int]:
+        return [n for n in numbers if self.mosaic.shares[:, n].max() >= _LEAST_PURITY]
 
     def _under_dials(self) -> tuple[dict[int, list[Calibration]], list[int], list[list[int]]]:
         """Each pushed region's receptors, those that are dormant, and the dials that wake them."""
@@ -134,7 +146,7 @@ class Builder:
         return receptors, dormant, list(map(list, pairs))
 
     def _draw_region(self, number: int) -> Region:
-        receptors, is_dormant = self._receptors[number], number in self._dormant
+        level, receptors, is_dormant = self.level, self._receptors[number], number in self._dormant
 
         def suits(kind: Kind) -> bool:
             return kind.can_be_dormant if is_dormant else kind.signals <= len(receptors)
@@ -142,18 +154,17 @@ class Builder:
         # Kinds that the mosaic lacks come first, so that the easiest do not crowd out the rest.
         # Those that keep failing give way.
         held = Counter(region.kind for region in self.mosaic.regions.values())
-        kinds = list(
-            filter(suits, self.level.memory_kinds if number == self.memory else self.level.kinds)
-        )
+        memories = {self.memory: level.memory_kinds, self.remote_memory: level.remote_memory_kinds}
+        kinds = list(filter(suits, memories.get(number, level.kinds)))
         weights = np.array([0.25 ** held[kind] * 0.3 ** self._failures[kind] for kind in kinds])
         kind = kinds[self.rng.choice(len(kinds), p=weights / weights.sum())]
         if self._depths[number] and kind.signals == 1:
-            receptors = receptors[: 1 + (self.rng.random() < self.level.mixing_chance)]
+            receptors = receptors[: 1 + (self.rng.random() < level.mixing_chance)]
             if len(receptors) > 1 and self.rng.random() < 0.5:
                 receptors = [receptors[0], replace(receptors[1], reach=-receptors[1].reach)]
-        draft = Draft(self.rng, self.level.diffusion, 1)
+        draft = Draft(self.rng, level.diffusion, 1)
         region = Region(
-            number, kind, receptors, self._depths[number], is_dormant, draft, number == self.memory
+            number, kind, receptors, self._depths[number], is_dormant, draft, number in memories
         )
         region.write()
         self._emit(region)  # As its forerunner did, until its own output has been measured.
@@ -179,7 +190,8 @@ class Builder:
             is_clear = effects >= np.maximum(level.least_effect, spans / 4)
             spreads = pilot.values.std(axis=-1, ddof=1).mean(axis=0)
             is_lively = spans >= np.maximum(
-                level.least_response, _CLEARANCE * spreads * (number != self.memory)
+                level.least_response,
+                _CLEARANCE * spreads * (not self.mosaic.regions[number].is_memory),
             )
             counts = is_clear[:, is_lively].sum(axis=0)
             is_restless = number in self._dormant and (
@@ -201,7 +213,8 @@ class Builder:
         level, mosaic = self.level, self.mosaic
         free = [n for n in range(level.regions) if n not in self._receptors]
         size = -(-len(free) // (level.messengers - number + 1))
-        able = [n for n in layer if n != self.memory and n not in self._dormant]
+        regions = (mosaic.regions[n] for n in layer)
+        able = [each.number for each in regions if not (each.is_memory or each.is_dormant)]
         steady = self._steadiest(able, -(-len(able) * 3 // 4))
         for tries in range(_MOST_MESSENGERS):
             self.progress(f"messenger {number} of {level.messengers}")
@@ -213,6 +226,8 @@ class Builder:
             kind = level.messenger_kinds[0] if is_late else mosaic.draft.choose(*kinds)
             messenger = Messenger.drawn(number, kind, [], self.rng)
             messenger.emitters = steady[: None if messenger.is_linear else -(-len(able) // 2)]
+            if tries and not is_late:  # One restless emitter is enough to set off any wave.
+                messenger.emitters = [steady[(tries - 1) % len(steady)]]
             mosaic.messengers.append(messenger)
             for emitter in messenger.emitters:
                 self._emit(mosaic.regions[emitter])
@@ -234,15 +249,23 @@ class Builder:
         def clarity(number: int) -> float:
             return self._outputs[number].clarity
 
-        for _ in range(_STEADYING_ROUNDS):
+        for rounds in range(_MOST_ROUNDS):
+            usable = [number for number in able if clarity(number) >= _LEAST_STEADY]
             unsteady = [number for number in able if clarity(number) < _STEADY]
-            if len(able) - len(unsteady) >= count:
-                break
-            self.fill(unsteady)
-        usable = [number for number in able if clarity(number) >= _LEAST_STEADY]
-        if not usable:
-            raise Rejected("no region is steady enough to signal")
-        return sorted(usable, key=clarity, reverse=True)[:count]
+            if len(able) - len(unsteady) >= count or (usable and rounds >= _STEADYING_ROUNDS):
+                return sorted(usable, key=clarity, reverse=True)[:count]
+            self._try_for_steadier(unsteady)
+        raise Rejected("no region is steady enough to signal")
+
+    def _try_for_steadier(self, numbers: list[int]) -> None:
+        """Draws each once more, and keeps the steadier of the two."""
+        regions = self.mosaic.regions
+        former = {n: (regions[n], self._outputs[n], self.examples[n]) for n in numbers}
+        regions |= {number: self._draw_region(number) for number in numbers}
+        failing = self._failing(numbers)
+        for n, (_, output, _) in former.items():
+            if n in failing or self._outputs[n].clarity < output.clarity:
+                regions[n], self._outputs[n], self.examples[n] = former[n]
 
     def _calibrate(self, messenger: Messenger) -> None:
         """Finds its range in each region that it reaches clearly, strongest first."""

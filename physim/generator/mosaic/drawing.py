@@ -19,7 +19,7 @@ from physim.generator.mosaic.probing import play, probed
 from physim.generator.mosaic.selection import Selector
 from physim.generator.mosaic.tiling import MosaicPorts, Tiling
 from physim.generator.writing import preset_text
-from physim.schema.instance import Coupling, FixedContracts, FixedPreparation
+from physim.schema.instance import Coupling, FixedContracts
 from physim.schema.preset import Preset
 from physim.schema.worlds import instance_world
 
@@ -69,26 +69,18 @@ def _repaired(builder: Builder) -> tuple[World, FixedContracts]:
 
     # Drawing one of these again changes the structure, and disturbs no other region.
     leaves = [
-        n for n, region in mosaic.regions.items() if region.depth and n not in mosaic.emitters
+        n
+        for n, region in mosaic.regions.items()
+        if region.depth and not region.is_memory and n not in mosaic.emitters
     ]
 
-    def preparations() -> tuple[list[FixedPreparation], bool]:
-        """Also whether the memory had to be drawn again for them."""
-        memory = mosaic.regions[builder.memory]
-        found = builder.preparations(_MOST_MEMORIES, is_on_its_side)
-        if is_redrawn := mosaic.regions[builder.memory] is not memory:
-            selector.forget(builder.memory)
-        return found, is_redrawn
-
     failing: list[int] = []
-    for repairs in range(_MOST_REPAIRS):
+    for _ in range(_MOST_REPAIRS):
         if failing:
             builder.fill(failing)
         if not is_on_its_side():
             failing += [[*leaves, *(n for n in failing if n in leaves)][-1]]
             builder.fill(failing[-1:], is_on_its_side)
-        # Repairs elsewhere seldom spoil a preparation, so it is sought first and last alone.
-        goals = preparations()[0] if not repairs or builder.memory in failing else []
         for number in failing:
             selector.forget(number)
         builder.progress("contracts")
@@ -97,6 +89,8 @@ def _repaired(builder: Builder) -> tuple[World, FixedContracts]:
         faults = checker.faults(preset, world, contracts)
         for number, fault in faults.items():
             builder.rejected(f"{mosaic.regions[number]} {fault}")
+        if builder.remote_memory in faults:  # Its messenger is to blame, so another would fail too.
+            builder.remote_memory = None
         # Others are fitted to a region that signals, so it first gets other questions.
         failing = [
             number
@@ -104,9 +98,13 @@ def _repaired(builder: Builder) -> tuple[World, FixedContracts]:
             if not (number in mosaic.emitters and selector.try_other_questions(number, contracts))
         ]
         if not faults:
-            goals, is_redrawn = (goals, False) if goals else preparations()
-            if not is_redrawn:
+            memory = mosaic.regions[builder.memory]
+            goals = builder.remote_preparations(world) or builder.preparations(
+                _MOST_MEMORIES, is_on_its_side
+            )
+            if mosaic.regions[builder.memory] is memory:
                 return world, contracts.model_copy(update={"preparations": goals})
+            selector.forget(builder.memory)
     raise Rejected("its regions could not all be made to pass")
 
 

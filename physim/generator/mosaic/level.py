@@ -44,7 +44,7 @@ GRAMMAR = Grammar.model_validate(
             {"stat": "sd", "window": 200},
         ],
         # The shape of a preparation, for agents that rehearse. Real ones are met by feedback.
-        "preparations": [{"steps": [{"ticks": [40, 200], **_PUSH}], "hold": 32, "window": 16}],
+        "preparations": [{"steps": [{"ticks": [40, 640], **_PUSH}], "hold": 32, "window": 16}],
     }
 )
 # A draw picks kinds by their place, so a released version's lists never change.
@@ -77,6 +77,9 @@ class MosaicLevel(Level):
     kinds: tuple[Kind, ...] = _KINDS
     memory_kinds: tuple[Kind, ...] = _MEMORIES
     """For the one region whose starts differ. Their output shows where a start stands."""
+    has_remote_memory: bool
+    """Whether a second such region lies one messenger from the dials."""
+    remote_memory_kinds: tuple[Kind, ...] = named("reservoir")
     messenger_kinds: tuple[Kind, ...] = _MESSENGERS
     """The first reaches everywhere, and stands in where another fails."""
     relay_kinds: tuple[Kind, ...] = _RELAYS
@@ -113,7 +116,8 @@ class MosaicLevel(Level):
             <= self.candidates - self.held_out_programs
         ):
             yield "it needs more programs, or more candidates"
-        if not self.memory_kinds or not all(kind.remembers for kind in self.memory_kinds):
+        pools = self.memory_kinds, self.remote_memory_kinds
+        if not all(kinds and all(kind.remembers for kind in kinds) for kinds in pools):
             yield "its memory_kinds must remember their starts, as a preparation needs"
 
 
@@ -130,6 +134,7 @@ def mosaic_level(regions: int, for_training: bool = False) -> MosaicLevel:
         sites=round(1.3 * math.log2(regions) - 0.6),
         dormant=regions // 8,
         messengers=1 + (regions >= 8) + (regions >= 16),
+        has_remote_memory=regions >= 8,
         candidates=48 if regions <= 8 else 72,
         programs=min(32, 14 + regions),
         questions=questions,
