@@ -80,13 +80,13 @@ def test_regions_under_no_dial_respond_only_through_messengers(level):
     silent = world.altered(**{name: 0 for name in world.parameters if name.endswith(".emission")})
 
     def moved(world):
-        """For each region, whether its own example program changes it."""
-        start, regions, found = world.start(0), world.partition("region"), []
-        for number, mechanism in enumerate(preset.mechanisms.values()):
+        """For each region, whether any of the example programs changes it."""
+        start, regions, found = world.start(0), world.partition("region"), set()
+        for mechanism in preset.mechanisms.values():
             dials = world.expand(mechanism.program)
             pushed, idle = (world.run(start, u).state.fields[0] for u in (dials, 0 * dials))
-            found.append(not np.array_equal(pushed[regions == number], idle[regions == number]))
-        return found
+            found.update(regions[pushed != idle].tolist())
+        return [number in found for number in range(len(depths))]
 
     assert all(moved(world)) and moved(silent) == (depths == 0).tolist()
 
