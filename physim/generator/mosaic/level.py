@@ -62,8 +62,8 @@ class MosaicLevel(Level):
     regions: int
     pushed: int
     """The regions that lie under a dial."""
-    sites: int
-    """The most places at which dials push. Dials that are left over share one."""
+    has_overlapping_dials: bool
+    """Separate dials split a world into parts that can be studied side by side, which is easier."""
     dormant: int
     messengers: int
     candidates: int
@@ -85,7 +85,7 @@ class MosaicLevel(Level):
     relay_kinds: tuple[Kind, ...] = _RELAYS
     """Those that may come before another. A wave or a front is all or nothing, so it would make
     every later layer do one of two things."""
-    mixing_chance: float = 0.5
+    mixing_chance: float = 0.8
     """That a region which two messengers reach responds to both, alike or in opposite ways."""
     diffusion: float = 0.02
     disorder: tuple[float, float] = (0.35, 0.45)
@@ -131,7 +131,7 @@ def mosaic_level(regions: int, for_training: bool = False) -> MosaicLevel:
         side=8 * round(math.sqrt(_CELLS * regions) / 8),
         regions=regions,
         pushed=max(2, round(0.36 * regions) + (regions >= 8)),
-        sites=round(1.3 * math.log2(regions) - 0.6),
+        has_overlapping_dials=regions >= 8,
         dormant=regions // 8,
         messengers=1 + (regions >= 8) + (regions >= 16),
         has_remote_memory=regions >= 8,
@@ -142,7 +142,7 @@ def mosaic_level(regions: int, for_training: bool = False) -> MosaicLevel:
         dials=(6, 10),
         gauges=(min(max(24, regions + 8), 56), 60),
         gauge_radius=(2.5, 3.6),
-        budget=(8000, 12_000),
+        budget=(8000, 8000),
         # A score is a mean over all regions, so a larger mosaic needs fewer starts to steady it.
         contracts=GRAMMAR.model_copy(update={"truth_starts": 32 if regions <= 8 else 16}),
         for_training=for_training,

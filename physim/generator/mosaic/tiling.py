@@ -16,7 +16,7 @@ from physim.generator.ports import PortDraw
 from physim.schema.instance import DeviceDial, FieldDial, FixedGauge
 
 INPUTS = ("input_1", "input_2")
-# That of a dial which covers one region, and how far dials that share a site stray from it.
+# That of a dial which covers one region, and how far dials that share a region stray from it.
 _DIAL_RADIUS, _JITTER = 8.5, 2.5
 # Each region gets a gauge with this share in it, or the next share if gauges are too few.
 _SHARES = (0.7, 0.42, 0.3)
@@ -56,22 +56,42 @@ class MosaicPorts(PortDraw):
     tiling: Tiling
 
     def dials(self, count: int, gauges: list[FixedGauge]) -> list[FieldDial | DeviceDial]:
-        """They are dealt to the sites in rounds, and the rounds push the two inputs in turn."""
-        level, rng, centres = self.level, self.rng, np.array(self.tiling.centres)
+        level, rng = self.level, self.rng
         devices = self._devices(gauges, int(rng.random() < level.device_chance), rng)
-        count -= len(devices)
+        laid_out = self._overlapping if level.has_overlapping_dials else self._separate
+        return self._shuffled([*laid_out(count - len(devices)), *devices])
+
+    def _separate(self, count: int) -> list[FieldDial]:
+        """They are dealt to far-apart regions in rounds, which push the two inputs in turn."""
+        level, rng, centres = self.level, self.rng, np.array(self.tiling.centres)
         places = _far_apart(centres, [int(rng.integers(len(centres)))], level.side)
-        sites = centres[[next(places) for _ in range(min(level.sites, count - 2))]]
-        radius = _DIAL_RADIUS * math.sqrt(max(1, level.pushed / len(sites)))
-        dials = [
+        sites = centres[[next(places) for _ in range(level.pushed)]]
+        return [
             self._dial(
                 INPUTS[number // len(sites) % 2],
                 sites[number % len(sites)] + rng.uniform(-_JITTER, _JITTER, 2),
-                (0.95 * radius, 1.1 * radius),
+                (0.95 * _DIAL_RADIUS, 1.1 * _DIAL_RADIUS),
             )
             for number in range(count)
         ]
-        return self._shuffled([*dials, *devices])
+
+    def _overlapping(self, count: int) -> list[FieldDial]:
+        """They crowd into one part of the lattice, so each region there feels its own mixture."""
+        level, rng, centres = self.level, self.rng, np.array(self.tiling.centres)
+        middle = centres[rng.integers(len(centres))]
+        zone = np.argsort(distance(centres, middle, level.side), kind="stable")[: level.pushed]
+        cells = np.argwhere(np.isin(self.tiling.labels, zone))
+        # Each covers about a quarter of the regions.
+        radius = _DIAL_RADIUS * math.sqrt(level.regions / 4)
+        dials = []
+        for number, name in enumerate(INPUTS):
+            spots = rng.permutation(cells)[: 3 * count]
+            places = _far_apart(spots, [0], level.side)
+            dials += [
+                self._dial(name, 1.0 * spots[next(places)], (0.9 * radius, 1.1 * radius))
+                for _ in range(number, count, len(INPUTS))
+            ]
+        return dials
 
     def gauges(self, count: int) -> list[FixedGauge]:
         """Every region has one on it, and the rest are spread evenly. They sense outputs alone."""
