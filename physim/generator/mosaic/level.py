@@ -134,6 +134,8 @@ def mosaic_level(regions: int, for_training: bool = False) -> MosaicLevel:
         has_overlapping_dials=regions >= 8,
         dormant=regions // 8,
         messengers=1 + (regions >= 8) + (regions >= 16),
+        # A lone wave or front would leave half of the world with only two things to do.
+        messenger_kinds=_MESSENGERS if regions >= 8 else _RELAYS,
         has_remote_memory=regions >= 8,
         candidates=48 if regions <= 8 else 72,
         programs=min(32, 14 + regions),
