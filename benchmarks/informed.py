@@ -12,51 +12,74 @@ import numpy as np
 import typer
 
 import physim
+from physim.arrays import Floats
 from physim.evaluator.scores import references
 from physim.evaluator.scores.informed import Observer, Posterior, Trial
 from physim.evaluator.truth import TruthCache
 from physim.host.console import print_table
-from physim.presets import draw_world
+from physim.host.processors import in_threads
+from physim.presets import Preset, draw_world
 from physim.runs.suites import suite_named
 
-DAMPINGS = (10, 300, 10_000)
-MOST_STEPS, MOST_SEARCHES, TRIES = 12, 2, 12
-LEAST_PROGRESS = 0.02
+DAMPINGS = (3, 100, 3000)
+MOST_STEPS, LEAST_PROGRESS = 8, 0.02
+GENERATIONS, POPULATION, PARENTS = 5, 20, 5
 
 
 def misfit(trial: Trial) -> float:
     return trial.misfit
 
 
-def searched(observer: Observer, best: Trial, rng: np.random.Generator) -> Trial:
-    """A clock's period has many local minima, which steps alone do not leave."""
-    owners = np.array([name.rpartition(".")[0] for name in observer.ranges])
-    for owner in dict.fromkeys(owners):
-        for _ in range(TRIES):
-            moved = best.places + (owners == owner) * rng.normal(0, 0.25, len(owners))
-            best = min(best, observer.trial(moved.clip(0, 1), best.starts), key=misfit)
+def searched(observer: Observer, best: Trial, weights: Floats, rng: np.random.Generator) -> Trial:
+    """An evolution strategy, since a period or a threshold has minima that steps do not leave.
+
+    `weights` is gauges by constants. Each constant is judged by its own gauges, or stays if it has
+    none, so that one trial serves all regions of a layer.
+    """
+
+    def losses(trial: Trial) -> Floats:
+        return np.asarray(np.log(trial.variances).mean(axis=(0, 1)) @ weights)
+
+    is_free, tried = weights.any(axis=0), [best]
+    drawn = rng.random((2 * POPULATION, len(is_free)))
+    for _ in range(GENERATIONS):
+        offspring = np.where(is_free, drawn.clip(0, 1), best.places)
+        tried += in_threads(lambda places: observer.trial(places, best.starts), offspring, None)
+        ranks = np.argsort([losses(trial) for trial in tried], axis=0)[:PARENTS]
+        parents = np.take_along_axis(np.array([trial.places for trial in tried]), ranks, axis=0)
+        drawn = parents[rng.integers(PARENTS, size=POPULATION)]
+        drawn += rng.normal(size=drawn.shape) * (0.03 + 0.6 * parents.std(axis=0))
+    return observer.trial(parents[0], best.starts)
+
+
+def descended(observer: Observer, best: Trial, steps: int) -> Trial:
+    for _ in range(steps):
+        posterior, before = observer.posterior(best), best.misfit
+        tried = [observer.trial(posterior.centre(damping), best.starts) for damping in DAMPINGS]
+        best = observer.rematched(min(best, *tried, key=misfit))
+        if before - best.misfit < LEAST_PROGRESS:
+            break
     return best
 
 
-def fit(observer: Observer) -> Posterior:
-    rng, searches = np.random.default_rng(0), MOST_SEARCHES
-    best = observer.trial(np.full(len(observer.ranges), 0.5))
-    for _ in range(MOST_STEPS):
-        posterior, before = observer.posterior(best), best.misfit
-        steps = [observer.trial(posterior.centre(damping), best.starts) for damping in DAMPINGS]
-        best = min(best, *steps, key=misfit)
-        best = min(best, observer.trial(best.places), key=misfit)
-        if before - best.misfit < LEAST_PROGRESS:
-            if not searches:
-                break
-            best, searches = searched(observer, best, rng), searches - 1
-    return observer.posterior(best)
+def fit(observer: Observer, preset: Preset) -> Posterior:
+    rng, names = np.random.default_rng(0), list(observer.ranges)
+    depths = np.array([each.depth for each in preset.mechanisms.values()])
+    owns = np.array([[name.startswith(f"{m}.") for name in names] for m in preset.mechanisms])
+    best = descended(observer, observer.trial(np.full(len(names), 0.5)), 2)
+    for depth in np.unique(depths):
+        layer = observer.relevance * (depths == depth)
+        if depth:  # The constants of a messenger end in its number.
+            is_messenger = ~owns.any(axis=0) & [name.endswith(str(depth)) for name in names]
+            best = searched(observer, best, np.outer(layer.sum(axis=1), is_messenger), rng)
+        best = descended(observer, searched(observer, best, layer @ owns, rng), 2)
+    return observer.posterior(descended(observer, best, MOST_STEPS))
 
 
 def compare(level: str, seed: int, salt: str) -> dict[str, str | int]:
     preset = physim.draw_preset(level, seed, salt)
     truth = TruthCache(draw_world(preset, seed, salt), preset)
-    posterior = fit(observer := Observer(preset, truth.world, threads=None))
+    posterior = fit(observer := Observer(preset, truth.world, threads=None), preset)
     worlds = observer.worlds(posterior, posterior.about.places, references.POSTERIOR_DRAWS)
     return {
         "level": level,

@@ -8,10 +8,13 @@ to 1.
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import lsq_linear
 
 from physim.arrays import Floats, Singles
 from physim.contracts.constants import constant_at, place_of
 from physim.engine.ports import Gauge
+from physim.engine.run import record_tail
+from physim.engine.state import State
 from physim.engine.world import World
 from physim.host.processors import in_threads
 from physim.interface.tools import RESET_COST
@@ -20,7 +23,7 @@ from physim.presets import Preset
 BLOCK = 10
 """Readings are compared as means of so many ticks."""
 _TICKS, _REST, _WAKING = 600, 20, 300
-_STARTS = 24
+_STARTS, _MATCHINGS = 48, 4
 _STEP = 0.03
 # A uniform prior, taken as the normal one of the same variance.
 _PRIOR_PRECISION = 12
@@ -31,7 +34,8 @@ class Trial:
     """The model under some constants. Arrays are experiments by blocks by gauges."""
 
     places: Floats
-    starts: list[int]
+    starts: list[State]
+    """Before they settle."""
     signals: Singles
     gains: Floats
     offsets: Floats
@@ -53,9 +57,11 @@ class Posterior:
     pull: Floats
 
     def centre(self, damping: float = 0) -> Floats:
-        """One step of Gauss and Newton, which `damping` shortens."""
-        damped = self.precision + damping * np.eye(len(self.pull))
-        return np.asarray((self.about.places + np.linalg.solve(damped, self.pull)).clip(0, 1))
+        """One step of Gauss and Newton, which `damping` shortens. It stays within the ranges."""
+        root = np.linalg.cholesky(self.precision + damping * np.eye(len(self.pull)))
+        places = self.about.places
+        step = lsq_linear(root.T, np.linalg.solve(root, self.pull), (-places, 1 - places), "bvls")
+        return np.asarray((places + step.x).clip(0, 1))
 
 
 class Observer:
@@ -65,24 +71,44 @@ class Observer:
         self._rng = world.stream("informed")
         count = (preset.budget + RESET_COST) // (_TICKS + RESET_COST)
         self._programs = [self._program(is_waking=not number % 3) for number in range(count)]
-        self._readings = _block_means(
-            world, [f"informed/{n}" for n in range(count)], self._programs
-        )
+        starts = [world.unsettled_start(f"informed/{number}") for number in range(count)]
+        self._readings = _block_means(world, starts, self._programs)
         self._floors = np.array([gauge.noise**2 / BLOCK for gauge in world.wiring.gauges])
+        self._regions = world.partition("region")
+        patches = [gauge.patch(world.side) * (not gauge.dead) for gauge in world.wiring.gauges]
+        shares = np.array([np.bincount(self._regions.ravel(), each.ravel()) for each in patches])
+        self.relevance = shares**4 / (shares**4).sum(axis=0)
+        """For each gauge, its weight in judging each region. Those that straddle count little."""
 
     def true_places(self) -> Floats:
         return np.array([place_of(self._world.parameters[n], *r) for n, r in self.ranges.items()])
 
-    def trial(self, places: Floats, starts: list[int] | None = None) -> Trial:
-        """Without `starts`, each experiment gets the one of its own that begins most alike."""
+    def trial(self, places: Floats, starts: list[State] | None = None) -> Trial:
+        """Without `starts`, it finds some that begin as the experiments do."""
         if starts is None:
-            starts = self._nearest_starts(self.trial(places, list(range(len(self._programs)))))
+            return self.rematched(self.trial(places, self._starts(places, len(self._programs))))
         signals = self._signals(places, starts)
         levels, means = signals.mean(axis=(0, 1)), self._readings.mean(axis=(0, 1))
         gains = _slopes(self._readings - means, signals - levels)
         residuals = self._readings - means - gains * (signals - levels)
         variances = (residuals**2).mean(axis=1, keepdims=True) + self._floors
         return Trial(places, starts, signals, gains, means - gains * levels, residuals, variances)
+
+    def rematched(self, trial: Trial) -> Trial:
+        """Each region of each experiment takes its cells from the start that rests most alike."""
+        offered = self._starts(trial.places, _STARTS)
+        resting = [self._programs[0][:_REST]] * _STARTS
+        signals = self._signals(trial.places, offered, resting).mean(axis=1)
+        seen = self._readings[:, : _REST // BLOCK].mean(axis=1)
+        fields = np.array([start.fields for start in offered])
+        # Better starts give better gains, which give better starts.
+        for _ in range(_MATCHINGS):
+            gaps = (seen[:, None] - trial.gains * signals - trial.offsets) ** 2 / self._floors
+            nearest = (gaps @ self.relevance).argmin(axis=1)[:, None, self._regions]
+            pieced = np.take_along_axis(fields, nearest, axis=0)
+            starts = [replace(s, fields=own) for s, own in zip(trial.starts, pieced, strict=True)]
+            trial = self.trial(trial.places, starts)
+        return trial
 
     def posterior(self, trial: Trial) -> Posterior:
         """Finite differences under shared noise. What a gain or offset could do is left out."""
@@ -124,19 +150,15 @@ class Observer:
         rows = np.pad((levels * signs).repeat(lengths, axis=0), ((_REST, 0), (0, 0)))
         return rows[:_TICKS].astype(np.float32)
 
-    def _nearest_starts(self, trial: Trial) -> list[int]:
-        resting = [self._programs[0][:_REST]] * _STARTS
-        offered = self._signals(trial.places, list(range(_STARTS)), resting).mean(axis=1)
-        seen = self._readings[:, : _REST // BLOCK].mean(axis=1)
-        gaps = (seen[:, None] - trial.gains * offered - trial.offsets) ** 2 / self._floors
-        return [int(at) for at in gaps.sum(axis=-1).argmin(axis=1)]
+    def _starts(self, places: Floats, count: int) -> list[State]:
+        model = self._model(places, [*self._world.wiring.gauges])
+        return [model.unsettled_start(f"informed model/{number}") for number in range(count)]
 
     def _signals(
-        self, places: Floats, starts: list[int], programs: list[Singles] | None = None
+        self, places: Floats, starts: list[State], programs: list[Singles] | None = None
     ) -> Singles:
         bare = [replace(gauge, gain=1, offset=0, noise=0) for gauge in self._world.wiring.gauges]
-        names = [f"informed model/{number}" for number in starts]
-        return _block_means(self._model(places, bare), names, programs or self._programs)
+        return _block_means(self._model(places, bare), starts, programs or self._programs)
 
     def _calibrated(self, trial: Trial) -> World:
         found = zip(self._world.wiring.gauges, trial.gains, trial.offsets, strict=True)
@@ -149,9 +171,10 @@ class Observer:
         return replace(world, wiring=replace(world.wiring, gauges=tuple(gauges)))
 
 
-def _block_means(world: World, starts: list[str], programs: list[Singles]) -> Singles:
-    runs = zip(map(world.start, starts), programs, strict=True)
-    readings = np.array([world.stepper(start).advance(dials) for start, dials in runs])
+def _block_means(world: World, starts: list[State], programs: list[Singles]) -> Singles:
+    settling = (world.settle, 0), (0, 0)
+    runs = zip(starts, programs, strict=True)
+    readings = np.array([record_tail(world, s, np.pad(u, settling), len(u))[0] for s, u in runs])
     return np.asarray(readings.reshape(len(starts), -1, BLOCK, world.gauges).mean(axis=2))
 
 
