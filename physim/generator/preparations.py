@@ -18,7 +18,7 @@ STARTS = 3 * PREPARATION_STARTS
 _MOST_PREPARATIONS, _MOST_LOOPS = 2, 3
 _LEAST_TICKS, _MOST_TICKS = 24, 240
 _HOLDS = (16, 32, 64)
-_WINDOW = 16
+WINDOW = 16
 # In units of the gauge's noise: the least half-width of a band, and the least spread of starts.
 _NARROWEST, _LEAST_VARIETY = 1.0, 2.5
 _LEVELS, _MUTATIONS = 3, 24
@@ -131,8 +131,8 @@ def _proposal(
     moves, after = (np.stack(parts) for parts in zip(*runs, strict=True))
     goals = []
     for hold in _HOLDS:
-        results = after[:, hold - _WINDOW : hold, gauge].mean(axis=1, dtype=float)
-        untouched = idle[:, ticks + hold - _WINDOW : ticks + hold, gauge].mean(axis=1, dtype=float)
+        results = after[:, hold - WINDOW : hold, gauge].mean(axis=1, dtype=float)
+        untouched = idle[:, ticks + hold - WINDOW : ticks + hold, gauge].mean(axis=1, dtype=float)
         centre = float(np.median(results))
         # The band holds all results but the worst, with a margin.
         reach = 1.2 * float(np.sort(np.abs(results - centre))[-2])
@@ -143,7 +143,7 @@ def _proposal(
             goal = FixedPreparation(
                 channel=gauge,
                 stat="mean",
-                window=_WINDOW,
+                window=WINDOW,
                 band=band,
                 ticks=ticks,
                 hold=hold,

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import connected_components
 from typer.testing import CliRunner
 
 import physim
@@ -27,6 +28,7 @@ from physim.generator.mosaic.building import Builder
 from physim.generator.mosaic.drawing import draw_mosaic
 from physim.interface.client import Client
 from physim.presets import draw_world, parse_preset
+from physim.schema.instance import FieldDial
 
 SEED = 900
 EACH_SIZE = pytest.mark.parametrize("level", ["M4", "M8"])
@@ -80,15 +82,16 @@ def test_regions_under_no_dial_respond_only_through_messengers(level):
     silent = world.altered(**{name: 0 for name in world.parameters if name.endswith(".emission")})
 
     def moved(world):
-        """For each region, whether any of the example programs changes it."""
-        start, regions, found = world.start(0), world.partition("region"), set()
+        """Examples by regions: whether the one changes the other."""
+        start, regions, rows = world.start(0), world.partition("region"), []
         for mechanism in preset.mechanisms.values():
             dials = world.expand(mechanism.program)
             pushed, idle = (world.run(start, u).state.fields[0] for u in (dials, 0 * dials))
-            found.update(regions[pushed != idle].tolist())
-        return [number in found for number in range(len(depths))]
+            rows.append(np.isin(range(len(depths)), regions[pushed != idle]))
+        return np.array(rows)
 
-    assert all(moved(world)) and moved(silent) == (depths == 0).tolist()
+    assert moved(world).diagonal().all()
+    assert moved(silent).any(axis=0).tolist() == (depths == 0).tolist()
 
 
 def test_an_informed_observer_recovers_the_constants_from_readings_alone():
@@ -103,6 +106,16 @@ def test_an_informed_observer_recovers_the_constants_from_readings_alone():
         abs(fitted.gains[n] / each.gain - 1) for n, each in enumerate(gauges) if not each.dead
     ]
     assert np.median(errors) < 0.1
+
+
+def test_an_observer_finds_where_the_memory_stood_at_the_start_of_each_experiment():
+    truth = truth_of("M4")
+    observer = Observer(truth.preset, truth.world)
+    gauge = truth.preset.instance.contracts.preparations[0].channel
+    matched = observer.trial(observer.true_places())
+    swapped = observer.trial(matched.places, matched.starts[::-1])
+    errors = [trial.residuals[:, :2, gauge].std() for trial in (matched, swapped)]
+    assert errors[0] < truth.world.wiring.gauges[gauge].noise < errors[1] / 3
 
 
 @pytest.mark.slow
@@ -153,6 +166,17 @@ def test_any_size_can_be_laid_out_with_a_gauge_on_each_region(size):
         assert mosaic.shares.max(axis=0).min() >= 0.3
         assert 6 <= len(mosaic.dials) <= 10 and 24 <= len(mosaic.gauges) <= 60
     assert built
+
+
+@pytest.mark.parametrize(("level", "overlaps"), [("M4", False), ("M8", True), ("M16", True)])
+def test_from_m8_up_no_dials_can_be_studied_apart_from_the_others(level, overlaps):
+    for seed in range(5):
+        secret = bytes([seed] * 32)
+        mosaic = drawing.laid_out(MOSAICS[level], MOSAICS[level].draw_ports(secret), secret, 0)
+        dials = [dial for dial in mosaic.dials if isinstance(dial, FieldDial)]
+        pushes = np.array([mosaic.tiling.cover(dial) >= 0.15 for dial in dials])
+        groups, _ = connected_components(pushes @ pushes.T)
+        assert (groups == 1) == overlaps
 
 
 def test_a_mosaic_that_cannot_be_drawn_is_refused_as_it_is_made():

@@ -49,7 +49,7 @@ class Builder:
         self._failures = Counter[Kind]()
         self._outputs: dict[int, Response] = {}
         self.examples: dict[int, Candidate] = {}
-        """For each region, the program under which its control changes most."""
+        """For each region, a program that moves it, and under which its control differs."""
         self._receptors, self._dormant, pairs = self._under_dials()
         self._depths = dict.fromkeys(self._receptors, 0)
         self.programs = pilot_programs(mosaic, pairs, self.rng)
@@ -185,7 +185,9 @@ class Builder:
         for number, response, other in zip(numbers, true, without, strict=True):
             pilot = response.pilot
             effects = shift(other.pilot.values, pilot.values)
-            self.examples[number] = self.programs[1 + int(effects[1:].max(axis=1).argmax())]
+            # A clock's control differs most where nothing disturbs the clock, which shows no cause.
+            shown = np.minimum(effects, shift(pilot.values, pilot.values[:1]))
+            self.examples[number] = self.programs[1 + int(shown[1:].max(axis=1).argmax())]
             spans = response.spans
             is_clear = effects >= np.maximum(level.least_effect, spans / 4)
             spreads = pilot.values.std(axis=-1, ddof=1).mean(axis=0)

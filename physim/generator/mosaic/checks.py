@@ -74,8 +74,8 @@ class Checker:
         # The cells of a memory or of a dormant region differ too little to matter.
         free = [n for n in plain if not (regions[n].is_memory or regions[n].is_dormant)]
         leaves = [number for number in free if number not in self._mosaic.emitters]
-        # Leaves cost little to draw again, and only about half come out emergent.
-        chosen = leaves[: 2 * lacking] or free[:lacking] or plain
+        # Leaves cost far less to draw again than to check again, and under half come out emergent.
+        chosen = leaves[: 3 * lacking] or free[:lacking] or plain
         return dict.fromkeys(chosen if lacking > 0 else [], "is the same with identical cells")
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from physim.arrays import Floats, Singles
 from physim.engine.ensemble import Ensemble, Starts
 from physim.engine.world import World
-from physim.generator.preparations import STARTS, idle_readings, steer, witnessed_by
+from physim.generator.preparations import STARTS, WINDOW, idle_readings, steer, witnessed_by
 from physim.host.processors import in_threads
 from physim.interface.tools import PREPARATION_STARTS
 from physim.schema.instance import Feedback, FixedPreparation
 
 _DEADLINES = (280, 640)
-_PROBING_TICKS, _AVERAGED = 240, 16
+_PROBING_TICKS = 240
 _MOST_DIALS, _MOST_WITNESSES = 2, 8
 # In units of the range of the starts. A low gain is slow, and a high one overshoots.
 _GAINS = (1.2, 3)
@@ -25,7 +25,7 @@ _AIMS = (0, 0.45, 0.9)
 def find_remote_preparation(world: World, gauge: int) -> FixedPreparation | None:
     ensemble = Starts(world, threads=None).of("truth", STARTS)
     idle, rng = idle_readings(ensemble, max(_DEADLINES)), world.stream("remote preparation")
-    resting = idle[:, _PROBING_TICKS - _AVERAGED : _PROBING_TICKS, gauge].mean(axis=1, dtype=float)
+    resting = idle[:, _PROBING_TICKS - WINDOW : _PROBING_TICKS, gauge].mean(axis=1, dtype=float)
     lowest, *_, highest = order = np.argsort(resting, kind="stable").tolist()
     few = Ensemble(
         world, [ensemble.starts[at] for at in (lowest, order[STARTS // 2], highest)], None
@@ -33,9 +33,9 @@ def find_remote_preparation(world: World, gauge: int) -> FixedPreparation | None
 
     def miss(trial: tuple[Feedback, int]) -> float:
         """How far its results lie apart, unless a start that is scored ends among them unaided."""
-        ends = [steer(world, origin, *trial)[1][:_AVERAGED, gauge] for origin in few.origins]
+        ends = [steer(world, origin, *trial)[1][:WINDOW, gauge] for origin in few.origins]
         results = np.mean(ends, axis=1, dtype=float)
-        unaided = idle[:PREPARATION_STARTS, trial[1] :][:, :_AVERAGED, gauge].mean(axis=1)
+        unaided = idle[:PREPARATION_STARTS, trial[1] :][:, :WINDOW, gauge].mean(axis=1)
         is_clear = np.abs(unaided - np.median(results)).min() > np.ptp(results) / 2
         return float(np.ptp(results)) if is_clear else np.inf
 
@@ -53,7 +53,7 @@ def _witnesses(middling: Ensemble, gauge: int, resting: Floats) -> Iterator[Feed
     dials, span = middling.world.dials, float(np.ptp(resting))
     settings: Singles = np.kron(np.eye(dials), [[1], [-1]]).astype(np.float32)
     pushes = [np.tile(setting, (_PROBING_TICKS, 1)) for setting in settings]
-    ends = middling.tails(pushes, _AVERAGED)[:, 0, :, gauge].mean(axis=1, dtype=float)
+    ends = middling.tails(pushes, WINDOW)[:, 0, :, gauge].mean(axis=1, dtype=float)
     effects = (ends - np.median(resting)).reshape(dials, 2)
     effects *= np.array([bool(dial.drive) for dial in middling.world.wiring.dials])[:, None]
     # A dial that pushes the same way at both of its ends turns an overshoot into a runaway.
