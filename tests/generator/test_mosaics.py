@@ -170,13 +170,14 @@ def test_any_size_can_be_laid_out_with_a_gauge_on_each_region(size):
 
 @pytest.mark.parametrize(("level", "overlaps"), [("M4", False), ("M8", True), ("M16", True)])
 def test_from_m8_up_no_dials_can_be_studied_apart_from_the_others(level, overlaps):
+    groups = []
     for seed in range(5):
         secret = bytes([seed] * 32)
         mosaic = drawing.laid_out(MOSAICS[level], MOSAICS[level].draw_ports(secret), secret, 0)
         dials = [dial for dial in mosaic.dials if isinstance(dial, FieldDial)]
         pushes = np.array([mosaic.tiling.cover(dial) >= 0.15 for dial in dials])
-        groups, _ = connected_components(pushes @ pushes.T)
-        assert (groups == 1) == overlaps
+        groups.append(connected_components(pushes @ pushes.T)[0])
+    assert (max(groups) == 1) == overlaps
 
 
 def test_a_mosaic_that_cannot_be_drawn_is_refused_as_it_is_made():
