@@ -6,14 +6,14 @@ from scipy.signal import lfilter
 
 from physim.agents.scientist import scientist
 from physim.agents.scientist.network import structure, units
-from physim.agents.scientist.network.answers import Forecaster, theory_code
+from physim.agents.scientist.network.answers import Forecaster, policy_code, theory_code
 from physim.agents.scientist.network.design import pushing_program, screening_program
 from physim.agents.scientist.network.simulator import Networks
 from physim.agents.scientist.variables import find_variables
 from physim.agents.survey import block_means
 from physim.evaluator import Episode
 from physim.interface.client import Client
-from physim.interface.contracts import Contract
+from physim.interface.contracts import Contract, Preparation
 from physim.interface.program import hold
 from physim.runs.suites import SUITES
 
@@ -108,6 +108,17 @@ def test_its_theory_stands_alone_and_shows_the_delay(fitted):
     state = theory["init"](np.zeros((20, 6)))
     series = np.array([theory["step"](state, [1, -1, 0])[1] for _ in range(600)])
     assert series[60:72, 0].mean() > 0.2 > series[60:72, 4].mean() and series[-20:, 4].mean() > 0.7
+
+
+def test_its_policy_finds_the_dials_behind_a_delay_and_pushes_more_gently_there(fitted):
+    def push(gauge, shortfall):
+        terms = {"stat": "mean", "window": 16, "band": [0.4, 0.6], "ticks": 400, "hold": 16}
+        goal = Preparation(id=0, channel=gauge, **terms)
+        exec(policy_code(fitted[0], goal, np.random.default_rng(5)), policy := {})
+        return policy["policy"](0, np.full(6, 0.5 - shortfall), {})
+
+    assert push(4, 2) == [1, -1, 0]
+    assert 0 < push(4, 0.05)[0] < push(0, 0.05)[0] / 2
 
 
 @pytest.mark.slow

@@ -19,7 +19,7 @@ _LEVELS = (np.arange(50) + 0.5) / 50
 _STRIDE, _REPLAYS, _ERRORS_EACH = 18, 12, 8
 # The networks were fitted to the experiments, so their errors there are too small.
 _OPTIMISM = 1.3
-_THEORY_NETWORKS, _PROBING_TICKS = 8, 30
+_THEORY_NETWORKS, _LEAST_PROBE = 8, 30
 
 _THEORY = """
 import json
@@ -88,14 +88,19 @@ class Forecaster:
 
 
 def policy_code(model: Model, goal: Preparation, rng: np.random.Generator) -> str:
-    """Proportional control, through the dials that move the goal's gauge most in the networks."""
-    singly = np.eye(model.dials)
-    pushes = np.r_[singly, -singly][:, None].repeat(_PROBING_TICKS, axis=1)
-    levels = model.readings(model.play(pushes, rng), goal.channel)
-    up, down = np.split(np.median(levels[..., -1] - levels[..., 0], axis=0), 2)
-    effects = up - down
+    """Proportional control, through the dials that move the goal's gauge most in the networks.
+
+    Behind a delay, a gauge goes on moving after a push has ended, so the gain is lower there.
+    """
+    singly, ticks = np.eye(model.dials), max(_LEAST_PROBE, BLOCK * int(0.3 * goal.ticks / BLOCK))
+    pushes = np.r_[singly, -singly][:, None].repeat(ticks, axis=1)
+    paths = model.play(np.concatenate([pushes, 0 * pushes], axis=1), rng)
+    levels = model.readings(paths, goal.channel)
+    up, down = np.split(np.median(levels - levels[..., :1], axis=0), 2)
+    released, effects = (up - down)[:, [ticks // BLOCK, -1]].T / 2
     signs = np.sign(effects) * (np.abs(effects) >= np.abs(effects).max() / 2)
-    reach = 2 * model.networks.numbers["gauge_noise"][goal.channel]
+    overshoot = signs @ (effects - released)
+    reach = max(2 * model.networks.numbers["gauge_noise"][goal.channel], 3 * overshoot)
     aim = np.mean(goal.band)
     return _POLICY.format(channel=goal.channel, aim=aim, reach=reach, signs=signs.tolist())
 
