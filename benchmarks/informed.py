@@ -3,7 +3,7 @@
 python benchmarks/informed.py --levels M4,M8 --seeds 5
 
 The fit has the same experiments and the same model. It begins in the middle of every public range,
-and takes damped steps. Whenever it stalls, it tries other constants for each region in turn.
+and takes damped steps. Between those, it searches the ranges of each layer's constants in turn.
 """
 
 from typing import Annotated
