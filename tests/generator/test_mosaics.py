@@ -26,8 +26,10 @@ from physim.generator.levels import MOSAICS
 from physim.generator.mosaic import drawing
 from physim.generator.mosaic.building import Builder
 from physim.generator.mosaic.drawing import draw_mosaic
+from physim.generator.mosaic.selection import Selector
 from physim.interface.client import Client
 from physim.presets import draw_world, parse_preset
+from physim.presets.drawing import level_secret
 from physim.schema.instance import FieldDial
 
 SEED = 900
@@ -148,6 +150,20 @@ def test_a_revealed_mosaic_names_its_signals_and_is_the_same_world(tmp_path):
 def test_a_twin_draws_from_the_other_half_and_a_draw_repeats():
     first, second = (draw_mosaic(MOSAICS["M4-train"], b"test") for _ in range(2))
     assert first.source == second.source and is_for_training(structure_of(first.physics.plan))
+
+
+@pytest.mark.slow
+def test_too_little_emergence_is_mended_by_other_programs_before_any_region_is_drawn_again(
+    monkeypatch,
+):
+    """No mechanism emerges behind this draw's messenger, but its clock does under some programs."""
+    sought, rejections, seek = [], [], Selector.seek_emergence
+    monkeypatch.setattr(Selector, "seek_emergence", lambda *a: sought.append(a) or seek(*a))
+    secret = level_secret(MOSAICS["M4"], 6, "48975579b29324a5ebdca8f3f1da6db5")
+    preset = draw_mosaic(MOSAICS["M4"], secret, rejected=rejections.append)
+    assert sought and not any("identical cells" in each for each in rejections)
+    alike = references.identical_cells(TruthCache(draw_world(preset, 0, ""), preset)).mechanisms
+    assert min(each.summary()["prediction"] for each in alike) < 0.7
 
 
 @pytest.mark.parametrize("size", [4, 5, 7, 11, 16, 20, 21, 32, 47, 64])

@@ -67,6 +67,10 @@ def _repaired(builder: Builder) -> tuple[World, FixedContracts]:
         plan = mosaic.preset().physics.plan
         return is_for_training(structure_of(plan)) == mosaic.level.for_training
 
+    def forget(number: int) -> None:
+        selector.forget(number)
+        checker.forget()
+
     # Drawing one of these again changes the structure, and disturbs no other region.
     leaves = [
         n
@@ -82,11 +86,13 @@ def _repaired(builder: Builder) -> tuple[World, FixedContracts]:
             failing += [[*leaves, *(n for n in failing if n in leaves)][-1]]
             builder.fill(failing[-1:], is_on_its_side)
         for number in failing:
-            selector.forget(number)
+            forget(number)
         builder.progress("contracts")
         world = instance_world(preset := mosaic.preset())
         contracts = selector.contracts(world)
-        faults = checker.faults(preset, world, contracts)
+        faults, plain = checker.faults(preset, world, contracts)
+        if plain and not selector.seek_emergence(plain):
+            faults |= dict.fromkeys(checker.replaceable(plain), "is the same with identical cells")
         for number, fault in faults.items():
             builder.rejected(f"{mosaic.regions[number]} {fault}")
         if builder.remote_memory in faults:  # Its messenger is to blame, so another would fail too.
@@ -97,14 +103,14 @@ def _repaired(builder: Builder) -> tuple[World, FixedContracts]:
             for number in faults
             if not (number in mosaic.emitters and selector.try_other_questions(number, contracts))
         ]
-        if not faults:
+        if not (faults or plain):
             memory = mosaic.regions[builder.memory]
             goals = builder.remote_preparations(world) or builder.preparations(
                 _MOST_MEMORIES, is_on_its_side
             )
             if mosaic.regions[builder.memory] is memory:
                 return world, contracts.model_copy(update={"preparations": goals})
-            selector.forget(builder.memory)
+            forget(builder.memory)
     raise Rejected("its regions could not all be made to pass")
 
 

@@ -11,6 +11,7 @@ from physim.contracts.pilot import Pilot, measured
 from physim.engine.world import World
 from physim.generator.candidates import Candidate
 from physim.generator.mosaic.mosaic import Mosaic
+from physim.generator.mosaic.parts import DISORDER
 from physim.generator.mosaic.probing import play, play_reshuffled, shift, spans_of
 from physim.interface.contracts import Measure
 from physim.schema.instance import FixedContracts, FixedProgram, FixedQuestion
@@ -66,6 +67,9 @@ class Selector:
         self._effects: dict[int, Floats] = {}
         self._barred: dict[int, list[Measure]] = {}
         self._offered: tuple[list[int], list[int]] | None = None
+        self._plain: set[int] = set()
+        self._samples: Singles | None = None
+        self._alike: Singles | None = None
 
     def forget(self, number: int) -> None:
         """The region is drawn again. If it signals, the regions further down change too."""
@@ -77,6 +81,13 @@ class Selector:
             if n != number and regions[n].depth <= deepest
         }
         self._barred.pop(number, None)
+        self._samples = self._alike = None
+
+    def seek_emergence(self, plain: list[int]) -> bool:
+        """These get programs under which their cells' differences matter. False if all have."""
+        is_news = not self._plain.issuperset(plain)
+        self._plain.update(plain)
+        return is_news
 
     def try_other_questions(self, number: int, contracts: FixedContracts) -> bool:
         """Bars the region's present questions. False if it has had that chance already."""
@@ -88,7 +99,12 @@ class Selector:
 
     def contracts(self, world: World) -> FixedContracts:
         """A region that no gauge shows gets no question."""
-        level, tails = self._mosaic.level, play(world, self._programs, _STARTS)
+        level, programs = self._mosaic.level, self._programs
+        if self._samples is None:
+            # One more start has its cells reshuffled, so that luck in a patch counts as spread.
+            parts = play(world, programs, _STARTS), play_reshuffled(world, programs)
+            self._samples = np.hstack(parts)
+        tails = self._samples[:, :_STARTS]
         for group in self._independent_groups():
             control = world.altered(**{self._mosaic.regions[number].name: 0 for number in group})
             without = play(control, self._programs, 1)
@@ -96,9 +112,9 @@ class Selector:
                 self._effects[number] = shift(
                     measured(without, measures), measured(tails, measures)
                 )
-        # One more start has its cells reshuffled, so that luck in a patch counts as spread.
-        tails = np.hstack([tails, play_reshuffled(world, self._programs)])
-        questions = [q for n in range(level.regions) for q in self._questions(n, tails)]
+        if self._plain and self._alike is None:
+            self._alike = play(world.altered(**{DISORDER: 0}), programs, 1)
+        questions = [q for n in range(level.regions) for q in self._questions(n, self._samples)]
         if self._offered is None:  # They then stay, so that a region that has passed stays passed.
             merits = np.array([question.merits for question in questions])
             driven = list(range(1, len(self._programs)))
@@ -160,6 +176,9 @@ class Selector:
         merits *= 0.4 + np.minimum(np.abs(outcomes) / spans, 0.6)
         surprises = np.stack([self._surprises(column) for column in (outcomes / spans).T], axis=1)
         merits *= 0.1 + np.minimum(surprises, 0.4)
+        if self._alike is not None and number in self._plain:
+            emergence = shift(measured(self._alike, measures), pilot.values) / spans
+            merits *= 0.01 + np.minimum(emergence, 0.3)
         worth = np.sort(merits, axis=0)[-level.programs_per_question :].mean(axis=0)
         worth *= self._mosaic.shares[[measure.channel for measure in measures], number] ** 0.5
         # Nothing is asked that noise answers, or whose answer hardly changes.
