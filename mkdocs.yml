@@ -63,7 +63,7 @@ exclude_docs: |
 extra:
   generator: false
   # The draws that open the home page, and that show regions and cells on the mosaics' page.
-  mosaics: {home: m16-0, regions: m8-0, cells: m32-0}
+  mosaics: {home: m16-0, regions: m8-1, cells: m32-0}
   # The worlds that illustrate "How the worlds work", and a home page that has no mosaic.
   featured: {home: C4, ports: C4, law: D0, gauges: D1, forecast: D4}
   # What else shows in the picture of a push, by the world that is featured for `ports`.
