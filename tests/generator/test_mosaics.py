@@ -84,15 +84,16 @@ def test_regions_under_no_dial_respond_only_through_messengers(level):
     silent = world.altered(**{name: 0 for name in world.parameters if name.endswith(".emission")})
 
     def moved(world):
-        """Examples by regions: whether the one changes the other."""
+        """Examples by regions: the most by which the one changes the other's mean output."""
         start, regions, rows = world.start(0), world.partition("region"), []
         for mechanism in preset.mechanisms.values():
             dials = world.expand(mechanism.program)
-            pushed, idle = (world.run(start, u).state.fields[0] for u in (dials, 0 * dials))
-            rows.append(np.isin(range(len(depths)), regions[pushed != idle]))
+            pushed, idle = (world.run(start, u, frame_stride=10) for u in (dials, 0 * dials))
+            change = (pushed.frames - idle.frames)[:, 0]
+            rows.append([abs(change[:, regions == n].mean(1)).max() for n in range(len(depths))])
         return np.array(rows)
 
-    assert moved(world).diagonal().all()
+    assert moved(world).diagonal().min() > 0.1
     assert moved(silent).any(axis=0).tolist() == (depths == 0).tolist()
 
 

@@ -88,7 +88,7 @@ class Forecaster:
 
 
 def policy_code(model: Model, goal: Preparation, rng: np.random.Generator) -> str:
-    """Proportional control, through the dials that move the goal's gauge most in the networks.
+    """Proportional control, through the dials whose effect on the goal's gauge lasts best.
 
     Behind a delay, a gauge goes on moving after a push has ended, so the gain is lower there.
     """
