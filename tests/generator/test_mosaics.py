@@ -25,6 +25,7 @@ from physim.evaluator.truth import TruthCache
 from physim.generator.levels import MOSAICS
 from physim.generator.mosaic import drawing
 from physim.generator.mosaic.building import Builder
+from physim.generator.mosaic.checks import Checker
 from physim.generator.mosaic.drawing import draw_mosaic
 from physim.generator.mosaic.selection import Selector
 from physim.interface.client import Client
@@ -165,6 +166,23 @@ def test_too_little_emergence_is_mended_by_other_programs_before_any_region_is_d
     assert sought and not any("identical cells" in each for each in rejections)
     alike = references.identical_cells(TruthCache(draw_world(preset, 0, ""), preset)).mechanisms
     assert min(each.summary()["prediction"] for each in alike) < 0.7
+
+
+@pytest.mark.slow
+def test_a_region_that_is_drawn_again_is_judged_on_new_runs(monkeypatch):
+    forgotten, forget = [], Selector.forget
+    monkeypatch.setattr(Selector, "forget", lambda *a: forgotten.append(a) or forget(*a))
+    remembering = draw_mosaic(MOSAICS["M4"], b"repair 4")
+    assert forgotten
+    contracts, faults = Selector.contracts, Checker.faults
+
+    def chosen_afresh(selector, world):
+        selector._samples = selector._alike = None
+        return contracts(selector, world)
+
+    monkeypatch.setattr(Selector, "contracts", chosen_afresh)
+    monkeypatch.setattr(Checker, "faults", lambda old, *a: faults(Checker(old._mosaic), *a))
+    assert draw_mosaic(MOSAICS["M4"], b"repair 4").source == remembering.source
 
 
 @pytest.mark.parametrize("size", [4, 5, 7, 11, 16, 20, 21, 32, 47, 64])
