@@ -180,7 +180,9 @@ _TABLE = (
         "error by gauge and by experiment (a list by gauge), beside each gauge's noise. A perfect "
         "theory errs by the noise, or by 1.4 times it if it adds noise of its own. Its history is "
         f"the rest with which you opened each start, so open them with {HISTORY_TICKS} ticks at 0 "
-        "if that matters. Free, and submits nothing.",
+        "if that matters. Its first step comes after that history, where in grading it is a fresh "
+        "start's first tick, so take the phase of any rhythm from the history. Free, and submits "
+        "nothing.",
         Record(code=_THEORY),
         ("exploring", "answering"),
     ),

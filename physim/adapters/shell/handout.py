@@ -20,7 +20,10 @@ standard input. In a Python script here, `from lab import call`, and then `call(
 
 Write and run any code that helps you here. Learn about the system only through these tools. \
 Nobody will answer questions, so work on until you have called finish."""
-_DATA = ' `call("data")` returns every reading that you have paid for, at full resolution.'
+_DATA = """ `call("data")` returns every reading that you have paid for, at full resolution. Its \
+`experiments` is a list, in which each has `dials` and `gauges`, with a row for each tick, and \
+`fresh_start`, which is false if it carries on from the one before. After ready it also has \
+`preparations`, and `contracts`, each with its program tick by tick as `dials`."""
 _RESUMED = """\
 ## You are resuming
 
