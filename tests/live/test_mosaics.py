@@ -48,6 +48,21 @@ def test_a_region_is_chosen_by_pointer_or_keyboard_and_a_click_keeps_it(still):
     assert page.locator('.region-map [tabindex="0"]').count() == 1
 
 
+def test_a_map_that_scrolls_under_a_resting_pointer_keeps_its_card(still):
+    page = still("atlas/m4-0/").page
+    page.wait_for_selector('[data-widget="regions"][data-state="ready"]')
+    number = page.locator(".region-number").nth(2)
+    number.evaluate("(it) => it.scrollIntoView({ block: 'center', behavior: 'instant' })")
+    box = number.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.locator("#tab-region_1").focus()
+    here = page.evaluate("scrollY")
+    for top, hovered in ((here + 2000, "detached"), (here, "attached")):
+        page.evaluate("(top) => scrollTo({ top, behavior: 'instant' })", top)
+        page.wait_for_selector("#tab-region_2:hover", state=hovered)
+    assert page.locator(CARD).get_attribute("id") == "region_1"
+
+
 def test_silencing_changes_the_run_as_it_does_in_python(still, tmp_path):
     live = still("atlas/m4-0/")
     preset = kept_preset("M4", 0)

@@ -26,7 +26,8 @@ export function mount(root) {
     return showLaw(cards[chosen].querySelector("[data-law]"));
   };
   for (const [at, tab] of tabs.entries()) {
-    tab.addEventListener("pointerenter", () => show(at));
+    // Not pointerenter, which a scroll under a resting pointer fires, and hides the card in use.
+    tab.addEventListener("pointermove", () => cards[at].hidden && show(at));
     tab.addEventListener("focus", () => {
       kept = at;
       show(at);
